@@ -1,0 +1,1 @@
+"""Cluster search results and short texts while they arrive."""

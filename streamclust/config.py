@@ -1,0 +1,64 @@
+"""Settings and limits."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from streamclust.errors import InputError
+
+MAX_SNIPPET_BYTES = 1_000_000
+MAX_DOCUMENT_BYTES = 64_000_000
+"""A reply, request or file that has to be parsed whole, after decompression."""
+MAX_JSON_DEPTH = 64
+MAX_PHRASE_WORDS = 6
+
+DEFAULT_ALGORITHM = "hybrid"
+STREAM_WINDOW = 100_000
+"""The window of the commands that follow a stream."""
+
+_SPAN_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def parse_window(window: int | str | timedelta | None) -> int | timedelta | None:
+    """Read a count (5000, "5,000"), a span ("6h") or "all"."""
+    size: object = window
+    if isinstance(window, str):
+        spelled = window.strip().lower()
+        if spelled == "all":
+            return None
+        if re.fullmatch(r"\d{1,3}([,_]?\d{3}){0,4}", spelled):
+            size = int(re.sub(r"\D", "", spelled))
+        elif span := re.fullmatch(r"(\d{1,8}(?:\.\d+)?) ?([smhdw])", spelled):
+            size = timedelta(**{_SPAN_UNITS[span[2]]: float(span[1])})
+    if size is None or (isinstance(size, timedelta) and size > timedelta()):
+        return size
+    if isinstance(size, int) and not isinstance(size, bool) and size > 0:
+        return size
+    raise InputError(
+        f"The window {window!r} is not a positive count or span. "
+        "Use a count such as 5000, a span such as 90s, 30m, 6h or 7d, or 'all'."
+    )
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything that decides which clusters a stream gives."""
+
+    algorithms: tuple[str, ...] = (DEFAULT_ALGORITHM,)
+    query: str = ""
+    """The search that the snippets answer. Its words neither join snippets nor name a cluster alone."""
+    window: int | timedelta | None = None
+    """How many snippets are kept, or for how long by their own times. None keeps all."""
+    language: str | None = None
+    """A name or ISO 639-1 code. None detects it for each snippet."""
+    stop_words: tuple[str, ...] = ()
+    banned_labels: tuple[str, ...] = ()
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    """Each word counts as the word it maps to."""
+    phrase_words: int = 4
+    """The longest phrase in the suffix tree."""
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.phrase_words <= MAX_PHRASE_WORDS:
+            raise InputError(f"phrase_words is {self.phrase_words}. Use 1 to {MAX_PHRASE_WORDS}.")
