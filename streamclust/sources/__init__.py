@@ -1,0 +1,1 @@
+"""Where snippets come from: files and services, behind one asynchronous protocol."""

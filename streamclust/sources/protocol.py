@@ -1,0 +1,37 @@
+"""What every source offers to the consumer."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from streamclust.records import Snippet
+
+
+class Rejected(NamedTuple):
+    """A record that could not be read. It is counted, and the stream goes on."""
+
+    place: str
+    """Such as "posts.jsonl, line 4"."""
+    reason: str
+    """The cause and the remedy."""
+
+
+class Batch(NamedTuple):
+    """Records that arrived together."""
+
+    snippets: list[Snippet]
+    rejected: Sequence[Rejected] = ()
+    notes: Sequence[str] = ()
+    """Remarks for standard error, such as which fields were chosen."""
+    progress: float | None = None
+    """From 0 to 1, if the source knows where it ends."""
+    cursor: Any = None
+    """Plain data from which the source can resume after this batch."""
+
+
+class Source(Protocol):
+    """A stream of snippets."""
+
+    name: str
+
+    def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
+        """Yield what follows `cursor`, or everything if it is None."""
