@@ -1,0 +1,43 @@
+"""Lag percentiles in bounded memory."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from itertools import accumulate
+from math import ceil, exp, log
+
+_SHORTEST = 1e-6
+_BUCKETS_PER_E = 101  # each bucket ends less than 1% above the one before
+
+
+class LagHistogram:
+    """Counts lags, in seconds, in logarithmic buckets: about 2,500 of them span a microsecond to a day."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.max = 0.0
+        self._buckets: defaultdict[int, int] = defaultdict(int)
+
+    def record(self, lag: float, count: int = 1) -> None:
+        """Count `count` snippets that each had this lag. O(1)."""
+        self._buckets[ceil(log(lag if lag > _SHORTEST else _SHORTEST) * _BUCKETS_PER_E)] += count
+        self.count += count
+        if lag > self.max:
+            self.max = lag
+
+    def percentiles(self, *percents: float) -> list[float]:
+        """Nearest-rank percentiles: never below the true value, and at most 1% or a microsecond above."""
+        if not self.count:
+            return [0.0] * len(percents)
+        buckets = sorted(self._buckets)
+        ranks = list(accumulate(map(self._buckets.__getitem__, buckets)))
+        found = (buckets[bisect_left(ranks, self.count * percent / 100)] for percent in percents)
+        return [min(exp(bucket / _BUCKETS_PER_E), self.max) for bucket in found]
+
+    def summary_ms(self) -> dict[str, float]:
+        """The report's `lag_ms`."""
+        p50, p99 = self.percentiles(50, 99)
+        return {"p50": milliseconds(p50), "p99": milliseconds(p99), "max": milliseconds(self.max)}
+
+
+def milliseconds(seconds: float) -> float:
+    return round(seconds * 1000, 3)
