@@ -1,0 +1,53 @@
+"""Imports point one way."""
+
+import ast
+from importlib.util import resolve_name
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parent.parent / "streamclust"
+LAYERS = [
+    {"errors", "records", "config", "jit", "times", "kernels"},
+    {"text"},
+    {"metrics"},
+    {"labels"},
+    {"online"},
+    {"batch"},
+    {"engine"},
+    {"storage"},
+    {"sources"},
+    {"pacing"},
+    {"consumer"},
+    {"server"},
+    {"scale"},
+    {"cli"},
+    {"__init__", "__main__"},
+]
+DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
+IO_MODULES = {"asyncio", "aiohttp", "socket", "sqlite3", "subprocess"}
+
+
+def imports(path):
+    """Also those inside functions, and those for type checking."""
+    package = ".".join(path.relative_to(PACKAGE.parent).parent.parts)
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ([*module.split("."), alias.name] for alias in node.names)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(PACKAGE.rglob("*.py")), ids=lambda path: str(path.relative_to(PACKAGE))
+)
+def test_a_module_imports_only_the_layers_above_it(path):
+    part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+    assert part in DEPTH, f"give {part} a place in LAYERS"
+    for top, *rest in imports(path):
+        if top == "streamclust":
+            imported = rest[0] if rest and rest[0] in DEPTH else "__init__"
+            assert DEPTH[imported] <= DEPTH[part], f"{part} imports {imported}"
+        if DEPTH[part] <= DEPTH["engine"]:
+            assert top not in IO_MODULES, f"{part} is synchronous and does no I/O"
