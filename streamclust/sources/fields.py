@@ -1,6 +1,14 @@
 """Which of a record's fields hold its text, title, id, url and time."""
 
-from typing import NamedTuple
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from streamclust.errors import InputError
+from streamclust.sources.time_column import holds_times
+
+Row = dict[str, Any]
 
 
 class FieldNames(NamedTuple):
@@ -11,3 +19,154 @@ class FieldNames(NamedTuple):
     id: str | None = None
     url: str | None = None
     time: str | None = None
+
+
+_USUAL_NAMES = {
+    "text": """fulltext text snippet body content contenttext contenthtml description abstract summary
+        selftext storytext commenttext message question comment comments review reviewtext tweet tweettext
+        post feedback excerpt details document sentence utterance caption
+        beschreibung inhalt nachricht texte contenu texto contenido descripción
+        descrição testo tekst текст""",
+    "title": """title headline subject heading storytitle shortdescription
+        titel betreff titre sujet título titulo asunto titolo заголовок""",
+    "id": """idstr id guid uuid uid objectid docid documentid ticketid tweetid postid articleid messageid
+        commentid reviewid issuekey key""",
+    "url": "url link href permalink htmlurl weburl uri",
+    "time": """timestamp datetime time ts published publishedat publisheddate pubdate datepublished
+        publicationdate createdat created createdutc createdati createddate datecreated creationdate
+        postedat date updated updatedat modified datum zeit fecha дата""",
+}
+_RANKS = {
+    name: (role, rank) for role, names in _USUAL_NAMES.items() for rank, name in enumerate(names.split())
+}
+_PROSE_WORDS = 3
+_BODY_WORDS = 8
+_LETTER = re.compile(r"[^\W\d_]")
+_WORD = re.compile(r"(?<!\S)[^\W\d_]|[\u0e00-\u0e7f\u3040-\u9fff]{2}")
+
+
+@lru_cache(maxsize=4096)
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def role_of(name: str) -> str | None:
+    """The role that a field of this name usually has, whatever its case and punctuation."""
+    return _RANKS.get(_plain(name), (None,))[0]
+
+
+def as_text(value: object) -> str:
+    """Spell a value as text. The parts of a list or object go on lines of their own."""
+    if isinstance(value, dict):
+        value = [part for part in value.values() if isinstance(part, str | list | dict)]
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(as_text, value)))
+    return "" if value is None else str(value)
+
+
+def has_letters(values: Iterable[object]) -> bool:
+    return any(isinstance(value, str | list | dict) and _LETTER.search(as_text(value)) for value in values)
+
+
+def lookup(value: Any, path: str) -> Any:
+    """Follow a dotted path. In a list, a number picks one item and a name is read from each."""
+    if isinstance(value, dict) and path in value:
+        return value[path]
+    step, _, rest = path.partition(".")
+    if isinstance(value, dict):
+        value = value.get(step)
+    elif not isinstance(value, list):
+        return None
+    elif step.isdecimal():
+        value = value[int(step)] if int(step) < len(value) else None
+    else:
+        return [found for item in value if (found := lookup(item, path)) is not None] or None
+    return lookup(value, rest) if rest else value
+
+
+def column(rows: Sequence[Row], paths: Sequence[str]) -> list[Any]:
+    """Each row's value at the first of the paths where it has one."""
+    if not paths:
+        return [None] * len(rows)
+    path = paths[0]
+    values = [lookup(row, path) for row in rows] if "." in path else [row.get(path) for row in rows]
+    if paths[1:] and None in values:
+        return [b if a is None else a for a, b in zip(values, column(rows, paths[1:]), strict=True)]
+    return values
+
+
+def choose_fields(rows: Sequence[Row], wanted: FieldNames, name: str, by_look: bool) -> dict[str, list[str]]:
+    """For each role, the paths that hold it in this sample, best first. A role may have none.
+
+    With `by_look`, a field of prose can be the text whatever its name.
+    """
+    paths = list(dict.fromkeys(path for row in rows for path in _paths(row)))
+    given = {role: _spelling(path, paths) for role, path in wanted._asdict().items() if path}
+    scope = _scope(rows, paths, given)
+    chosen = {role: [given[role]] if role in given else [] for role in FieldNames._fields}
+    for role in chosen.keys() - given.keys():
+        named = [path for path in paths if path not in given.values() and _role_in(scope, path) == role]
+        named.sort(key=lambda path: (path.rpartition(".")[0] != scope, _RANKS[_plain(path.split(".")[-1])]))
+        fits = {"text": has_letters, "title": has_letters, "time": holds_times}.get(role, _has_values)
+        empty = [path for path in named if not _has_values(column(rows, [path]))]
+        chosen[role] = [path for path in named if fits(column(rows, [path]))] + empty
+    if by_look and "text" not in given and not has_letters(column(rows, chosen["text"])):
+        taken = {path for found in chosen.values() for path in found}
+        titled = has_letters(column(rows, chosen["title"]))
+        chosen["text"][:0] = _prose(rows, [path for path in paths if path not in taken], titled, name)
+    return chosen
+
+
+def list_fields(rows: Iterable[Row]) -> str:
+    names = list(dict.fromkeys(key for row in rows for key in row))
+    return ", ".join(repr(key[:40]) for key in names[:30]) + (", ..." if names[30:] else "")
+
+
+def _has_values(values: Iterable[object]) -> bool:
+    return any(value not in (None, "") for value in values)
+
+
+def _paths(row: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in row.items():
+        yield prefix + key
+        if isinstance(value, dict) and prefix.count(".") < 2:
+            yield from _paths(value, f"{prefix}{key}.")
+
+
+def _spelling(path: str, paths: Sequence[str]) -> str:
+    return path if path in paths else next((p for p in paths if p.casefold() == path.casefold()), path)
+
+
+def _scope(rows: Sequence[Row], paths: Sequence[str], given: Mapping[str, str]) -> str:
+    """The outermost object with a text or title. The url or id of another, such as `user`, is not ours."""
+    holders = [given[role] for role in ("text", "title") if role in given] or [
+        path
+        for path in paths
+        if role_of(path.split(".")[-1]) in ("text", "title") and has_letters(column(rows, [path]))
+    ]
+    return min(holders, key=lambda path: path.count("."), default="").rpartition(".")[0]
+
+
+def _role_in(scope: str, path: str) -> str | None:
+    parent, _, key = path.rpartition(".")
+    return role_of(key) if parent in (scope, "") else None
+
+
+def _prose(rows: Sequence[Row], paths: Sequence[str], titled: bool, name: str) -> list[str]:
+    """Find the text by its look, where no name gives it away."""
+    words = {}
+    for path in paths:
+        values = [value for value in column(rows, [path]) if value and isinstance(value, str | list)]
+        if texts := {as_text(value)[:2000] for value in values}:
+            # A category repeats, so its words count once.
+            words[path] = sum(len(_WORD.findall(text)) for text in texts) / len(values)
+    most = max(words.values(), default=0)
+    if most < (_BODY_WORDS if titled else _PROSE_WORDS / 2):
+        return []
+    rivals = [path for path, count in words.items() if count > most / _PROSE_WORDS]
+    if len(rivals) > 1 and not titled:
+        raise InputError(
+            f"{name}: the text could be in {' or '.join(map(repr, rivals))} "
+            f"(found: {list_fields(rows)}). Name one with --text-field."
+        )
+    return rivals if len(rivals) == 1 else []

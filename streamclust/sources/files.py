@@ -1,90 +1,152 @@
-"""Snippets from files and standard input."""
+"""Snippets from files, folders and standard input."""
 
-import asyncio
-import os
-import sys
-import threading
-from collections.abc import AsyncIterator, Sequence
-from concurrent.futures import Future
-from pathlib import Path
-
-import orjson
+from collections import deque
+from collections.abc import AsyncIterator, Iterator, Sequence
+from itertools import accumulate, chain, islice
 
 from streamclust.errors import InputError
-from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
-from streamclust.sources.protocol import Batch, Rejected
-from streamclust.times import parse_time
+from streamclust.sources.folder import read_folder
+from streamclust.sources.formats import Part, read_parts
+from streamclust.sources.ids import IdLedger
+from streamclust.sources.mapping import Mapped, Record, RecordMapper
+from streamclust.sources.order import oldest_first
+from streamclust.sources.protocol import Batch
+from streamclust.sources.streams import STANDARD_INPUT, Stream
 
 __all__ = ["FieldNames", "FileSource"]
 
 BATCH_SIZE = 500
+_MOST_SAMPLED_PARTS = 64
+_MOST_KEPT_PARTS = 10
+_PATIENCE = 1000
+"""A pipe may never end, so it is refused if this many records bring no text."""
 
 
 class FileSource:
-    """Reads JSON Lines and plain lines. The path `-` is standard input."""
+    """Reads files of any supported format, one after another. The path `-` is standard input.
+
+    Construction reads each file as far as its first text, so that a missing or textless one is
+    refused before anything is clustered. A cursor is the count of records delivered.
+    """
 
     def __init__(
         self,
         paths: Sequence[str],
-        fields: FieldNames = FieldNames(),  # noqa: B008
+        fields: FieldNames = FieldNames(),  # noqa: B008  a tuple cannot change
         *,
         in_time_order: bool = False,
+        window: int | None = None,
     ) -> None:
-        for path in paths:
-            if path != "-" and not Path(path).is_file():
-                raise InputError(f"{path}: no such file. Check the path.")
-        self.name = ", ".join("standard input" if path == "-" else path for path in paths)
-        self.query: str | None = None
-        self.live = "-" in paths
-        self._paths = paths
-        self._fields = FieldNames(*(a or b for a, b in zip(fields, FieldNames._fields, strict=True)))
+        """`in_time_order` turns newest-first files round.
+
+        `window` is how many snippets the engine keeps. It bounds the memory for ids.
+        """
+        if list(paths).count(STANDARD_INPUT) > 1:
+            raise InputError("Standard input can be read only once. Give '-' once.")
+        self._inputs = [_Input(path, fields) for path in paths]
+        self._in_time_order = in_time_order
+        self._window = window
+        for index, each in enumerate(self._inputs):
+            if not each.live:
+                each.check(keep=index == 0)
+        self.name = ", ".join(each.name for each in self._inputs)
+        self.live = any(each.live for each in self._inputs)
+        self._bounds = [0, *accumulate(max(each.stream.size, 1) for each in self._inputs)]
+        queries = {each.query for each in self._inputs} - {None}
+        self.query = queries.pop() if len(queries) == 1 else None
+        """The search that the files say they answer, if they agree on one."""
 
     async def batches(self, cursor: int | None = None) -> AsyncIterator[Batch]:
-        position = 0
-        for path in self._paths:
-            number, before = 0, position
-            is_json = None
-            async for lines in _lines(path):
-                snippets, rejected = [], []
-                for line in lines:
-                    number += 1
-                    if not line.strip():
-                        continue
-                    position += 1
-                    is_json = line.startswith(b"{") if is_json is None else is_json
-                    if position <= (cursor or 0):
-                        continue
-                    try:
-                        snippets.append(self._snippet(line, is_json, position))
-                    except (orjson.JSONDecodeError, AttributeError):
-                        rejected.append(Rejected(f"{path}, line {number}", "Not a JSON object. Repair it."))
-                yield Batch(snippets, rejected, cursor=position)
-            if position == before:
-                raise InputError(f"{path} is empty, so there is no text to cluster.")
+        """Yield the records after `cursor`. A pipe cannot rewind, so all that it gives counts as new."""
+        done = cursor or 0
+        ledger = IdLedger(self._window)
+        count = 0
+        for index, each in enumerate(self._inputs):
+            if each.live:
+                count = max(count, done)
+            mapped = each.mapped(ledger, count + 1)
+            if self._in_time_order and not each.live:
+                mapped = oldest_first(mapped, each.name)
+            for items, notes, progress in mapped:
+                new = items[max(0, done - count) :]
+                count += len(items)
+                if new or notes:
+                    yield Mapped(new, notes, self._progress(index, progress)).batch(max(count, done))
+                await each.stream.wait()
 
-    def _snippet(self, line: bytes, is_json: bool, position: int) -> Snippet:
-        if not is_json:
-            return Snippet(line.decode(errors="replace").strip(), str(position))
-        row = orjson.loads(line)
-        text, title, key, url, time = map(row.get, self._fields)
-        key = position if key is None else key
-        return Snippet(str(text or ""), str(key), str(title or ""), url, parse_time(time), row)
+    def _progress(self, index: int, share: float | None) -> float | None:
+        if self.live or share is None:
+            return None
+        return (self._bounds[index] * (1 - share) + self._bounds[index + 1] * share) / self._bounds[-1]
 
 
-async def _lines(path: str) -> AsyncIterator[list[bytes]]:
-    descriptor = os.dup(sys.stdin.fileno()) if path == "-" else os.open(path, os.O_RDONLY)
-    rest = b""
-    while chunk := await _read(descriptor):
-        *lines, rest = (rest + chunk).split(b"\n")
-        for start in range(0, len(lines), BATCH_SIZE):
-            yield lines[start : start + BATCH_SIZE]
-    os.close(descriptor)
-    yield [rest]
+def _with_full_sample(parts: Iterator[Part]) -> Iterator[Part]:
+    """Join the first parts, since the first batch decides which fields and ids are used."""
+    sample = Part()
+    for part in islice(parts, _MOST_SAMPLED_PARTS):
+        records, notes = [*sample.records, *part.records], [*sample.notes, *part.notes]
+        sample = Part(records, notes, sample.query or part.query, part.progress)
+        if len(records) >= BATCH_SIZE:
+            break
+    yield sample
+    yield from parts
 
 
-async def _read(descriptor: int) -> bytes:
-    done: Future[bytes] = Future()
-    done.set_running_or_notify_cancel()
-    threading.Thread(target=lambda: done.set_result(os.read(descriptor, 65536)), daemon=True).start()
-    return await asyncio.wrap_future(done)
+class _Input:
+    """One file, folder or pipe."""
+
+    def __init__(self, path: str, fields: FieldNames) -> None:
+        self.stream = Stream(path)
+        self.name = self.stream.name
+        self.live = self.stream.live
+        self.query: str | None = None
+        self._fields = fields
+        self._opened: Iterator[Part] | None = None
+
+    def check(self, keep: bool) -> None:
+        """Read up to the first text. With `keep`, the next reader goes on from what was parsed."""
+        mapper = RecordMapper(self.name, self._fields, IdLedger(BATCH_SIZE))
+        parts = self._parts()
+        opening: deque[Part] = deque(maxlen=_MOST_KEPT_PARTS)
+        for part in parts:
+            self.query = self.query or part.query
+            opening.append(part)
+            mapper.map(part.records, 1)
+            if mapper.usable:
+                break
+        mapper.require_usable()
+        if keep and len(opening) < _MOST_KEPT_PARTS:
+            self._opened = chain(opening, parts)
+
+    def mapped(self, ledger: IdLedger, position: int) -> Iterator[Mapped]:
+        mapper = RecordMapper(self.name, self._fields, ledger, tuple if self.live else self._all_records)
+        parts, self._opened = self._opened or self._parts(), None
+        start = position
+        for part in parts:
+            items, notes, _ = mapper.map(part.records, position)
+            position += len(part.records)
+            if self.live and position - start >= _PATIENCE and not mapper.found_text:
+                mapper.require_usable()
+            yield Mapped(items, [*part.notes, *notes], part.progress)
+        mapper.require_usable()
+
+    def _all_records(self) -> Iterator[Sequence[Record]]:
+        return (part.records for part in self._parts())
+
+    def _parts(self) -> Iterator[Part]:
+        """Yield at most BATCH_SIZE records at a time."""
+        parts = (
+            read_folder(self.name) if self.stream.is_folder else read_parts(self.stream.chunks(), self.name)
+        )
+        before = 0.0
+        for part in parts if self.live else _with_full_sample(parts):
+            after = part.progress or min(1, self.stream.offset / max(self.stream.size, 1))
+            size = len(part.records)
+            for start in range(0, max(size, 1), BATCH_SIZE):
+                share = min(1, (start + BATCH_SIZE) / max(size, 1))
+                records = part.records[start : start + BATCH_SIZE]
+                yield Part(
+                    records, () if start else part.notes, part.query, before + (after - before) * share
+                )
+            before = after if size else before

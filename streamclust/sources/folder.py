@@ -1,0 +1,69 @@
+"""A folder of text and HTML documents, each one record."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from streamclust.errors import InputError
+from streamclust.sources.decoding import TOO_LARGE, decode, too_large, up_to_limit
+from streamclust.sources.formats import Part
+from streamclust.sources.formats.html import page_fields
+from streamclust.sources.mapping import Record
+from streamclust.sources.protocol import Rejected
+from streamclust.sources.streams import Stream, gunzip, readable
+
+_PAGES = {".html", ".htm", ".xhtml"}
+_DOCUMENTS = {".txt", ".text", ".md", ".markdown", ".rst", "", *_PAGES}
+_PART_DOCUMENTS = 50
+
+
+def read_folder(name: str) -> Iterator[Part]:
+    """Read the documents at any depth, in order of path. A document's id is its path in the folder."""
+    root = Path(name)
+    with readable(name):
+        files = sorted(_files(root))
+    documents = [path for path in files if _suffix(path) in _DOCUMENTS]
+    others = [path for path in files if _suffix(path) not in _DOCUMENTS]
+    if others and not documents:
+        raise InputError(
+            f"{name}: the folder has no text or HTML documents. "
+            f"To read files of records, name the files themselves, such as {others[0]}."
+        )
+    if others:
+        note = (
+            f"{name}: left out {len(others)} that are not text or HTML documents, such as {others[0].name}."
+        )
+        yield Part(notes=[note])
+    for start in range(0, len(documents), _PART_DOCUMENTS):
+        part = documents[start : start + _PART_DOCUMENTS]
+        yield Part([_document(path, root) for path in part], progress=(start + len(part)) / len(documents))
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith("."):
+            continue
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not path.is_symlink():
+            yield from _files(path)
+
+
+def _suffix(path: Path) -> str:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    return "" if suffix[1:].isdecimal() else suffix
+
+
+def _document(path: Path, root: Path) -> Record:
+    name = str(path)
+    try:
+        chunks = Stream(name).chunks()
+        if path.suffix.lower() == ".gz":
+            chunks = gunzip(chunks, name)
+        text = "".join(decode(up_to_limit(chunks, name), name))
+    except InputError as error:
+        return Rejected(name, str(error).removeprefix(f"{name}: "))
+    fields = page_fields(text) if _suffix(path) in _PAGES else {"text": text.strip()}
+    if too_large(fields["text"]):
+        return Rejected(name, TOO_LARGE)
+    # A name in another encoding holds surrogates, which no output could write.
+    return {"id": path.relative_to(root).as_posix().encode(errors="backslashreplace").decode(), **fields}

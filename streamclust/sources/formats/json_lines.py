@@ -1,0 +1,68 @@
+"""JSON Lines: one record, or one whole reply, a line."""
+
+from collections.abc import Iterator
+
+import orjson
+
+from streamclust.config import MAX_JSON_DEPTH, MAX_SNIPPET_BYTES
+from streamclust.sources.decoding import TOO_LARGE, read_lines, too_large
+from streamclust.sources.fields import Row
+from streamclust.sources.formats.json_values import (
+    TOO_DEEP,
+    describe,
+    parse_values,
+    reply_items,
+    too_deep,
+    unpack,
+)
+from streamclust.sources.formats.part import Head, Part
+from streamclust.sources.protocol import Rejected
+
+SUFFIXES = (".jsonl", ".ndjson")
+
+
+def matches(head: Head) -> bool:
+    """The first line may be a fragment, as after `tail -c`, so the second one counts too."""
+    lines = head.text.split("\n", 2)[:2]
+    objects = any(line.startswith("{") and line[1:].lstrip().startswith(('"', "}")) for line in lines)
+    return head.suffix in SUFFIXES or (objects and head.suffix not in (".csv", ".tsv"))
+
+
+def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+    for first, lines in read_lines(chunks, name):
+        if rows := _plain_rows(lines):
+            yield Part(rows)
+            continue
+        parts = [_read_line(line, f"{name}, line {number}") for number, line in enumerate(lines, first)]
+        query = next((part.query for part in parts if part.query), None)
+        yield Part([record for part in parts for record in part.records], query=query)
+
+
+def _plain_rows(lines: list[str]) -> list[Row] | None:
+    """The quick way, for the usual lines: each a small, sound record."""
+    lines = list(filter(None, lines))
+    if not lines or max(map(len, lines)) > MAX_SNIPPET_BYTES // 4:
+        return None
+    try:
+        rows = list(map(orjson.loads, lines))
+    except orjson.JSONDecodeError:
+        return None
+    if set(map(type, rows)) != {dict} or reply_items(rows[0]) is not None:
+        return None
+    for row, line in zip(rows, lines, strict=True):
+        if line.count("{") + line.count("[") > MAX_JSON_DEPTH and too_deep(row):
+            return None
+    return rows
+
+
+def _read_line(line: str, place: str) -> Part:
+    if too_large(line):
+        return Part([Rejected(place, TOO_LARGE)])
+    try:
+        # Joined files leave byte order marks inside, and lines cut from an array keep commas.
+        return unpack(list(parse_values(line.lstrip("\ufeff").rstrip(", "))), lambda _: place)
+    except RecursionError:
+        reason = TOO_DEEP
+    except ValueError as error:
+        reason = f"It is not valid JSON ({describe(error)}). Repair or remove the line."
+    return Part([Rejected(place, reason)])

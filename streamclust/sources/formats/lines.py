@@ -1,0 +1,28 @@
+"""Plain text, one snippet a line."""
+
+import re
+from collections.abc import Iterator
+
+from streamclust.sources.decoding import TOO_LARGE, read_lines, too_large
+from streamclust.sources.formats.part import Head, Part
+from streamclust.sources.protocol import Rejected
+
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+
+
+def matches(head: Head) -> bool:
+    """Anything but binary data. Wide encodings are full of control bytes, and start with a mark."""
+    if head.data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return True
+    return not head.text.startswith("%PDF-") and len(_CONTROL.findall(head.text)) <= 4 + len(head.data) / 50
+
+
+def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+    for first, lines in read_lines(chunks, name):
+        yield Part(
+            [
+                Rejected(f"{name}, line {number}", TOO_LARGE) if too_large(line) else text
+                for number, line in enumerate(lines, first)
+                if (text := line.strip())
+            ]
+        )

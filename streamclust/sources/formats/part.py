@@ -1,0 +1,35 @@
+"""What the reader of a format is given, and what it yields."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from streamclust.sources.mapping import Record
+
+
+class Head(NamedTuple):
+    """The start of an input, from which its format is recognised."""
+
+    data: bytes
+    text: str
+    """Its ASCII characters in any encoding, from the first that is not white space."""
+    suffix: str
+    """Of the file's name, in lower case and without `.gz`."""
+
+
+class Part(NamedTuple):
+    """Some records, in order. It is empty when a pipe has nothing yet."""
+
+    records: Sequence[Record] = ()
+    notes: Sequence[str] = ()
+    query: str | None = None
+    """The search that the input says it answers."""
+    progress: float | None = None
+    """From 0 to 1, where the bytes read so far do not show it."""
+
+
+class Format(NamedTuple):
+    matches: Callable[[Head], object]
+    read: Callable[[Iterator[bytes], str], Iterator[Part]]
+    """Takes the chunks and the input's name."""
+    whole: bool = False
+    """Whether it is parsed whole. If so, `read` gets one chunk."""

@@ -1,0 +1,134 @@
+"""Files, pipes and gzip as iterators of byte chunks.
+
+Reading is a chain of plain generators that runs on the event loop in small steps. An empty chunk
+means "nothing yet": each link must answer it by yielding, so that the caller can wait for a pipe.
+"""
+
+import asyncio
+import os
+import stat
+import threading
+import zlib
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from io import FileIO
+
+from streamclust.config import MAX_DOCUMENT_BYTES
+from streamclust.errors import InputError
+
+STANDARD_INPUT = "-"
+CHUNK_BYTES = 65_536
+GZIP_MAGIC = b"\x1f\x8b"
+MAX_GZIP_RATIO = 250
+
+
+@contextmanager
+def readable(name: str) -> Iterator[None]:
+    """Turn the system's refusal to read `name` into an InputError."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise InputError(f"{name}: no such file or folder. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}. Give a file that can be read.") from None
+
+
+class Stream:
+    """The bytes of a file, which can be read again and again, or of a pipe, which cannot."""
+
+    def __init__(self, path: str) -> None:
+        self.name = "standard input" if path == STANDARD_INPUT else path
+        self._target = 0 if path == STANDARD_INPUT else path
+        with readable(self.name):
+            status = os.stat(self._target)  # noqa: PTH116  Path takes no descriptor
+            self.is_folder = stat.S_ISDIR(status.st_mode) and self._target != 0
+            self.live = not (self.is_folder or stat.S_ISREG(status.st_mode))
+            self._start = os.lseek(0, 0, os.SEEK_CUR) if self._target == 0 and not self.live else 0
+        self.size = 0 if self.live else status.st_size
+        self.offset = 0
+        """How far the latest reader of a file has come."""
+        self._pipe: FileIO | None = None
+        self._arrived: bytes | None = None
+        self._starved = False
+
+    def chunks(self) -> Iterator[bytes]:
+        return self._pipe_chunks() if self.live else self._file_chunks()
+
+    async def wait(self) -> None:
+        """Wait for more bytes if the reader has used all that the pipe gave."""
+        if not self._starved:
+            await asyncio.sleep(0)
+            return
+        arrival: Future[bytes] = Future()
+        arrival.set_running_or_notify_cancel()
+        # Not the loop's executor: exit would wait for its thread, which may be blocked for ever.
+        threading.Thread(target=self._receive, args=(arrival,), daemon=True).start()
+        with readable(self.name):
+            self._arrived = await asyncio.wrap_future(arrival)
+        self._starved = False
+
+    def _open(self) -> FileIO:
+        return FileIO(self._target, closefd=self._target != 0)
+
+    def _receive(self, arrival: Future[bytes]) -> None:
+        try:
+            self._pipe = self._pipe or self._open()
+            arrival.set_result(os.read(self._pipe.fileno(), CHUNK_BYTES))
+        except OSError as error:
+            arrival.set_exception(error)
+
+    def _pipe_chunks(self) -> Iterator[bytes]:
+        while self._arrived != b"":
+            chunk, self._arrived = self._arrived, None
+            self._starved = chunk is None
+            yield chunk or b""
+        if self._pipe:
+            self._pipe.close()
+
+    def _file_chunks(self) -> Iterator[bytes]:
+        offset = self._start
+        with readable(self.name), self._open() as file:
+            # Readers of a redirected standard input share its position, so each one seeks.
+            while file.seek(offset) == offset and (chunk := file.read(CHUNK_BYTES)):
+                self.offset = offset = offset + len(chunk)
+                yield chunk
+
+
+def gunzip(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """Decompress every member of a gzip stream, refusing one that expands beyond reason."""
+    member = zlib.decompressobj(wbits=31)
+    packed = expanded = 0
+    held: list[bytes] = []
+    for chunk in chunks:
+        packed += len(chunk)
+        rest = chunk
+        while rest := rest.lstrip(b"\0") if member.eof else rest:
+            if member.eof:
+                member = zlib.decompressobj(wbits=31)
+            try:
+                held.append(member.decompress(rest, MAX_DOCUMENT_BYTES + 1))
+            except zlib.error as error:
+                raise InputError(f"{name}: the gzip data is damaged ({error}). Copy it again.") from None
+            expanded += len(held[-1])
+            if member.unconsumed_tail or expanded > max(MAX_DOCUMENT_BYTES, packed * MAX_GZIP_RATIO):
+                raise InputError(
+                    f"{name}: it expands to over {MAX_DOCUMENT_BYTES // 10**6} MB and over the limit of "
+                    f"{MAX_GZIP_RATIO} times its size. If that is intended, decompress it first."
+                )
+            rest = member.unused_data
+        # What is heading for the limit is held back, so that the refusal comes before the work.
+        if expanded <= packed * MAX_GZIP_RATIO or not chunk:
+            yield from _drain(held)
+        if not chunk:
+            yield b""
+    yield from _drain(held)
+    if not member.eof:
+        raise InputError(f"{name}: the gzip data is cut off. Copy it again.")
+
+
+def _drain(held: list[bytes]) -> Iterator[bytes]:
+    for data in held:
+        for start in range(0, len(data), CHUNK_BYTES):
+            yield data[start : start + CHUNK_BYTES]
+    held.clear()

@@ -1,0 +1,71 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streamclust.sources.formats import delimited
+
+CELLS = st.text('ab,;\t"\n', min_size=1, max_size=6).map("x{}".format)
+
+
+@settings(deadline=None)
+@given(st.lists(st.tuples(CELLS, CELLS)), st.sampled_from(",;\t"), st.integers(1, 40))
+def test_agrees_with_the_csv_module_wherever_chunks_end(rows, separator, size):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([("title", "text"), *rows])
+    data = text.getvalue().encode()
+    parts = delimited.read(iter([data[at : at + size] for at in range(0, len(data), size)]), "a")
+    assert [tuple(record.values()) for part in parts for record in part.records] == rows
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "\n,,\nID,TITLE,TEXT\n,,\n1,Rain,Wet day\n\n2,Sun,Dry day\n , ,\n",
+        "sep=;\nid;title;text\n1;Rain;Wet day\n2;Sun;Dry day",
+        "Title,Weather,\nid,title,text\n1,Rain,Wet day\n2,Sun,Dry day",
+        'id, title, text\n1, Rain, "Wet day"\n2, Sun, Dry day',
+        "id,title,text\n1,Rain,Wet day,,\nid,title,text\n2,Sun,Dry day",
+        ",title,text,note\n0,Rain,Wet day\n1,Sun,Dry day,x",
+        "text\nWet day\nDry day",
+        "Remarks\nWet day\nDry day",
+        "7,Wet day\n8,Dry day",
+        "Wet day\nDry day",
+    ],
+)
+def test_tables_as_people_save_them(read, write, table):
+    result = read(write("a.csv", table))
+    assert (result.ids, result.texts, result.rejected) == (["1", "2"], ["Wet day", "Dry day"], [])
+
+
+@pytest.mark.parametrize("table", ['text\n"Wet day"\nDry day', "n,remark\n1,Wet day\n2,Dry day"])
+def test_a_table_without_a_suffix(read, write, table):
+    assert read(write("data", table)).texts == ["Wet day", "Dry day"]
+
+
+def test_one_column_keeps_its_commas(read, write):
+    assert read(write("a.csv", 'text\nWet, cold\n"Dry, hot"')).texts == ["Wet, cold", "Dry, hot"]
+
+
+def test_columns_of_one_name_are_both_kept(read, write):
+    assert read(write("a.csv", "text,text\none,two")).snippets[0].fields == {"text": "one", "text (2)": "two"}
+
+
+@pytest.mark.parametrize("row", ['b,"never closed', "b,too,many", "End of report"])
+@pytest.mark.parametrize("last", ["c,three", 'c,"three"'])
+def test_a_broken_row_costs_only_itself(read, write, row, last):
+    result = read(write("a.csv", f'id,text\na,"one\nmore"\n{row}\n{last}\n'))
+    assert result.ids == ["a", "c"]
+    assert [place[-6:] for place, _ in result.rejected] == ["line 4"]
+
+
+def test_quotes_written_as_they_come(read, write):
+    texts = ['"Never" said the mayor', '"Open quote', 'A 5" nail']
+    assert read(write("a.tsv", "n\ttext\n" + "".join(f"1\t{text}\n" for text in texts))).texts == texts
+
+
+def test_an_oversized_cell_of_many_lines_is_one_rejected_record(read, write):
+    result = read(write("a.csv", 'id,text\na,"' + "x,y\n" * 600_000 + '"\nb,two\n'))
+    assert (result.ids, len(result.rejected)) == (["b"], 1)

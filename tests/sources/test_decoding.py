@@ -1,0 +1,57 @@
+import itertools
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streamclust.config import MAX_SNIPPET_BYTES
+from streamclust.errors import InputError
+from streamclust.sources.decoding import read_lines
+
+LINES = ["plain start", "La grève à l’école coûte 5 €", "Straße gesperrt"]
+
+
+@settings(deadline=None, max_examples=40)
+@given(
+    st.sampled_from(["utf-8", "utf-8-sig", "cp1252"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.integers(1, 90),
+)
+def test_lines_do_not_depend_on_where_chunks_end(encoding, end, size):
+    data = end.join(LINES).encode(encoding)
+    chunks = [data[start : start + size] for start in range(0, len(data), size)]
+    found = [pair for first, lines in read_lines(chunks, "a") for pair in enumerate(lines, first)]
+    assert found == list(enumerate(LINES, 1))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_wide_encodings(read, write, encoding):
+    lines = [*LINES, "日本語のテキスト 👍"] * 900
+    assert read(write("a.txt", ("\ufeff" + "\r\n".join(lines)).encode(encoding))).texts == lines
+
+
+def test_the_first_accent_may_come_late(read, write):
+    lines = ["plain words"] * 9000 + LINES
+    assert read(write("a.txt", "\n".join(lines).encode("cp1252"))).texts == lines
+
+
+def test_another_code_page_is_refused(read, write):
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        read(write("a.txt", "Новая станция метро примет пассажиров в мае\n".encode("cp1251") * 3))
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "line"),
+    [("a.txt", "", "%s"), ("a.jsonl", "", '{"text": "%s"}'), ("a.csv", "text,n\n", '"%s",1')],
+)
+def test_an_oversized_line_costs_only_itself(read, write, name, start, line):
+    texts = ["one", "é" * (MAX_SNIPPET_BYTES // 2 + 1), "x" * 3 * MAX_SNIPPET_BYTES, "y" * 900_000, "five"]
+    result = read(write(name, start + "\n".join(line % text for text in texts)))
+    assert (result.ids, result.texts) == (["1", "4", "5"], ["one", *texts[3:]])
+    assert all("1 MB" in reason for _, reason in result.rejected)
+    assert result.rejected[1].place.endswith(f"line {3 + bool(start)}")
+
+
+def test_a_line_without_end_is_refused():
+    with pytest.raises(InputError, match="does not end"):
+        list(read_lines(itertools.repeat(b"x" * 65_536), "a"))

@@ -1,0 +1,62 @@
+import pytest
+
+from streamclust.errors import InputError
+
+
+def test_usual_names_in_any_case(read_rows):
+    row = {"GUID": 0, "Headline": "Rain", "Full Text": ["Wet", "day"], "LINK": "u", "created_at": 9, "n": 1}
+    result = read_rows([row])
+    assert result.snippets == [("Wet\nday", "0", "Rain", "u", 9, row)]
+    assert "text from 'Full Text', title from 'Headline', id from 'GUID'" in result.notes
+
+
+def test_a_usual_name_must_hold_what_it_promises(read_rows):
+    result = read_rows([{"comments": 4, "review": "Good value", "time": "10:30", "date": "1970-01-02"}])
+    assert (result.texts, result.times) == (["Good value"], [86_400])
+
+
+def test_titles_alone_are_enough(read_rows):
+    result = read_rows([{"title": "Rain due", "publisher": "The Daily Drizzle"}])
+    assert result.snippets[0][:3] == ("", "1", "Rain due")
+
+
+def test_prose_is_found_under_any_name(read_rows):
+    rows = [{"sku": f"a-{n}", "team": "Customer care north", "why": f"Part {n} came late"} for n in range(9)]
+    assert read_rows(rows).texts[0] == "Part 0 came late"
+
+
+def test_two_fields_of_prose_are_ambiguous(read_rows):
+    rows = [{"pros": "Light and very cheap", "cons": "Breaks in the rain"}]
+    with pytest.raises(InputError, match=r"'pros' or 'cons'.*--text-field"):
+        read_rows(rows)
+    assert read_rows(rows, text="CONS").texts == ["Breaks in the rain"]
+
+
+def test_dotted_paths_read_objects_and_lists(read_rows):
+    rows = [{"a": {"parts": [{"v": "one"}, {"v": "two"}]}, "x.y": "key", "text": "unused"}]
+    assert read_rows(rows, text="a.parts.v", title="a.parts.1.v", id="x.y").snippets[0][:3] == (
+        "one\ntwo",
+        "key",
+        "two",
+    )
+
+
+def test_a_named_field_must_exist(read_rows):
+    with pytest.raises(InputError, match=r"'bdy' \(found: 'title', 'body'\).*--text-field"):
+        read_rows([{"title": "Rain", "body": "Wet day"}], text="bdy")
+
+
+def test_nested_fields_count_only_beside_the_text(read_rows):
+    author = {"id": 7, "url": "u", "description": "I like rain"}
+    assert read_rows([{"text": "Wet day", "user": author}]).snippets[0][:4] == ("Wet day", "1", "", None)
+    assert read_rows([{"_id": "a", "_source": {"body": "Wet day"}}]).snippets[0][:2] == ("Wet day", "a")
+
+
+def test_fields_that_appear_later_are_used(read_rows):
+    result = read_rows([{"text": "one"}] * 600 + [{"id": "z", "body": "two", "title": "Two"}])
+    assert result.snippets[-1][:3] == ("two", "z", "Two")
+    assert "title from 'title', id from 'id'" in result.notes
+
+
+def test_empty_text_is_still_a_snippet(read_rows):
+    assert read_rows([{"text": None}, {"text": ""}, {}, {"text": "one"}]).texts == ["", "", "", "one"]
