@@ -55,6 +55,11 @@ def role_of(name: str) -> str | None:
     return _RANKS.get(_plain(name), (None,))[0]
 
 
+def names_text(names: Iterable[str]) -> bool:
+    """Whether one of the names is a usual one for a text or title."""
+    return any(role_of(name) in ("text", "title") for name in names)
+
+
 def as_text(value: object) -> str:
     """Spell a value as text. The parts of a list or object go on lines of their own."""
     if isinstance(value, dict):
@@ -110,10 +115,14 @@ def choose_fields(rows: Sequence[Row], wanted: FieldNames, name: str, by_look: b
         fits = {"text": has_letters, "title": has_letters, "time": holds_times}.get(role, _has_values)
         empty = [path for path in named if not _has_values(column(rows, [path]))]
         chosen[role] = [path for path in named if fits(column(rows, [path]))] + empty
+    summaries = [path for path in chosen["text"][1:] if _plain(path) == "summary"]
+    if summaries and not chosen["title"]:  # as in issue trackers, above a description
+        chosen["title"] = summaries
+        chosen["text"] = [path for path in chosen["text"] if path not in summaries]
     if by_look and "text" not in given and not has_letters(column(rows, chosen["text"])):
         taken = {path for found in chosen.values() for path in found}
         titled = has_letters(column(rows, chosen["title"]))
-        chosen["text"][:0] = _prose(rows, [path for path in paths if path not in taken], titled, name)
+        chosen["text"][:0] = _prose(rows, taken, titled, name)
     return chosen
 
 
@@ -140,9 +149,7 @@ def _spelling(path: str, paths: Sequence[str]) -> str:
 def _scope(rows: Sequence[Row], paths: Sequence[str], given: Mapping[str, str]) -> str:
     """The outermost object with a text or title. The url or id of another, such as `user`, is not ours."""
     holders = [given[role] for role in ("text", "title") if role in given] or [
-        path
-        for path in paths
-        if role_of(path.split(".")[-1]) in ("text", "title") and has_letters(column(rows, [path]))
+        path for path in paths if names_text(path.split(".")[-1:]) and has_letters(column(rows, [path]))
     ]
     return min(holders, key=lambda path: path.count("."), default="").rpartition(".")[0]
 
@@ -152,18 +159,23 @@ def _role_in(scope: str, path: str) -> str | None:
     return role_of(key) if parent in (scope, "") else None
 
 
-def _prose(rows: Sequence[Row], paths: Sequence[str], titled: bool, name: str) -> list[str]:
+def _is_words(value: object) -> bool:
+    parts = value if isinstance(value, list) else [value]
+    return bool(value) and all(isinstance(part, str) for part in parts)
+
+
+def _prose(rows: Sequence[Row], taken: set[str], titled: bool, name: str) -> list[str]:
     """Find the text by its look, where no name gives it away."""
     words = {}
-    for path in paths:
-        values = [value for value in column(rows, [path]) if value and isinstance(value, str | list)]
+    for path in dict.fromkeys(key for row in rows for key in row if key not in taken):
+        values = [value for row in rows if _is_words(value := row.get(path))]
         if texts := {as_text(value)[:2000] for value in values}:
             # A category repeats, so its words count once.
             words[path] = sum(len(_WORD.findall(text)) for text in texts) / len(values)
     most = max(words.values(), default=0)
     if most < (_BODY_WORDS if titled else _PROSE_WORDS / 2):
         return []
-    rivals = [path for path, count in words.items() if count > most / _PROSE_WORDS]
+    rivals = [path for path, count in words.items() if count >= max(most / 3, min(most, _PROSE_WORDS))]
     if len(rivals) > 1 and not titled:
         raise InputError(
             f"{name}: the text could be in {' or '.join(map(repr, rivals))} "

@@ -20,7 +20,7 @@ BATCH_SIZE = 500
 _MOST_SAMPLED_PARTS = 64
 _MOST_KEPT_PARTS = 10
 _PATIENCE = 1000
-"""A pipe may never end, so it is refused if this many records bring no text."""
+"""A pipe may never end, so it is refused if this many records bring no text, or lack a named field."""
 
 
 class FileSource:
@@ -40,13 +40,14 @@ class FileSource:
     ) -> None:
         """`in_time_order` turns newest-first files round.
 
-        `window` is how many snippets the engine keeps. It bounds the memory for ids.
+        `window` is how many snippets the engine keeps. It bounds the memory for ids, and can be set
+        until reading starts.
         """
         if list(paths).count(STANDARD_INPUT) > 1:
             raise InputError("Standard input can be read only once. Give '-' once.")
         self._inputs = [_Input(path, fields) for path in paths]
         self._in_time_order = in_time_order
-        self._window = window
+        self.window = window
         for index, each in enumerate(self._inputs):
             if not each.live:
                 each.check(keep=index == 0)
@@ -60,7 +61,7 @@ class FileSource:
     async def batches(self, cursor: int | None = None) -> AsyncIterator[Batch]:
         """Yield the records after `cursor`. A pipe cannot rewind, so all that it gives counts as new."""
         done = cursor or 0
-        ledger = IdLedger(self._window)
+        ledger = IdLedger(self.window)
         count = 0
         for index, each in enumerate(self._inputs):
             if each.live:
@@ -126,7 +127,7 @@ class _Input:
         for part in parts:
             items, notes, _ = mapper.map(part.records, position)
             position += len(part.records)
-            if self.live and position - start >= _PATIENCE and not mapper.found_text:
+            if self.live and position - start >= _PATIENCE:
                 mapper.require_usable()
             yield Mapped(items, [*part.notes, *notes], part.progress)
         mapper.require_usable()

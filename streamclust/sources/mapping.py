@@ -63,12 +63,12 @@ class RecordMapper:
         self._said: set[str] = set()
         self._notes: list[str] = []
         self._first_rejected: Rejected | None = None
-        self.found_text = False
+        self._found_text = False
 
     @property
     def usable(self) -> bool:
         """Whether the records so far had some text, and every field that was asked for."""
-        return self.found_text and not self._absent
+        return self._found_text and not self._absent
 
     def map(self, records: Sequence[Record], first_position: int) -> Mapped:
         """Map records that stand at consecutive positions in the stream."""
@@ -81,8 +81,8 @@ class RecordMapper:
         if sound is not records:
             mapped = iter(items)
             items = [record if isinstance(record, Rejected) else next(mapped) for record in records]
-        if not self.found_text:
-            self.found_text = has_letters(i.title + i.text for i in items if isinstance(i, Snippet))
+        if not self._found_text:
+            self._found_text = has_letters(i.title + i.text for i in items if isinstance(i, Snippet))
             rejected = (item for item in items if isinstance(item, Rejected))
             self._first_rejected = self._first_rejected or next(rejected, None)
         notes, self._notes = self._notes, []
@@ -97,7 +97,7 @@ class RecordMapper:
                 f"{self._name}: no record has the field {getattr(self._wanted, role)!r}{found}. "
                 f"Correct or drop --{role}-field."
             )
-        if self.found_text:
+        if self._found_text:
             return
         if self._first_rejected:
             place, reason = self._first_rejected
@@ -146,7 +146,7 @@ class RecordMapper:
         if is_news:
             self._known |= {key: None for row in rows for key in row}
         # Once there is text, a later field must have a usual name to count as more of it.
-        chosen = choose_fields(rows, self._wanted, self._name, by_look=not self.found_text)
+        chosen = choose_fields(rows, self._wanted, self._name, by_look=not self._found_text)
         said = []
         for role, paths in chosen.items():
             self._paths[role] += [path for path in paths if path not in self._paths[role]]

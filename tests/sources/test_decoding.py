@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.errors import InputError
-from streamclust.sources.decoding import read_lines
+from streamclust.sources.decoding import decode, read_lines
 
 LINES = ["plain start", "La grève à l’école coûte 5 €", "Straße gesperrt"]
 
@@ -26,13 +26,26 @@ def test_lines_do_not_depend_on_where_chunks_end(encoding, end, size):
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
 def test_wide_encodings(read, write, encoding):
-    lines = [*LINES, "日本語のテキスト 👍"] * 900
+    lines = ["👍 日本語のテキスト", *LINES] * 900
     assert read(write("a.txt", ("\ufeff" + "\r\n".join(lines)).encode(encoding))).texts == lines
 
 
 def test_the_first_accent_may_come_late(read, write):
     lines = ["plain words"] * 9000 + LINES
     assert read(write("a.txt", "\n".join(lines).encode("cp1252"))).texts == lines
+
+
+@pytest.mark.parametrize(
+    "line", ["Acme Widget™: Open Source Messaging", "£5", "→ ✓ ★", "é" * 600_000 + " x"], ids=len
+)
+def test_valid_utf_8_is_never_taken_for_another_encoding(line):
+    data = line.encode()
+    assert "".join(decode([data[at : at + 65_535] for at in range(0, len(data), 65_535)], "a")) == line
+
+
+def test_a_damaged_byte_costs_one_character(read, write):
+    data = "café\n".encode() + b"cut \xc3\n" + "Straße\n".encode()
+    assert read(write("a.txt", data)).texts == ["café", "cut \ufffd", "Straße"]
 
 
 def test_another_code_page_is_refused(read, write):

@@ -25,6 +25,20 @@ def test_prose_is_found_under_any_name(read_rows):
     assert read_rows(rows).texts[0] == "Part 0 came late"
 
 
+def test_names_of_people_are_no_rival_to_prose(read_rows):
+    assert read_rows([{"who": "Ann Lee", "why": "The box arrived wet"}]).texts == ["The box arrived wet"]
+
+
+def test_a_summary_above_a_description_is_the_title(read_rows):
+    snippet = read_rows([{"Summary": "Login fails", "Description": "Since Monday"}]).snippets[0]
+    assert (snippet.title, snippet.text) == ("Login fails", "Since Monday")
+
+
+def test_a_saved_error_reply_has_no_text(read_rows):
+    with pytest.raises(InputError, match="'error', 'status'"):
+        read_rows([{"error": {"reason": "no such index here"}, "status": 404}])
+
+
 def test_two_fields_of_prose_are_ambiguous(read_rows):
     rows = [{"pros": "Light and very cheap", "cons": "Breaks in the rain"}]
     with pytest.raises(InputError, match=r"'pros' or 'cons'.*--text-field"):

@@ -78,6 +78,13 @@ def test_a_resumed_pipe_loses_nothing(pipe, read):
     assert (result.ids, result.batches[-1].cursor) == (["6", "7"], 7)
 
 
+def test_an_open_pipe_that_brings_no_text_is_refused(pipe, read):
+    path, writer = pipe
+    writer.write(b'{"n":1}\n' * 1000)
+    with pytest.raises(InputError, match="no text"):
+        read(path)
+
+
 def test_an_empty_pipe_is_refused(pipe, read):
     path, writer = pipe
     writer.close()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from streamclust.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES
 from streamclust.sources.decoding import TOO_LARGE, read_lines, too_large
-from streamclust.sources.fields import role_of
+from streamclust.sources.fields import names_text
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.table import SAMPLE_ROWS, Header, filled, find_header
 from streamclust.sources.mapping import Record
@@ -31,7 +31,10 @@ def matches(head: Head) -> bool:
         return False
     separator, header = _layout(lines)
     if separator == _ONE_COLUMN:
-        return head.suffix != ".txt" and header.start == 1 and role_of(lines[0]) in ("text", "title")
+        return head.suffix != ".txt" and header.start == 1 and names_text(lines[:1])
+    below = [cells for cells in _reader(lines, separator) if cells][header.start :]
+    if sum(len(cells) == len(header.names) for cells in below) * 2 < len(below) - 1:
+        return False
     # Prose puts a space after a comma; programs that write tables do not.
     terse = header.start == 1 and f"{separator} " not in lines[0]
     return header.usual >= 2 or (terse and (header.usual == 1 or (" " not in lines[0] and len(lines) > 2)))
@@ -144,7 +147,7 @@ class _Table:
                 if len(cells) != width or cells[-1].endswith("\n"):
                     records.append(Rejected(place, _UNCLOSED))
                     return 1
-        stray = len(cells) == 1 < width and role_of(self._header.names[0]) not in ("text", "title")
+        stray = len(cells) == 1 < width and not names_text(self._header.names[:1])
         if stray and filled(cells):
             records.append(Rejected(place, f"It has 1 cell for {width} columns. Complete or remove the row."))
         elif filled(cells[width:]):

@@ -35,7 +35,8 @@ def parse_feed(body: bytes, name: str, headers: Mapping[str, str] | None = None)
     if not feed.get("version"):
         raise InputError(f"{name}: this is not an RSS or Atom feed. Check that it is not an error page.")
     damage = feed.get("bozo_exception")
-    notes = [f"{name}: the feed is not well formed ({damage}), so entries may be missing."] if damage else []
+    broken = damage and not isinstance(damage, feedparser.ThingsNobodyCaresAboutButMe)
+    notes = [f"{name}: the feed is not well formed ({damage}), so entries may be missing."] if broken else []
     return Part([_row(entry) for entry in feed.entries], notes)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from streamclust.config import MAX_JSON_DEPTH
-from streamclust.sources.fields import lookup, role_of
+from streamclust.sources.fields import lookup, names_text
 from streamclust.sources.formats.part import Part
 from streamclust.sources.mapping import Record
 from streamclust.sources.protocol import Rejected
@@ -76,7 +76,7 @@ def reply_items(value: Any) -> list[Any] | None:
     if not isinstance(value, dict):
         return value if isinstance(value, list) else None
     lists = [path for path in _RESULT_PATHS if isinstance(lookup(value, path), list)]
-    if any(role_of(key) in ("text", "title") and isinstance(value[key], str) for key in value):
+    if names_text(key for key in value if isinstance(value[key], str)):
         is_json_feed = "jsonfeed.org" in str(value.get("version")) and "items" in lists
         return value["items"] if is_json_feed else None
     lists = lists or [key for key, items in value.items() if _has_texts(items)]
@@ -94,7 +94,7 @@ def _reply_query(value: object) -> str | None:
 
 def _has_texts(items: object) -> bool:
     first = items[0] if isinstance(items, list) and items else None
-    return isinstance(first, dict) and any(role_of(key) in ("text", "title") for key in first)
+    return isinstance(first, dict) and names_text(first)
 
 
 def _flat_hit(hit: Any) -> Any:

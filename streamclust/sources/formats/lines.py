@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from streamclust.sources.decoding import TOO_LARGE, read_lines, too_large
+from streamclust.sources.decoding import TOO_LARGE, WIDE_MARKS, read_lines, too_large
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.protocol import Rejected
 
@@ -12,7 +12,7 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 def matches(head: Head) -> bool:
     """Anything but binary data. Wide encodings are full of control bytes, and start with a mark."""
-    if head.data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if head.data.startswith(WIDE_MARKS):
         return True
     return not head.text.startswith("%PDF-") and len(_CONTROL.findall(head.text)) <= 4 + len(head.data) / 50
 

@@ -42,12 +42,14 @@ def find_header(sample: Sequence[list[Any]]) -> Header:
     texts = [filled(cells) for cells in sample]
     counts = sorted(len(cells) for cells in texts if cells)
     typical = counts[len(counts) // 2]
-    # A title fills fewer cells than the rows of the table, and has fewer usual names than the header.
-    wide = [index for index, cells in enumerate(texts) if len(cells) * 2 > typical]
-    named = [index for index in wide if index == wide[0] or all(map(_is_name, texts[index]))]
-    index = max(
-        named, key=lambda index: _usual(texts[index]) * (len(texts[index]) >= typical or index == wide[0])
-    )
+    # A title fills fewer cells than the rows of the table, or has fewer usual names than the header.
+    first, *later = (index for index, cells in enumerate(texts) if len(cells) * 2 > typical)
+    # One usual name is too little to overrule a likely header, since a cell may well say "question".
+    enough = 2 if len(texts[first]) >= typical and _all_names(texts[first]) else 1
+    rivals = [
+        i for i in later if len(texts[i]) >= typical and _all_names(texts[i]) and _usual(texts[i]) >= enough
+    ]
+    index = max([first, *rivals], key=lambda index: _usual(texts[index]))
     width = len(sample[index])
     if not _is_header(sample[index], sample[index + 1 :]):
         return Header([], [str(number + 1) for number in range(width)], index, 0)
@@ -62,8 +64,8 @@ def _usual(cells: Sequence[str]) -> int:
     return len({role_of(cell) for cell in cells if len(cell) <= _LONGEST_NAME} - {None})
 
 
-def _is_name(cell: str) -> bool:
-    return len(cell) <= 2 * _LONGEST_NAME and bool(_LETTER.search(cell))
+def _all_names(cells: Sequence[str]) -> bool:
+    return all(len(cell) <= 2 * _LONGEST_NAME and _LETTER.search(cell) for cell in cells)
 
 
 def _is_header(cells: list[Any], below: Sequence[list[Any]]) -> bool:

@@ -45,6 +45,11 @@ def test_a_table_without_a_suffix(read, write, table):
     assert read(write("data", table)).texts == ["Wet day", "Dry day"]
 
 
+def test_a_cell_that_reads_like_a_name_does_not_make_its_row_the_header(read, write):
+    table = "Kind,Customer said\nbug,The printer jams daily\nquestion,How do I pay"
+    assert read(write("a.csv", table)).texts == ["The printer jams daily", "How do I pay"]
+
+
 def test_one_column_keeps_its_commas(read, write):
     assert read(write("a.csv", 'text\nWet, cold\n"Dry, hot"')).texts == ["Wet, cold", "Dry, hot"]
 

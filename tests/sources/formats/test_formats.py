@@ -46,6 +46,8 @@ HITS = [{"_id": row["id"], "_source": {k: v for k, v in row.items() if k != "id"
 FILES = {
     "lines.jsonl": "\n".join(map(json.dumps, ROWS)),
     "array.json": json.dumps(ROWS),
+    "pandas.json": json.dumps({key: dict(enumerate(row[key] for row in ROWS)) for key in ROWS[0]}),
+    "by-id.json": json.dumps({hit["_id"]: hit["_source"] for hit in HITS}),
     "jq.json": "\n".join(json.dumps(row, indent=2) for row in ROWS),
     "elasticsearch.json": json.dumps({"took": 1, "hits": {"hits": HITS}}, indent=1),
     "pages.jsonl": "".join(json.dumps({"hits": {"hits": [hit]}}) + "\n" for hit in HITS),
@@ -102,6 +104,7 @@ def test_a_file_cut_anywhere_is_read_or_refused(read, write, name):
     "text",
     [
         "[ERROR] disk full\n[WARN] disk slow",
+        "First thought\nSubject, date, place\nAnother thought\nAnd one more\nThe last",
         "Hello, world\nGoodbye, all",
         "<b>Bold</b> claim\n{braces} too",
         "Time, gentlemen, please\nThe bar has closed",

@@ -49,3 +49,5 @@ def test_size_limits_of_a_document(read, write):
     assert (result.ids, result.rejected[0].place[-8:]) == (["1", "3"], "record 2")
     with pytest.raises(InputError, match="64 MB"):
         read(write("a.json", b'["' + b"x" * MAX_DOCUMENT_BYTES + b'"]'))
+    with pytest.raises(InputError, match="objects and arrays"):
+        read(write("a.json", "[" + "[]," * 3_000_000 + "[]]"))
