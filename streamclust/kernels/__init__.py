@@ -1,0 +1,1 @@
+"""What all compiled code shares: compilation, growable tables and hash maps."""

@@ -1,0 +1,113 @@
+"""Compile kernels with numba, and keep the result on disk.
+
+Kernels never allocate, so they are compiled without reference counting, which would otherwise
+cost more than their work. A kernel that runs out of room says so and returns; see `tables`.
+"""
+
+import functools
+import hashlib
+import logging
+import re
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_ROOT = Path(__file__).parents[2]
+_loaded: dict[Callable[..., Any], Any] = {}
+
+
+def kernel(function: F) -> F:
+    """Let compiled code call `function`. It stays an ordinary function to Python."""
+    register_jitable(**_OPTIONS)(function)
+    return function
+
+
+def view(function: F) -> F:
+    """A kernel that returns a slice. numba allows that only with reference counting, which finds nothing to count."""
+    register_jitable(**_OPTIONS | {"_nrt": True, "forceinline": True})(function)
+    return function
+
+
+def load(function: F, *example: object) -> F:
+    """Return `function` compiled for arguments of the same types as `example`.
+
+    The result skips numba's dispatch, which takes longer than clustering a snippet does.
+    It therefore checks no types: pass it exactly the kinds of value in `example`.
+    """
+    if function not in _loaded:
+        signature = tuple(numba.typeof(value) for value in example)
+        with event.install_listener("numba:compile", _Announcer()):
+            _loaded[function] = _compile(function, signature)
+    compiled: F = _loaded[function][0]
+    return compiled
+
+
+def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> tuple[Any, Any]:
+    """Return the entry point, and the dispatcher that keeps it alive."""
+    # numba watches only a function's own file. Its cache files take the function's name, so a
+    # name that covers everything the module imports keeps stale code from ever being loaded.
+    named = types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    stem = f"{function.__module__}.{function.__name__}."
+    named.__qualname__ = stem + fingerprint(function.__module__)
+    try:
+        dispatcher = numba.njit(cache=True, **_OPTIONS)(named)
+    except RuntimeError:
+        _say("No cache folder is writable, so each start compiles. Set NUMBA_CACHE_DIR to one that is.")
+        dispatcher = numba.njit(**_OPTIONS)(named)
+        return dispatcher.compile(signature), dispatcher
+    files = list(Path(dispatcher.stats.cache_path).glob(f"*.{stem}*.nb?"))
+    current = [file for file in files if named.__qualname__ in file.name]
+    _delete([file for file in files if file not in current])
+    try:
+        return dispatcher.compile(signature), dispatcher
+    except Exception:  # A damaged cache file can fail in any way that unpickling can.
+        if not current:
+            raise
+        _delete(current)
+        return dispatcher.compile(signature), dispatcher
+
+
+def _delete(files: list[Path]) -> None:
+    for file in files:
+        file.unlink(missing_ok=True)
+
+
+@functools.cache
+def fingerprint(module: str) -> str:
+    """Hash the source of a module and of every streamclust module that it imports, however indirectly."""
+    modules = [module]
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    for name in modules:
+        source, imports = _source(name)
+        digest.update(source)
+        modules += [other for other in imports if other not in modules]
+    return digest.hexdigest()[:12]
+
+
+@functools.cache
+def _source(module: str) -> tuple[bytes, list[str]]:
+    path = _ROOT.joinpath(*module.split("."))
+    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
+    imports = re.findall(rb"^from (streamclust\.[\w.]+) import", source, re.MULTILINE)
+    return source, [name.decode() for name in imports]
+
+
+@functools.cache
+def _say(message: str) -> None:
+    logging.getLogger("streamclust").warning(message)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        _say("Compiling streamclust for this machine. This happens once and takes about half a minute.")
+
+    def on_end(self, _: object) -> None:
+        pass

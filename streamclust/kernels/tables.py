@@ -1,0 +1,151 @@
+"""Growable arrays of records, with an allocator for rows and runs of rows.
+
+A kernel asks `lacks` before it changes anything. If the answer is yes it returns, Python calls
+`grow` on the whole state, and the kernel is called again from where it stopped.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamclust.errors import StreamclustError
+from streamclust.kernels.jit import kernel
+
+Array = NDArray[Any]
+Row = Any
+"""One record of an array. Assigning to a field writes through to the array.
+
+Outside compiled code, numpy's own `size` and `flags` hide fields of those names: write row["size"].
+"""
+
+NONE = 0
+"""No row has this index, so zeroed memory is a valid empty structure."""
+FIRST = 4
+"""The first index handed out. Tables of single bytes stay aligned for their free-list links."""
+MAX_ROWS = 2**31 - 1
+
+USED, LIVE, WANTED, FREE = range(4)
+"""A table's head: the high-water mark, rows in use, rows asked for, then a free list per power of two."""
+
+
+class Table(NamedTuple):
+    rows: Array
+    head: Array
+
+
+def record(**fields: Any) -> np.dtype[Any]:
+    """A row type. Its size is padded to whole 32-bit words."""
+    packed = np.dtype(list(fields.items()))
+    layout = {
+        "names": list(fields),
+        "formats": list(fields.values()),
+        "itemsize": -(-packed.itemsize // 4) * 4,
+    }
+    return np.dtype((np.record, np.dtype(layout)))  # type: ignore[call-overload]
+
+
+def new_table(dtype: Any, rows: int = 256) -> Table:
+    head = np.zeros(FREE + 32, np.int64)
+    head[USED] = FIRST
+    return Table(np.zeros(rows, dtype), head)
+
+
+@kernel
+def lacks(table: Table, count: int) -> bool:
+    """Whether there is no room for `count` more rows; if so, ask for it.
+
+    For a table indexed from outside, such as by slot or term, `count` is the highest index.
+    """
+    wanted = table.head[USED] + count
+    if wanted <= len(table.rows):
+        return False
+    table.head[WANTED] = wanted
+    return True
+
+
+@kernel
+def order_of(count: int) -> int:
+    """The least n with 2**n >= count."""
+    order = 0
+    while 1 << order < count:
+        order += 1
+    return order
+
+
+@kernel
+def take(table: Table, count: int) -> int:
+    """Allocate a run of zeroed rows and return its start. Needs room for 2 * count."""
+    head, order = table.head, order_of(count)
+    start = head[FREE + order]
+    if start == NONE:
+        start = head[USED]
+        head[USED] += 1 << order
+    else:
+        words, link = table.rows.view(np.int32), start * table.rows.itemsize // 4
+        head[FREE + order] = words[link]
+        words[link] = 0
+    head[LIVE] += 1 << order
+    return start
+
+
+@kernel
+def give(table: Table, start: int, count: int) -> None:
+    """Free a run. It reads as zeros, except that its first four bytes link it into a free list."""
+    head, order, width = table.head, order_of(count), table.rows.itemsize
+    words, link = table.rows.view(np.int32), start * width // 4
+    for i in range(link, link + (width << order) // 4):
+        words[i] = 0
+    words[link] = head[FREE + order]
+    head[FREE + order] = start
+    head[LIVE] -= 1 << order
+
+
+@kernel
+def link(rows: Array, first: int, item: int) -> int:
+    """Append `item` to a ring joined by the fields `next` and `previous`; return the ring's first."""
+    if first == NONE:
+        rows[item].next = rows[item].previous = item
+        return item
+    last = rows[first].previous
+    rows[item].next, rows[item].previous = first, last
+    rows[last].next = rows[first].previous = item
+    return first
+
+
+@kernel
+def unlink(rows: Array, first: int, item: int) -> int:
+    """Take `item` out of its ring; return the ring's first, or NONE if it is now empty."""
+    after, before = rows[item].next, rows[item].previous
+    if after == item:
+        return NONE
+    rows[before].next, rows[after].previous = after, before
+    return after if first == item else first
+
+
+@kernel
+def following(rows: Array, first: int, item: int) -> int:
+    """The item after `item` in its ring, or NONE at the end."""
+    after = rows[item].next
+    return NONE if after == first else after
+
+
+def ring(rows: Array, first: int) -> Iterator[int]:
+    item = first
+    while item != NONE:
+        yield int(item)
+        item = following(rows, first, item)
+
+
+def enlarge(rows: Array, size: int) -> None:
+    """Grow in place, so that the tuples that hold `rows` stay valid. No view of it may be alive."""
+    if size > MAX_ROWS:
+        raise StreamclustError("The window has outgrown the index (2 GB of text). Set a smaller window.")
+    rows.resize(size, refcheck=False)
+
+
+def extend(table: Table) -> None:
+    """Make the room that a kernel asked for. Small tables grow faster, to get there in fewer steps."""
+    wanted = int(table.head[WANTED])
+    enlarge(table.rows, wanted + min(2 * wanted, (1 << 20) // table.rows.itemsize + wanted // 4))

@@ -1,0 +1,22 @@
+"""Tests run the kernels with bounds checks, which are compiled into a cache of their own."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parents[1]
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / "numba")
+
+settings.register_profile("seeded", deadline=None, derandomize=True, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def recordings():
+    """The rows of each packaged recording, by name."""
+    paths = (ROOT / "replay_data").glob("*.jsonl")
+    return {p.stem: [json.loads(line) for line in p.read_text(encoding="utf-8").splitlines()] for p in paths}
