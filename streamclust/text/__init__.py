@@ -1,0 +1,1 @@
+"""The text pipeline: each snippet becomes integers once, for all algorithms."""

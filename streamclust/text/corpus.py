@@ -1,0 +1,68 @@
+"""The window's snippets as integers: all that algorithms and labels see of the text."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.kernels.jit import view
+from streamclust.kernels.tables import Array, Table, new_table, record
+from streamclust.text.characters import characters
+from streamclust.text.scanner import BREAK, PAIR, SENTENCE, TITLE
+
+MAX_READ_BYTES = 32_000
+"""A snippet is clustered by this much of its text, about 5,000 words."""
+KIND = 7
+WORD_FLAGS = BREAK | TITLE | PAIR | SENTENCE
+SKETCH_BINS = 16
+
+_SNIPPET = record(
+    order="i8",  # of arrival. Results may depend on this, but never on slot or term numbers.
+    first="i4",  # in words
+    words="i4",
+    start="i4",  # in text
+    size="i4",
+    sketch=("u1", SKETCH_BINS),  # see `copies`
+)
+_WORD = record(
+    term="i4",
+    start="i2",  # bytes, from the snippet's start
+    size="i1",
+    flags="i1",  # its KIND, and WORD_FLAGS
+)
+_TERM = record(
+    form="i4",  # the first of its spellings in the vocabulary
+    uses="i4",
+    key="i8",  # hash of its stem and kind
+    kind="i4",
+)
+
+
+class Corpus(NamedTuple):
+    snippets: Table
+    """By slot. The engine gives each snippet in the window a slot, and reuses it afterwards."""
+    words: Table
+    text: Table
+    """Plain UTF-8, from which labels are spelled."""
+    terms: Table
+    characters: Array
+
+
+def new_corpus() -> Corpus:
+    return Corpus(
+        new_table(_SNIPPET),
+        new_table(_WORD, 8192),
+        new_table(np.uint8, 65536),
+        new_table(_TERM, 2048),
+        characters(),
+    )
+
+
+@view
+def words_of(corpus: Corpus, slot: int) -> Array:
+    snippet = corpus.snippets.rows[slot]
+    return corpus.words.rows[snippet.first : snippet.first + snippet.words]
+
+
+def spelling(corpus: Corpus, slot: int, start: int, size: int) -> str:
+    start += corpus.snippets.rows[slot].start
+    return corpus.text.rows[start : start + size].tobytes().decode()

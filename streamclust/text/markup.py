@@ -1,0 +1,40 @@
+"""Turn a snippet as delivered into plain text in one Unicode form.
+
+A snippet is rarely a document, and `List<String>` or `a<b` in one is text. So only tags that HTML
+defines are removed, where an HTML parser would swallow all of them.
+"""
+
+import functools
+import html
+import re
+import unicodedata
+
+_INLINE = (
+    "a|abbr|b|bdi|big|cite|code|del|em|font|i|img|ins|kbd|mark|q|s|samp|small|span|strike|strong|sub|sup|"
+    "time|tt|u|var|wbr"
+)
+_BLOCK = (
+    "article|aside|audio|blockquote|body|br|button|caption|center|dd|details|div|dl|dt|figcaption|figure|footer|"
+    "form|h[1-6]|head|header|hr|html|iframe|input|label|li|link|main|meta|nav|noscript|ol|p|picture|pre|section|"
+    "source|summary|table|tbody|td|tfoot|th|thead|title|tr|ul|video"
+)
+_MARKUP = re.compile(
+    rf"<(?:/?(?:({_INLINE})|{_BLOCK})(?:\s[^<>=]*=[^<>]*|\s*/?)>"
+    r"|(script|style)(?:\s[^<>]*)?>(?:(?!</?\2).)*+</\2>|!--(?:(?!<!--|-->).)*+-->|!doctype[^<>]*>)",
+    re.IGNORECASE | re.DOTALL,
+)
+_ENTITY = re.compile(r"&(?:amp;)*+(#?\w{1,32};)?")
+
+
+@functools.lru_cache(1024)
+def _character(name: str | None) -> str:
+    return html.unescape("&" + name) if name else "&"
+
+
+def plain(text: str) -> str:
+    """Decode entities, however often they were escaped; drop tags; fold width and accent forms (NFKC)."""
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: _character(entity[1]), text)
+    if "<" in text:
+        text = _MARKUP.sub(lambda tag: "" if tag[1] else "\n", text)
+    return text if text.isascii() else unicodedata.normalize("NFKC", text.replace("™", ""))

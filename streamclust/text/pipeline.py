@@ -1,0 +1,119 @@
+"""The Python half of the pipeline: markup, stems, and the user's own word rules."""
+
+import re
+from array import array
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from streamclust.config import Settings
+from streamclust.kernels.jit import load
+from streamclust.kernels.state import Grower
+from streamclust.kernels.tables import FIRST, LIVE
+from streamclust.text.characters import characters, fold
+from streamclust.text.corpus import new_corpus, words_of
+from streamclust.text.detection import stop_lists
+from streamclust.text.languages import find_language, stems
+from streamclust.text.markup import plain
+from streamclust.text.reader import END, STALLED, finish, new_reader, read
+from streamclust.text.scanner import NEUTRAL, STOP, TOKEN, scan
+from streamclust.text.vocabulary import LANGUAGE_BASE
+
+_END = bytes([END])
+_NO_STEPS: Any = array("i")
+
+
+def folded_words(text: str) -> list[str]:
+    """The words of a text as the stemmer gets them."""
+    if not text:
+        return []
+    data, table = plain(text).encode(errors="replace"), characters()
+    tokens = np.zeros(len(data), TOKEN)
+    arguments: Any = table, data, 0, 0, len(data), 0, tokens, 0
+    count = load(scan, *arguments)(*arguments)
+    spelled = (data[start:end].decode() for start, end in tokens[["start", "end"]][:count].tolist())
+    return ["".join(chr(code) for c in word if (code := fold(table, ord(c)))) for word in spelled]
+
+
+class WordRules:
+    """The query, stop words and synonyms, as replacements for stems."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._marked = [(word, NEUTRAL) for word in folded_words(settings.query)]
+        self._marked += [(word, STOP) for word in folded_words("\n".join(settings.stop_words))]
+        self._pairs: list[list[str]] = []
+        self._phrases: dict[str, str] = {}
+        for source, target in settings.synonyms.items():
+            words = [folded_words(source), folded_words(target)]
+            if len(words[0]) == len(words[1]) == 1:
+                self._pairs.append(words[0] + words[1])
+            else:
+                self._phrases[plain(source).strip()] = plain(target)
+        self._by_language: dict[int, dict[str, str]] = {}
+        sources = sorted(self._phrases, key=len, reverse=True)
+        self._targets = ["", *(self._phrases[source] for source in sources)]
+        choices = "|".join(f"({re.escape(source)})" for source in sources)
+        self._pattern = re.compile(rf"(?i)(?<![a-z])(?:{choices})(?![a-z])") if sources else None
+
+    @property
+    def rewrites(self) -> bool:
+        return self._pattern is not None
+
+    def rewrite(self, text: str) -> str:
+        """`plain`, then the synonyms that have several words on either side."""
+        assert self._pattern
+        return self._pattern.sub(lambda found: self._targets[found.lastindex or 0], plain(text))
+
+    def stems(self, words: list[str], language: int) -> list[str]:
+        found = stems(words, language)
+        if language not in self._by_language:
+            marks = {stems([word], language)[0]: chr(kind) for word, kind in self._marked}
+            pairs = [stems(pair, language) for pair in self._pairs]
+            self._by_language[language] = {
+                source: marks.get(target, "") + target for source, target in pairs
+            } | {stem: mark + stem for stem, mark in marks.items()}
+        rules = self._by_language[language]
+        return list(map(rules.get, found, found)) if rules else found
+
+
+class Pipeline:
+    """Keeps `corpus` in step with the window."""
+
+    def __init__(self, settings: Settings) -> None:
+        language = find_language(settings.language) if settings.language else None
+        self.corpus = new_corpus()
+        self.reader = new_reader(language)
+        self._lists = stop_lists(language)
+        self._rules = WordRules(settings)
+        self._plain = self._rules.rewrite if self._rules.rewrites else plain
+        self._grow = Grower((self.corpus, self.reader))
+        self._read: Any = load(read, self.reader, self.corpus, self._lists, _NO_STEPS, b"")
+        self._finish: Any = load(finish, self.reader, self.corpus, _NO_STEPS, b"")
+
+    def feed(self, steps: "array[int]", texts: Sequence[str]) -> None:
+        """Take a batch of steps, as `reader.read` does, with a title and a text for each arrival."""
+        clean = self._plain
+        data = _END.join([clean(text).encode("utf-8", "replace") for text in texts]) + _END
+        while (size := self._read(self.reader, self.corpus, self._lists, steps, data)) == STALLED:
+            self._grow()
+        self._finish(self.reader, self.corpus, steps, self._new_stems(size) if size else b"")
+
+    def check_invariants(self, slots: list[int]) -> None:
+        """Assert that exactly the words of these snippets, and of those that have just left, are known."""
+        leaving = self.reader.leaving.rows[: self.reader.progress[0].leaving].tolist()
+        uses = Counter(
+            term for slot in slots + leaving for term in words_of(self.corpus, slot)["term"].tolist()
+        )
+        terms, vocabulary = self.corpus.terms, self.reader.vocabulary
+        assert all(terms.rows[term].uses == count for term, count in uses.items())
+        assert len(uses) == terms.head[LIVE] == vocabulary.term_index.head[LIVE], "dead words are freed"
+        assert vocabulary.forms.head[LIVE] == vocabulary.form_index.head[LIVE]
+
+    def _new_stems(self, size: int) -> bytes:
+        text = str(self.reader.vocabulary.new_text.rows[FIRST + 1 : FIRST + size].data, "utf-32")
+        found: list[str] = []
+        for line in text.split("\n"):
+            found += self._rules.stems(line[2:].split(" "), ord(line[0]) - LANGUAGE_BASE)
+        return (" ".join(found) + " ").encode()

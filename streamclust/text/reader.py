@@ -1,0 +1,155 @@
+"""The compiled half of the pipeline: bytes in, words in the corpus out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.maps import Map, claim
+from streamclust.kernels.tables import FIRST, NONE, USED, Array, Table, give, lacks, new_table, record, take
+from streamclust.text.boilerplate import PASSAGE, drop_boilerplate, new_memory
+from streamclust.text.copies import sketch
+from streamclust.text.corpus import MAX_READ_BYTES, WORD_FLAGS, Corpus, words_of
+from streamclust.text.detection import classify, new_detector
+from streamclust.text.scanner import TITLE, TOKEN, WEAK, scan
+from streamclust.text.vocabulary import (
+    Vocabulary,
+    forget,
+    form_key,
+    lacks_words,
+    learn_stems,
+    new_form,
+    new_vocabulary,
+)
+
+END = 0xFF
+"""Ends a title or a text. It never occurs in UTF-8."""
+STALLED = -1
+_PROGRESS = record(
+    step="i8",  # how far the current batch has got
+    at="i8",
+    arrived="i8",
+    leaving="i8",  # how many slots left in the last batch
+    bloom=("i8", 4),
+)
+
+
+class Reader(NamedTuple):
+    progress: Array
+    detector: Array
+    memory: Array
+    vocabulary: Vocabulary
+    leaving: Table
+    """Algorithms need a snippet's words to remove it, so they are freed only as the next batch starts."""
+    tokens: Table
+    passages: Table
+
+
+def new_reader(language: int | None) -> Reader:
+    return Reader(
+        np.zeros(1, _PROGRESS),
+        new_detector(language),
+        new_memory(),
+        new_vocabulary(),
+        new_table(np.int32),
+        new_table(TOKEN, 1024),
+        new_table(PASSAGE, 1024),
+    )
+
+
+@kernel
+def _release(reader: Reader, corpus: Corpus, slot: int) -> None:
+    snippet, terms = corpus.snippets.rows[slot], corpus.terms
+    for word in words_of(corpus, slot):
+        terms.rows[word.term].uses -= 1
+        if terms.rows[word.term].uses == 0:
+            forget(reader.vocabulary, terms, word.term)
+    give(corpus.words, snippet.first, snippet.words)
+    give(corpus.text, snippet.start, snippet.size)
+    for i in range(len(snippet.sketch)):
+        snippet.sketch[i] = 0
+
+
+@kernel
+def _end_of(data: Array, at: int) -> int:
+    while data[at] != END:
+        at += 1
+    return at
+
+
+@kernel
+def _store(reader: Reader, corpus: Corpus, slot: int, data: Array, base: int, size: int, count: int) -> None:
+    """Copy the text and the tokens into the corpus. Until `finish`, each word holds a form, not a term."""
+    snippet, index = corpus.snippets.rows[slot], reader.vocabulary.form_index
+    reader.progress[0].arrived += 1
+    snippet.order, snippet.words, snippet.size = reader.progress[0].arrived, count, max(size, 4)
+    snippet.first, snippet.start = take(corpus.words, count), take(corpus.text, snippet.size)
+    text = corpus.text.rows[snippet.start : snippet.start + size]
+    for i in range(size):
+        text[i] = data[base + i]
+    for i in range(count):
+        token, word = reader.tokens.rows[i], corpus.words.rows[snippet.first + i]
+        entry = index.rows[claim(index, form_key(token))]
+        if entry.value == NONE:
+            entry.value = new_form(reader.vocabulary, corpus.characters, data, base, token, entry.key)
+        word.term, word.flags = entry.value, token.flags & WORD_FLAGS
+        word.start, word.size = token.start, token.end - token.start
+
+
+def read(reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array) -> int:
+    """Read a batch. Each step is a slot that arrives, or the negative of one that leaves.
+
+    Returns STALLED for lack of room, or else the end of `new_text`. `finish` completes the batch.
+    """
+    progress, tokens = reader.progress[0], reader.tokens.rows
+    while progress.leaving:
+        progress.leaving -= 1
+        _release(reader, corpus, reader.leaving.rows[progress.leaving])
+    if lacks(reader.leaving, len(steps)):
+        return STALLED
+    for step in range(progress.step, len(steps)):
+        slot, base = steps[step], progress.at
+        if slot < 0:
+            continue
+        title_end = _end_of(data, base)
+        end = _end_of(data, title_end + 1)
+        limit = min(end, base + MAX_READ_BYTES)
+        while data[limit] & 0xC0 == 0x80:
+            limit -= 1
+        size = limit - base
+        if (
+            lacks(corpus.snippets, slot)
+            | lacks(corpus.words, 2 * size)
+            | lacks(corpus.text, 2 * size + 4)
+            | lacks(reader.tokens, size)
+            | lacks(reader.passages, size)
+            | lacks_words(reader.vocabulary, corpus, size)
+        ):
+            progress.step = step
+            return STALLED
+        count = scan(corpus.characters, data, base, base, min(title_end, limit), TITLE, tokens, 0)
+        count = scan(corpus.characters, data, base, title_end + 1, limit, 0, tokens, count)
+        classify(reader.detector[0], lists, tokens, count)
+        count = drop_boilerplate(reader.memory, tokens, count, reader.passages.rows, progress.bloom)
+        _store(reader, corpus, slot, data, base, size, count)
+        progress.at = end + 1
+    progress.step = progress.at = 0
+    return reader.vocabulary.new_text.head[USED] - FIRST
+
+
+def finish(reader: Reader, corpus: Corpus, steps: Array, stems: Array) -> None:
+    """Complete a batch, given the stems of its new words."""
+    learn_stems(reader.vocabulary, corpus.terms, stems)
+    progress = reader.progress[0]
+    for slot in steps:
+        if slot < 0:
+            reader.leaving.rows[progress.leaving] = -slot
+            progress.leaving += 1
+            continue
+        for word in words_of(corpus, slot):
+            word.term = reader.vocabulary.forms.rows[word.term].term
+            term = corpus.terms.rows[word.term]
+            term.uses += 1
+            word.flags |= term.kind
+            if term.kind >= WEAK:
+                sketch(corpus.snippets.rows[slot].sketch, term.key)
