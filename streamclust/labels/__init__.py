@@ -1,0 +1,1 @@
+"""Choosing and spelling the phrases that name a cluster."""

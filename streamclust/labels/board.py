@@ -1,0 +1,119 @@
+"""The clusters as readers see them: a row each, with its id, size, score and label.
+
+An algorithm reports what changed. A label is chosen afresh each time its cluster has changed by a set
+share, so labels cost a constant amount for each arrival and nothing to read.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.maps import Map, crowded, drop, new_map, rehash
+from streamclust.kernels.tables import NONE, Array, Table, give, lacks, new_table, record, take
+from streamclust.text.detection import mark_texts
+from streamclust.text.markup import plain
+
+LABEL_BYTES = 192
+TYPICAL = 3
+BANNED = -1
+
+_ROW = record(
+    unlabelled="i4",  # changes since the label was chosen
+    size="i4",
+    id="i8",
+    score="f8",
+    version="i8",  # changes whenever anything that a reader sees does
+    next_due="i4",
+    is_due="i4",
+    stem_key="i8",  # of the label, or 0
+    text_key="i8",
+    typical=("i4", TYPICAL),  # slots, which may have left since
+    text=("u1", LABEL_BYTES),  # a line for the label and one for each runner-up
+)
+_COUNTERS = record(last_id="i8", version="i8", due="i8")
+
+
+class Board(NamedTuple):
+    clusters: Table
+    names: Map
+    """From both keys of each label to its row, or to BANNED, so that no two clusters share a label."""
+    counters: Array
+
+
+def new_board() -> Board:
+    return Board(new_table(_ROW), new_map(), np.zeros(1, _COUNTERS))
+
+
+def ban(board: Board, labels: tuple[str, ...]) -> None:
+    if labels:
+        if crowded(board.names, len(labels)):
+            rehash(board.names)
+        mark_texts(board.names, [" ".join(plain(label).split()) for label in labels], BANNED)
+
+
+@kernel
+def lacks_clusters(board: Board, count: int) -> bool:
+    return lacks(board.clusters, count) | crowded(board.names, 2 * count)
+
+
+@kernel
+def new_id(board: Board) -> int:
+    board.counters[0].last_id += 1
+    return board.counters[0].last_id
+
+
+@kernel
+def open_cluster(board: Board, id: int) -> int:
+    row = take(board.clusters, 1)
+    board.clusters.rows[row].id = id
+    return row
+
+
+@kernel
+def make_due(board: Board, row: int) -> None:
+    cluster, counters = board.clusters.rows[row], board.counters[0]
+    if not cluster.is_due:
+        cluster.is_due, cluster.next_due, counters.due = True, counters.due, row
+
+
+@kernel
+def touch(board: Board, row: int) -> None:
+    board.counters[0].version += 1
+    board.clusters.rows[row].version = board.counters[0].version
+
+
+@kernel
+def update(board: Board, row: int, size: int, score: float, changes: int) -> None:
+    """Record that `changes` members came or went. A cluster left empty is closed by `next_due`."""
+    cluster = board.clusters.rows[row]
+    cluster.size, cluster.score = size, score
+    cluster.unlabelled += changes
+    touch(board, row)
+    if size < 2 or cluster.unlabelled > 0.3 * size or (size == 2 and cluster.stem_key == 0):
+        make_due(board, row)
+
+
+@kernel
+def unname(board: Board, row: int) -> None:
+    cluster = board.clusters.rows[row]
+    if cluster.stem_key != 0:
+        drop(board.names, cluster.stem_key)
+        drop(board.names, cluster.text_key)
+        cluster.stem_key = cluster.text_key = 0
+
+
+@kernel
+def next_due(board: Board) -> int:
+    """The next cluster that needs a label, or NONE."""
+    counters = board.counters[0]
+    while counters.due != NONE:
+        row = counters.due
+        cluster = board.clusters.rows[row]
+        counters.due, cluster.is_due = cluster.next_due, False
+        if cluster.size >= 2:
+            return row
+        unname(board, row)
+        if cluster.size == 0:
+            give(board.clusters, row, 1)
+    return NONE

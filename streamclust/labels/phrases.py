@@ -1,0 +1,169 @@
+"""Count and score the phrases that a sample of a cluster's members have in common.
+
+Phrases grow a word at a time, and only where both shorter phrases inside them recur. That is the
+part of the sample's suffix tree that can hold a label, built without the rest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.maps import SEED, mix, pair
+from streamclust.kernels.tables import NONE, Array, record
+from streamclust.text.corpus import KIND, Corpus
+from streamclust.text.scanner import BREAK, NEUTRAL, NUMBER, PAIR, STOP, TITLE, WEAK
+from streamclust.text.vectors import Vectors
+
+SAMPLE = 20
+"""The members that a label is chosen from."""
+LONGEST = 6
+_SPOTS = 800
+"""The words read from the sample, shared equally by its members."""
+
+_SPOT = record(
+    word="i4",  # in the corpus
+    term="i4",
+    flags="i2",
+    voice="i2",  # position in the sample
+    phrase="i2",  # the longest counted one that starts here
+    single="i2",  # the one-word phrase
+)
+_PHRASE = record(
+    key="i8",
+    score="f4",
+    value="f4",  # what its words say about the cluster
+    words="f4",  # how many words it reads as
+    place="i4",  # in the lookup
+    spot="i2",  # its first occurrence
+    length="i2",
+    head="i2",  # without its last word
+    tail="i2",  # without its first word
+    voices="i2",  # snippets that have it
+    last_voice="i2",
+    titles="i2",
+    longer="i2",  # the most voices of any whole phrase that contains it
+)
+
+
+class Phrases(NamedTuple):
+    """Scratch space. Phrase 0 is the empty one."""
+
+    spots: Array
+    phrases: Array
+    lookup: Array
+    growing: Array
+    """The spots whose phrase may still grow."""
+
+
+def new_phrases() -> Phrases:
+    return Phrases(
+        np.zeros(_SPOTS + 1, _SPOT),
+        np.zeros(_SPOTS * (LONGEST + 1) + 1, _PHRASE),
+        np.zeros(8192, np.int16),
+        np.zeros(_SPOTS, np.int16),
+    )
+
+
+@kernel
+def read_sample(spots: Array, corpus: Corpus, sample: Array) -> int:
+    """Lay the first words of each sampled snippet end to end; return how many there are."""
+    count = 0
+    for voice in range(len(sample)):
+        snippet = corpus.snippets.rows[sample[voice]]
+        for index in range(snippet.first, snippet.first + min(snippet.words, _SPOTS // len(sample))):
+            spot, word = spots[count], corpus.words.rows[index]
+            spot.word, spot.term, spot.flags, spot.voice = index, word.term, word.flags, voice
+            count += 1
+    spots[count].flags = BREAK
+    return count
+
+
+@kernel
+def count_phrases(work: Phrases, spot_count: int, least: int) -> int:
+    """Count every phrase that `least` snippets or more might share; return one more than their number."""
+    spots, phrases, lookup, mask = work.spots, work.phrases, work.lookup, len(work.lookup) - 1
+    count, alive = 1, spot_count
+    for i in range(spot_count):
+        work.growing[i], spots[i].phrase = i, NONE
+    for length in range(1, LONGEST + 2):
+        kept = 0
+        for i in work.growing[:alive]:
+            spot, last = spots[i], spots[i + length - 1]
+            head, tail = spot.phrase, spots[i + 1].phrase if length > 1 else NONE
+            if length > 1 and (
+                last.flags & BREAK
+                or phrases[head].voices < least
+                or phrases[tail].voices < least
+                or phrases[tail].length != length - 1
+            ):
+                continue
+            key = pair(head, last.term)
+            place = mix(SEED, key) & mask
+            while lookup[place] != NONE and phrases[lookup[place]].key != key:
+                place = (place + 1) & mask
+            if lookup[place] == NONE:
+                new, lookup[place], count = phrases[count], count, count + 1
+                new.key, new.place, new.spot, new.length = key, place, i, length
+                new.head, new.tail, new.voices, new.last_voice, new.titles, new.longer = (
+                    head,
+                    tail,
+                    0,
+                    -1,
+                    0,
+                    0,
+                )
+            spot.phrase = lookup[place]
+            if length == 1:
+                spot.single = spot.phrase
+            phrase = phrases[spot.phrase]
+            if phrase.last_voice != spot.voice:
+                phrase.last_voice = spot.voice
+                phrase.voices += 1
+                phrase.titles += spot.flags & TITLE != 0
+            work.growing[kept], kept = i, kept + 1
+        alive = kept
+    for p in range(1, count):
+        lookup[phrases[p].place] = NONE
+    return count
+
+
+@kernel
+def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voices: int, size: int) -> None:
+    """Score the whole phrases that are frequent inside a cluster of `size` and rare outside; zero the rest."""
+    spots, phrases, T = work.spots, work.phrases, vectors.tune
+    for p in range(1, count):
+        phrase = phrases[p]
+        phrase.score = phrase.value = 0
+        if phrase.voices < least:
+            continue
+        last = spots[phrase.spot + phrase.length - 1]
+        if phrase.length > 1:
+            phrase.value = phrases[phrase.head].value + phrases[last.single].value
+            phrase.words = phrases[phrase.head].words + phrases[last.single].words
+            continue
+        kind = last.flags & KIND
+        phrase.words = 0.25 if kind == STOP else 0.5 if kind == NEUTRAL or last.flags & PAIR else 1
+        if kind >= WEAK:
+            inside = min(1.0, phrase.voices / voices * size / vectors.terms.rows[last.term].holders)
+            phrase.value = inside ** T[20] * (
+                0.15 if kind == WEAK else 0.3 if kind == NUMBER else phrase.words
+            )
+    for p in range(count - 1, 0, -1):
+        phrase = phrases[p]
+        if phrase.voices < least:
+            continue
+        first, last = spots[phrase.spot], spots[phrase.spot + phrase.length - 1]
+        whole = first.flags & KIND != STOP and last.flags & KIND != STOP
+        longer = phrase.voices if whole else phrase.longer
+        phrases[phrase.head].longer = max(phrases[phrase.head].longer, longer)
+        phrases[phrase.tail].longer = max(phrases[phrase.tail].longer, longer)
+        if whole and phrase.length <= LONGEST:
+            score = (
+                (phrase.voices - T[21] * (least > 1))
+                * phrase.value ** T[22]
+                * (1 + T[23] * phrase.titles / phrase.voices)
+            )
+            if phrase.longer >= T[24] * phrase.voices:
+                score *= T[25]  # a fragment of a longer phrase
+            phrase.score = score / (1 + T[26] * max(0.0, phrase.words - 3))

@@ -1,0 +1,87 @@
+"""What every incremental algorithm offers the engine."""
+
+from abc import ABC, abstractmethod
+from array import array
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from streamclust.config import Settings
+from streamclust.kernels.jit import load
+from streamclust.kernels.state import Grower
+from streamclust.kernels.tables import Array
+from streamclust.labels.board import Board, ban
+from streamclust.text.corpus import Corpus
+from streamclust.text.vectors import Vectors
+
+STALLED = -1
+Add = Callable[[Any, Corpus, int], int]
+Remove = Callable[[Any, Corpus, int], None]
+
+
+def driver(add: Add, remove: Remove) -> Callable[..., int]:
+    """Make the loop that runs a batch of steps through an algorithm's kernels.
+
+    `add` returns the arrival's cluster id, or NONE; or else STALLED, and is then called again once
+    there is room. `remove` needs no room.
+    """
+
+    def apply(state: Any, corpus: Corpus, steps: Array, done: int, ids: Array) -> int:
+        for step in range(done, len(steps)):
+            slot = np.int64(steps[step])
+            if slot < 0:
+                remove(state, corpus, -slot)  # type: ignore[arg-type]
+            else:
+                ids[step] = add(state, corpus, slot)  # type: ignore[arg-type]
+                if ids[step] == STALLED:
+                    return step
+        return len(steps)
+
+    apply.__module__ = add.__module__
+    return apply
+
+
+class Online(ABC):
+    """Owns an algorithm's arrays. Clusters are rows of `board`; snippets are slots of the corpus."""
+
+    _apply: ClassVar[Any]
+
+    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+        self.corpus, self.settings = corpus, settings
+        self.state = self._new_state()
+        self.board, self.vectors = self._parts()
+        ban(self.board, settings.banned_labels)
+        self._grow = Grower(self.state)
+        self._run = load(self._apply, self.state, corpus, array("i"), 0, array("q"))
+
+    def apply(self, steps: "array[int]") -> Sequence[int]:
+        """Add each positive slot and remove each negative one; return a cluster id, or NONE, for each step."""
+        ids = _NO_ID * len(steps)
+        done = self._run(self.state, self.corpus, steps, 0, ids)
+        while done < len(steps):
+            self._grow()
+            done = self._run(self.state, self.corpus, steps, done, ids)
+        return ids
+
+    @abstractmethod
+    def _new_state(self) -> Any:
+        """A named tuple of the arrays that the kernels work on."""
+
+    @abstractmethod
+    def _parts(self) -> tuple[Board, Vectors]: ...
+
+    @abstractmethod
+    def members(self, row: int) -> Array:
+        """The slots of a cluster's snippets, in any order."""
+
+    @abstractmethod
+    def home(self, slot: int) -> int:
+        """The row of a snippet's best cluster, or NONE."""
+
+    @abstractmethod
+    def check_invariants(self, slots: list[int]) -> None:
+        """Assert that the structures agree with each other and hold exactly these snippets. Slow."""
+
+
+_NO_ID = array("q", [0])

@@ -1,0 +1,86 @@
+"""The best-scoring nodes of the suffix tree, in a heap with the weakest on top."""
+
+from typing import NamedTuple
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.tables import LIVE, NONE, Array, Row, Table, give, new_table, record, take
+from streamclust.text.scanner import CONTENT, STOP
+from streamclust.text.vectors import Vectors
+
+_BASE = record(
+    node="i4",
+    group="i4",  # a row of the board
+    next="i4",  # in its group's ring
+    previous="i4",
+    position="i4",  # in the heap, from 1
+    changes="i4",  # snippets that came or went since it was last joined
+    shared="i4",  # scratch: sampled snippets that it shares with the base being joined
+    score="f8",
+)
+
+
+class Bases(NamedTuple):
+    bases: Table
+    heap: Table
+
+
+def new_bases() -> Bases:
+    return Bases(new_table(_BASE), new_table("i4"))
+
+
+@kernel
+def score(node: Row, terms: Array, vectors: Vectors) -> float:
+    """Snippets times effective length, or 0 for a node that is no base cluster.
+
+    Only content words count, and none that most snippets have. A phrase of just those scores next to nothing.
+    """
+    T = vectors.tune
+    if node.snippets < 2 or terms[node.terms[node.depth - 1]].kind == STOP:
+        return 0.0
+    words = telling = 0
+    for i in range(node.depth):
+        if terms[node.terms[i]].kind == CONTENT:
+            words += 1
+            telling += vectors.terms.rows[node.terms[i]].holders <= T[32] * vectors.totals[0].count + 2
+    return node.snippets * (T[33] if telling == 1 else 1 + T[34] * (telling - 2)) if telling else 0.1 * words
+
+
+@kernel
+def sift(state: Bases, base: int) -> None:
+    """Restore the heap after a base's score has changed."""
+    bases, heap, size = state.bases.rows, state.heap.rows, state.bases.head[LIVE]
+    position, own = bases[base].position, bases[base].score
+    while True:
+        other = position // 2
+        if other == 0 or bases[heap[other]].score <= own:
+            other = 2 * position
+            if other < size and bases[heap[other + 1]].score < bases[heap[other]].score:
+                other += 1
+            if other > size or bases[heap[other]].score >= own:
+                break
+        heap[position], bases[heap[other]].position = heap[other], position
+        position = other
+    heap[position], bases[base].position = base, position
+
+
+@kernel
+def weakest(state: Bases) -> int:
+    return state.heap.rows[1] if state.bases.head[LIVE] else NONE
+
+
+@kernel
+def push(state: Bases, node: int, points: float) -> int:
+    base = take(state.bases, 1)
+    row = state.bases.rows[base]
+    row.node, row.score, row.position = node, points, state.bases.head[LIVE]
+    sift(state, base)
+    return base
+
+
+@kernel
+def discard(state: Bases, base: int) -> None:
+    position, last = state.bases.rows[base].position, state.heap.rows[state.bases.head[LIVE]]
+    give(state.bases, base, 1)
+    if last != base:
+        state.bases.rows[last].position = position
+        sift(state, last)

@@ -1,0 +1,178 @@
+"""Sparse clustering features (N, LS, SS) with an inverted index from terms to clusters."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.maps import Map, claim, crowded, drop, get, new_map, pair, put
+from streamclust.kernels.tables import (
+    LIVE,
+    NONE,
+    USED,
+    Row,
+    Table,
+    give,
+    lacks,
+    new_table,
+    order_of,
+    record,
+    take,
+)
+from streamclust.text.vectors import Vectors, entries_of
+
+FRONT = 64
+"""Each term keeps its heaviest clusters among the first this many, and a bounded search reads only those."""
+
+_MOVES = 60
+"""More snippets than the upkeep after one arrival moves, merges aside: those free as many cells as they take."""
+
+FEATURE = {
+    "count": "i8",  # N
+    "square": "f8",  # LS·LS
+    "squares": "f8",  # SS, the sum of each member's x·x
+}
+_CLUSTER = record(dot="f8", **FEATURE)
+_POSTINGS = record(first="i4", size="i4", room="i4")
+_CELL = record(cluster="i4", weight="f8")
+
+
+class Features(NamedTuple):
+    clusters: Table
+    """By row of the board. `dot` is zero except between `search` and `forget_search`."""
+    postings: Table
+    """By term. Each has room for as many cells as the term has snippets, so moves never allocate."""
+    cells: Table
+    """The non-zero components of each LS."""
+    places: Map
+    """From (term, cluster) to the cell's 1-based position among the term's."""
+    found: Table
+
+
+def new_features() -> Features:
+    return Features(
+        new_table(_CLUSTER),
+        new_table(_POSTINGS, 2048),
+        new_table(_CELL, 4096),
+        new_map(4096),
+        new_table(np.int32),
+    )
+
+
+@kernel
+def reserve(features: Features, vectors: Vectors, slot: int, rows: int) -> bool:
+    """Make room for an arrival and for clusters up to row `rows`; return False if Python has to."""
+    entries = entries_of(vectors, slot)
+    if (
+        lacks(features.clusters, rows)
+        | lacks(features.found, rows)
+        | lacks(features.postings, len(vectors.terms.rows) - features.postings.head[USED])
+        | crowded(features.places, min(_MOVES * vectors.totals[0].widest, vectors.entries.head[LIVE]))
+    ):
+        return False
+    for entry in entries:
+        postings, holders = features.postings.rows[entry.term], vectors.terms.rows[entry.term].holders
+        if holders <= postings.room <= 8 * holders:
+            continue
+        room = 1 << order_of(holders)
+        if lacks(features.cells, room):
+            return False
+        first, cells = take(features.cells, room), features.cells.rows
+        for i in range(postings.size):
+            cells[first + i] = cells[postings.first + i]
+        if postings.room:
+            give(features.cells, postings.first, postings.room)
+        postings.first, postings.room = first, room
+    return True
+
+
+@kernel
+def release(features: Features, vectors: Vectors, slot: int) -> None:
+    """Free the postings of the terms that leave the window with this snippet."""
+    for entry in entries_of(vectors, slot):
+        postings = features.postings.rows[entry.term]
+        if vectors.terms.rows[entry.term].holders == 1:
+            give(features.cells, postings.first, postings.room)
+            postings.first = postings.room = 0
+
+
+@kernel
+def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, sign: int) -> None:
+    """Add a snippet to a cluster's feature, or with sign -1 subtract it. Cells that empty stay until `sweep`."""
+    feature, cells, places = features.clusters.rows[cluster], features.cells.rows, features.places
+    feature.count += sign
+    for entry in entries_of(vectors, slot):
+        postings, weight = features.postings.rows[entry.term], sign * np.float64(entry.weight)
+        place = places.rows[claim(places, pair(entry.term, cluster))]
+        if place.value == NONE:
+            cells[postings.first + postings.size].cluster = cluster
+            postings.size += 1
+            place.value = postings.size
+        cell = cells[postings.first + place.value - 1]
+        feature.square += weight * (2 * cell.weight + weight)
+        feature.squares += sign * weight * weight
+        vectors.terms.rows[entry.term].spread += (cell.weight == 0) - (cell.weight == -weight)
+        cell.weight += weight
+        if place.value > FRONT:
+            position = (place.value + feature.count) % FRONT
+            rival = cells[postings.first + position]
+            if rival.weight < cell.weight:
+                put(places, pair(entry.term, rival.cluster), place.value)
+                place.value = position + 1
+                rival.cluster, rival.weight, cell.cluster, cell.weight = (
+                    cluster,
+                    cell.weight,
+                    rival.cluster,
+                    rival.weight,
+                )
+    if feature.count == 0:
+        feature.square = feature.squares = (
+            0  # Past some 90,000 members, sums of squares may have been rounded.
+        )
+
+
+@kernel
+def sweep(features: Features, vectors: Vectors, cluster: int, slot: int) -> None:
+    """Drop the cells that subtracting this snippet emptied."""
+    cells, places = features.cells.rows, features.places
+    for entry in entries_of(vectors, slot):
+        postings, position = features.postings.rows[entry.term], get(places, pair(entry.term, cluster))
+        cell, last = cells[postings.first + position - 1], cells[postings.first + postings.size - 1]
+        if cell.weight == 0:
+            put(places, pair(entry.term, last.cluster), position)
+            drop(places, pair(entry.term, cluster))
+            cell.cluster, cell.weight = last.cluster, last.weight
+            last.weight = 0
+            postings.size -= 1
+
+
+@kernel
+def search(features: Features, vectors: Vectors, slot: int, depth: int) -> int:
+    """Put x·LS into the `dot` of each cluster that shares a term; list those in `found` and count them."""
+    clusters, found, count = features.clusters.rows, features.found.rows, 0
+    for entry in entries_of(vectors, slot):
+        postings, weight = features.postings.rows[entry.term], entry.weight
+        for cell in features.cells.rows[postings.first : postings.first + min(postings.size, depth)]:
+            cluster = clusters[cell.cluster]
+            found[count] = cell.cluster
+            count += (cluster.dot == 0) & (cell.weight != 0)
+            cluster.dot += weight * cell.weight
+    return count
+
+
+@kernel
+def forget_search(features: Features, count: int) -> None:
+    for i in range(count):
+        features.clusters.rows[features.found.rows[i]].dot = 0
+
+
+@kernel
+def cohesion_sum(feature: Row) -> float:
+    """The mean similarity of two members, times N - 1. LS·LS is SS plus each pair's similarity twice."""
+    return (feature.square - feature.squares) / feature.count if feature.count > 1 else 0.0
+
+
+@kernel
+def length(feature: Row) -> float:
+    return math.sqrt(max(feature.square, 0.0))

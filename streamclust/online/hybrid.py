@@ -1,0 +1,157 @@
+"""The default algorithm: a single pass whose early guesses are put right as the stream goes on.
+
+An arrival joins the most similar topic or starts one. Once a topic has grown by a set share, some of
+its members are reviewed: each is weighed afresh, left out of its own centroid, and moved if another
+suits it better. The same searches show whether the topic should merge. Quiet topics take turns.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.tables import FIRST, NONE, USED, Array, record
+from streamclust.labels.labeller import Labeller, new_labeller
+from streamclust.online.base import STALLED, driver
+from streamclust.online.features import FRONT, forget_search, length, search
+from streamclust.online.merging import merge_with_nearest, note_links
+from streamclust.online.partition import Partition
+from streamclust.online.splitting import Splitter, new_splitter, split
+from streamclust.online.topics import (
+    Topics,
+    count_in,
+    new_topic,
+    new_topics,
+    prepare,
+    rehome,
+    relabel,
+    remove,
+    usual_cohesion,
+)
+from streamclust.text.corpus import Corpus
+from streamclust.text.vectors import weigh
+
+_REVIEWED = 16
+"""Members in one review. An arrival leads to two reviews at most, which bounds its lag."""
+_ROTA = record(
+    turn="i8",  # the row whose turn it is
+    credit="f8",  # members that may be reviewed out of turn
+    owed="i8",  # members of that row still to be reviewed after a split
+)
+
+
+class State(NamedTuple):
+    topics: Topics
+    labeller: Labeller
+    splitter: Splitter
+    neighbours: Array
+    rota: Array
+
+
+@kernel
+def _best_topic(topics: Topics, found: int, own: int) -> int:
+    """The best of the current search's results, or NONE if none is good enough."""
+    T = topics.vectors.tune
+    best, most = NONE, (T[8] if own == NONE else T[9]) * (usual_cohesion(topics.totals) / 0.2) ** T[10]
+    for i in range(found):
+        topic = topics.features.found.rows[i]
+        feature = topics.features.clusters.rows[topic]
+        if feature.dot * feature.dot * 1.5 > most * most * feature.square:
+            # A cosine to a centroid of few members is more often high by chance.
+            fit = (
+                feature.dot
+                / length(feature)
+                * feature.count
+                / (feature.count + T[11])
+                * (1 + T[12] * feature.count / (feature.count + T[13]))
+            )
+            fit *= T[14] if topic == own else 1.0
+            if fit > most:
+                best, most = topic, fit
+    return best
+
+
+@kernel
+def _review(state: State, topic: int) -> None:
+    topics, neighbours, stayed = state.topics, 0, 0
+    ring, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
+    ring.unreviewed = 0
+    for _ in range(min(feature.count, _REVIEWED)):
+        slot = ring.first
+        ring.first = topics.members.rows[slot].next
+        count_in(topics, topic, slot, -1)
+        weigh(topics.vectors, slot)
+        found = search(topics.features, topics.vectors, slot, FRONT)
+        best = _best_topic(topics, found, topic)
+        # Of two that part, the first keeps the id.
+        if best == topic or (best == NONE and feature.count <= (stayed == 0)):
+            neighbours = note_links(topics, topic, found, state.neighbours, neighbours)
+            count_in(topics, topic, slot, 1)
+            stayed += 1
+        else:
+            rehome(topics, slot, new_topic(topics) if best == NONE else best)
+        forget_search(topics.features, found)
+    merge_with_nearest(topics, topic, stayed, state.neighbours, neighbours, topics.vectors.tune[15])
+
+
+@kernel
+def _next_turn(state: State) -> int:
+    """A topic to review although it has not grown, or NONE. This averages one member for each arrival."""
+    rota, features = state.rota[0], state.topics.features.clusters.rows
+    rota.credit = min(rota.credit + state.topics.vectors.tune[16], _REVIEWED)
+    if rota.owed > 0:
+        rota.owed -= _REVIEWED
+        return rota.turn
+    while rota.credit > 0:
+        rota.turn = (
+            rota.turn + 1 if FIRST <= rota.turn + 1 < state.topics.board.clusters.head[USED] else FIRST
+        )
+        rota.credit -= max(min(features[rota.turn].count, _REVIEWED), 0.05)
+        if features[rota.turn].count:
+            return rota.turn
+    return NONE
+
+
+@kernel
+def _add(state: State, corpus: Corpus, slot: int) -> int:
+    topics = state.topics
+    T = topics.vectors.tune
+    if not prepare(topics, corpus, slot):
+        return STALLED
+    if topics.vectors.vectors.rows[slot].size == 0:
+        return NONE
+    weigh(topics.vectors, slot)
+    found = search(topics.features, topics.vectors, slot, FRONT)
+    topic = _best_topic(topics, found, NONE)
+    forget_search(topics.features, found)
+    topic = new_topic(topics) if topic == NONE else topic
+    rehome(topics, slot, topic)
+    ring, size = topics.topics.rows[topic], topics.features.clusters.rows[topic].count
+    if size >= T[27] and ring.unexamined >= T[28] * size:
+        ring.unexamined = 0
+        if split(topics, state.splitter, topic, T[17]):
+            state.rota[0].turn, state.rota[0].owed = topic, size
+    for due in (
+        topic if size > 1 and ring.unreviewed >= min(T[18] * size, T[19]) else NONE,
+        _next_turn(state),
+    ):
+        if due != NONE:
+            _review(state, due)
+    relabel(topics, state.labeller, corpus)
+    return topics.board.clusters.rows[topics.members.rows[slot].topic].id
+
+
+@kernel
+def _remove(state: State, corpus: Corpus, slot: int) -> None:
+    remove(state.topics, slot)
+    relabel(state.topics, state.labeller, corpus)
+
+
+class Hybrid(Partition):
+    _apply = staticmethod(driver(_add, _remove))
+
+    def _new_state(self) -> State:
+        return State(
+            new_topics(), new_labeller(), new_splitter(), np.zeros(512, np.int32), np.zeros(1, _ROTA)
+        )

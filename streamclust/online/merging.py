@@ -1,0 +1,67 @@
+"""Merge topics by group average: the mean similarity of a member of one to a member of the other.
+
+That is LS1·LS2 / (N1·N2). Searching for a member yields its x·LS2 for every other topic at once, so
+a sample of members estimates it without ever walking a large topic's LS.
+"""
+
+import math
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.tables import NONE, Array
+from streamclust.online.features import cohesion_sum
+from streamclust.online.topics import Topics, move, usual_cohesion
+
+_PRIOR = 3.0
+"""A small topic's cohesion is drawn towards the usual one, as if by this many more members."""
+
+
+@kernel
+def affinity(
+    average: float, first: float, first_size: int, second: float, second_size: int, usual: float
+) -> float:
+    """A group average as a share of the two groups' cohesions, which are given as `cohesion_sum`s.
+
+    It estimates the cosine between the groups' true means, so one threshold serves short and long texts,
+    tight and loose topics.
+    """
+    first = (first + _PRIOR * usual) / (first_size - 1 + _PRIOR)
+    second = (second + _PRIOR * usual) / (second_size - 1 + _PRIOR)
+    return average / math.sqrt(first * second)
+
+
+@kernel
+def note_links(state: Topics, topic: int, found: int, neighbours: Array, count: int) -> int:
+    """Add the current search's results to the topic's links; return the new number of neighbours."""
+    for i in range(found):
+        other = state.features.found.rows[i]
+        link = state.topics.rows[other]
+        if other != topic and (link.link != 0 or count < len(neighbours)):
+            if link.link == 0:
+                neighbours[count], count = other, count + 1
+            link.link += state.features.clusters.rows[other].dot
+    return count
+
+
+@kernel
+def merge_with_nearest(
+    state: Topics, topic: int, sampled: int, neighbours: Array, count: int, threshold: float
+) -> None:
+    """Use up the links of `sampled` members. The larger topic, or else the older, keeps its id."""
+    features, usual, best = state.features.clusters.rows, usual_cohesion(state.totals), NONE
+    own = features[topic]
+    for i in range(count):
+        other, link = features[neighbours[i]], state.topics.rows[neighbours[i]]
+        if own.count and other.count:
+            average = link.link / (sampled * other.count)
+            closeness = affinity(
+                average, cohesion_sum(own), own.count, cohesion_sum(other), other.count, usual
+            )
+            if closeness > threshold:
+                best, threshold = neighbours[i], closeness
+        link.link = 0
+    if best != NONE:
+        ids = state.board.clusters.rows
+        if (own.count, ids[best].id) > (features[best].count, ids[topic].id):
+            best, topic = topic, best
+        while state.topics.rows[topic].first != NONE:
+            move(state, state.topics.rows[topic].first, best)

@@ -1,0 +1,70 @@
+"""The Python side of the algorithms that keep their clusters in `Topics`."""
+
+from collections import Counter
+
+import numpy as np
+
+from streamclust.config import Settings
+from streamclust.kernels.jit import load
+from streamclust.kernels.tables import LIVE, Array, ring
+from streamclust.labels.board import Board
+from streamclust.online.base import Online
+from streamclust.online.topics import Topics, list_members
+from streamclust.text.corpus import Corpus
+from streamclust.text.vectors import Vectors, entries_of
+
+
+def summed(vectors: Vectors, slots: list[int]) -> tuple[Counter[int], float, float]:
+    """LS, LS·LS and SS of some snippets, computed afresh."""
+    total: Counter[int] = Counter()
+    squares = 0.0
+    for slot in slots:
+        for term, _, weight in entries_of(vectors, slot).tolist():
+            total[term] += weight
+            squares += weight * weight
+    return total, sum(weight * weight for weight in total.values()), squares
+
+
+class Partition(Online):
+    def __init__(self, corpus: Corpus, settings: Settings) -> None:
+        super().__init__(corpus, settings)
+        self.topics: Topics = self.state.topics
+        self._list = load(list_members, self.topics, 0, np.zeros(0, np.int32))
+
+    def _parts(self) -> tuple[Board, Vectors]:
+        return self.state.topics.board, self.state.topics.vectors
+
+    def members(self, row: int) -> Array:
+        slots = np.empty(self.board.clusters.rows["size"][row], np.int32)
+        self._list(self.topics, row, slots)
+        return slots
+
+    def home(self, slot: int) -> int:
+        return int(self.topics.members.rows["topic"][slot])
+
+    def check_invariants(self, slots: list[int]) -> None:
+        topics, features = self.topics, self.topics.features
+        cells: dict[int, dict[int, float]] = {}
+        for term in np.flatnonzero(features.postings.rows["room"]).tolist():
+            first, size, room = features.postings.rows[term].tolist()
+            counts = self.vectors.terms.rows[term]
+            assert 0 < size == counts.spread <= counts.holders <= room, "a cell for each topic with the term"
+            for cluster, weight in features.cells.rows[first : first + size].tolist():
+                cells.setdefault(cluster, {})[term] = weight
+        places = dict(features.places.rows[features.places.rows["key"] != 0].tolist())
+        assert len(places) == features.places.head[LIVE] == sum(map(len, cells.values()))
+        for key, position in places.items():
+            first = features.postings.rows[key >> 32].first
+            assert features.cells.rows[first + position - 1].cluster == key & 0xFFFFFFFF, (
+                "places point at cells"
+            )
+        placed = []
+        for row in np.flatnonzero(self.board.clusters.rows["size"]).tolist():
+            members = list(ring(topics.members.rows, topics.topics.rows[row].first))
+            feature = features.clusters.rows[row]
+            assert all(self.home(slot) == row for slot in members)
+            assert len(members) == feature["count"] == self.board.clusters.rows["size"][row]
+            assert summed(self.vectors, members) == (cells.pop(row), feature.square, feature.squares)
+            placed += members
+        assert not cells, "closed topics leave no cells"
+        assert sorted(placed) == sorted(slot for slot in slots if len(entries_of(self.vectors, slot)))

@@ -1,0 +1,56 @@
+"""Single pass: each snippet joins the most similar centroid above a threshold, or starts a cluster."""
+
+from typing import NamedTuple
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.tables import MAX_ROWS, NONE
+from streamclust.labels.labeller import Labeller, new_labeller
+from streamclust.online.base import STALLED, driver
+from streamclust.online.partition import Partition
+from streamclust.online.topics import (
+    Topics,
+    most_similar,
+    new_topic,
+    new_topics,
+    prepare,
+    rehome,
+    relabel,
+    remove,
+)
+from streamclust.text.corpus import Corpus
+from streamclust.text.vectors import weigh
+
+THRESHOLD = 0.1
+
+
+class State(NamedTuple):
+    topics: Topics
+    labeller: Labeller
+
+
+@kernel
+def _add(state: State, corpus: Corpus, slot: int) -> int:
+    topics = state.topics
+    if not prepare(topics, corpus, slot):
+        return STALLED
+    if topics.vectors.vectors.rows[slot].size == 0:
+        return NONE
+    weigh(topics.vectors, slot)
+    topic = most_similar(topics, slot, MAX_ROWS, topics.vectors.tune[29])
+    topic = new_topic(topics) if topic == NONE else topic
+    rehome(topics, slot, topic)
+    relabel(topics, state.labeller, corpus)
+    return topics.board.clusters.rows[topic].id
+
+
+@kernel
+def _remove(state: State, corpus: Corpus, slot: int) -> None:
+    remove(state.topics, slot)
+    relabel(state.topics, state.labeller, corpus)
+
+
+class SinglePass(Partition):
+    _apply = staticmethod(driver(_add, _remove))
+
+    def _new_state(self) -> State:
+        return State(new_topics(), new_labeller())

@@ -1,0 +1,182 @@
+"""A partition of the window into topics, each with a clustering feature and a row on the board.
+
+Single pass, BIRCH and the hybrid differ in where they put a snippet. This keeps what they decide.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.tables import (
+    NONE,
+    USED,
+    Array,
+    Table,
+    following,
+    lacks,
+    link,
+    new_table,
+    record,
+    unlink,
+)
+from streamclust.labels.board import Board, lacks_clusters, new_board, new_id, next_due, open_cluster, update
+from streamclust.labels.labeller import Labeller, label, new_labeller
+from streamclust.online.features import (
+    Features,
+    accumulate,
+    cohesion_sum,
+    forget_search,
+    length,
+    new_features,
+    release,
+    reserve,
+    search,
+    sweep,
+)
+from streamclust.text.corpus import Corpus
+from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
+
+SPARE_ROWS = 100
+"""More clusters than the upkeep after one arrival can open."""
+
+_MEMBER = record(topic="i4", next="i4", previous="i4")
+_TOPIC = record(
+    first="i4",  # of its ring of members
+    unreviewed="i4",  # arrivals since its last review
+    unexamined="i4",  # and since it was last examined for a split
+    link="f8",  # scratch: similarity to the topic under review
+)
+_TOTALS = record(cohesion="f8", pairs="i8")
+
+
+class Topics(NamedTuple):
+    vectors: Vectors
+    features: Features
+    board: Board
+    members: Table
+    """By slot."""
+    topics: Table
+    """By row of the board."""
+    totals: Array
+    """Sums over all topics of `cohesion_sum` and of N - 1."""
+
+
+def new_topics() -> Topics:
+    return Topics(
+        new_vectors(),
+        new_features(),
+        new_board(),
+        new_table(_MEMBER),
+        new_table(_TOPIC),
+        np.zeros(1, _TOTALS),
+    )
+
+
+@kernel
+def prepare(state: Topics, corpus: Corpus, slot: int) -> bool:
+    """Count an arrival's terms and make room for it; return False if Python has to. May be repeated."""
+    rows = state.board.clusters.head[USED] + SPARE_ROWS
+    if lacks(state.members, slot) | lacks(state.topics, rows) | lacks_clusters(state.board, SPARE_ROWS):
+        return False
+    return admit(state.vectors, corpus, slot) and reserve(state.features, state.vectors, slot, rows)
+
+
+@kernel
+def count_in(state: Topics, topic: int, slot: int, sign: int) -> None:
+    """Add a snippet to a topic's feature, or subtract it, leaving membership as it is."""
+    feature, totals = state.features.clusters.rows[topic], state.totals[0]
+    cohesion, pairs = cohesion_sum(feature), max(feature.count - 1, 0)
+    accumulate(state.features, state.vectors, topic, slot, sign)
+    totals.cohesion += cohesion_sum(feature) - cohesion
+    totals.pairs += max(feature.count - 1, 0) - pairs
+
+
+@kernel
+def usual_cohesion(totals: Array) -> float:
+    """The mean similarity of two snippets in one topic. It sets the scale for thresholds."""
+    return (max(totals[0].cohesion, 0.0) + 0.2) / (totals[0].pairs + 2)
+
+
+@kernel
+def new_topic(state: Topics) -> int:
+    row = open_cluster(state.board, new_id(state.board))
+    state.topics.rows[row].unreviewed = state.topics.rows[row].unexamined = 0
+    return row
+
+
+@kernel
+def rehome(state: Topics, slot: int, topic: int) -> None:
+    """Move a snippet that its old topic's feature no longer counts to another topic, or to NONE."""
+    members, old = state.members.rows, state.members.rows[slot].topic
+    if old != NONE:
+        sweep(state.features, state.vectors, old, slot)
+        state.topics.rows[old].first = unlink(members, state.topics.rows[old].first, slot)
+    members[slot].topic = topic
+    if topic != NONE:
+        count_in(state, topic, slot, 1)
+        entered = state.topics.rows[topic]
+        entered.first = link(members, entered.first, slot)
+        entered.unreviewed += 1
+        entered.unexamined += 1
+    for row in (np.int64(old), np.int64(topic)):
+        if row != NONE:
+            feature = state.features.clusters.rows[row]
+            update(state.board, row, feature.count, length(feature), 1)  # type: ignore[arg-type]
+
+
+@kernel
+def move(state: Topics, slot: int, topic: int) -> None:
+    if state.members.rows[slot].topic != NONE:
+        count_in(state, state.members.rows[slot].topic, slot, -1)
+    rehome(state, slot, topic)
+
+
+@kernel
+def remove(state: Topics, slot: int) -> None:
+    move(state, slot, NONE)
+    release(state.features, state.vectors, slot)
+    dismiss(state.vectors, slot)
+
+
+@kernel
+def most_similar(state: Topics, slot: int, depth: int, threshold: float) -> int:
+    """The topic whose centroid has the greatest cosine above `threshold`, or NONE. Ties go to the oldest."""
+    features, ids = state.features, state.board.clusters.rows
+    count, best = search(features, state.vectors, slot, depth), NONE
+    for i in range(count):
+        topic = features.found.rows[i]
+        cosine = features.clusters.rows[topic].dot / length(features.clusters.rows[topic])
+        if cosine > threshold or (cosine == threshold and ids[topic].id < ids[best].id):
+            best, threshold = topic, cosine
+    forget_search(features, count)
+    return best
+
+
+@kernel
+def sample(state: Topics, topic: int, chosen: Array) -> int:
+    """Fill `chosen` with members spread over the topic, and return how many. O(size)."""
+    size, slot, count = state.features.clusters.rows[topic].count, state.topics.rows[topic].first, 0
+    for position in range(size):
+        if position * len(chosen) >= count * size:
+            chosen[count], count = slot, count + 1
+        slot = state.members.rows[slot].next
+    return count
+
+
+@kernel
+def relabel(state: Topics, labeller: Labeller, corpus: Corpus) -> None:
+    row = next_due(state.board)
+    while row != NONE:
+        label(labeller, state.board, corpus, state.vectors, row, sample(state, row, labeller.candidates))
+        row = next_due(state.board)
+
+
+@kernel
+def list_members(state: Topics, topic: int, slots: Array) -> int:
+    first, count = state.topics.rows[topic].first, 0
+    slot = first
+    while slot != NONE:
+        slots[count], count = slot, count + 1
+        slot = following(state.members.rows, first, slot)
+    return count
