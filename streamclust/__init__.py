@@ -1,1 +1,30 @@
 """Cluster search results and short texts while they arrive."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from streamclust.errors import InputError, StreamclustError
+from streamclust.records import Assignment, Cluster, Copies, Explanation, Snippet
+
+if TYPE_CHECKING:
+    from streamclust.engine import Clusterer
+
+__all__ = [
+    "Assignment",
+    "Cluster",
+    "Clusterer",
+    "Copies",
+    "Explanation",
+    "InputError",
+    "Snippet",
+    "StreamclustError",
+]
+_LAZY = {"Clusterer": "streamclust.engine"}
+"""These load numba, which takes a while and which `--help` does not need."""
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'streamclust' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_LAZY[name]), name)
+    return globals()[name]

@@ -42,3 +42,20 @@ class Cluster(NamedTuple):
     """Runners-up for the label, best first."""
     typical: tuple[str, ...] = ()
     """Ids of the members that show the topic best."""
+
+
+class Copies(NamedTuple):
+    """Near-copies of one text, such as a syndicated story."""
+
+    ids: tuple[str, ...]
+    domains: tuple[str, ...]
+
+
+class Explanation(NamedTuple):
+    """Why a snippet is where it is."""
+
+    id: str
+    cluster_id: int | None
+    label: str | None
+    words: tuple[tuple[str, float], ...]
+    """The words it shares with its cluster, each with its share of the similarity, greatest first."""

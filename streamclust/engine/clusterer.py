@@ -1,0 +1,146 @@
+"""The Python interface: one algorithm, fed a snippet or a batch at a time."""
+
+from collections.abc import Iterable, Mapping
+from datetime import timedelta
+from typing import Any
+
+from streamclust.config import DEFAULT_ALGORITHM, MAX_SNIPPET_BYTES, Settings, parse_window
+from streamclust.engine.engine import Engine
+from streamclust.engine.window import too_large
+from streamclust.errors import InputError
+from streamclust.records import Assignment, Cluster, Copies, Explanation, Snippet
+from streamclust.times import parse_time
+
+Item = str | Mapping[str, Any] | Snippet
+_BATCH = 512
+_new = tuple.__new__
+
+
+def _text(value: object, name: str) -> str:
+    """None and NaN are how tables say that a cell is empty."""
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType":
+        return ""
+    raise InputError(f"The {name} is {type(value).__name__}, not a string. Convert or decode it first.")
+
+
+def make_snippet(text: Any, id: Any, title: Any, url: Any, time: Any, fields: Any = None) -> Snippet:
+    if type(text) is not str or type(title) is not str:
+        text, title = _text(text, "text"), _text(title, "title")
+    if time is not None:
+        time = parse_time(time)
+    snippet = _new(
+        Snippet, (text, id if id is None else str(id), title, url and _text(url, "url"), time, fields)
+    )
+    if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(snippet):
+        raise InputError(
+            f"The snippet is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it."
+        )
+    return snippet
+
+
+def as_snippet(item: Item) -> Snippet:
+    if isinstance(item, Snippet):
+        return make_snippet(*item)
+    if not isinstance(item, dict | Mapping):
+        return make_snippet(item, None, "", None, None)
+    if "text" not in item and "title" not in item:
+        raise InputError(f"There is no 'text' or 'title' (found: {', '.join(map(str, item))}). Rename a key.")
+    get = item.get
+    return make_snippet(get("text", ""), get("id"), get("title", ""), get("url"), get("time"), get("fields"))
+
+
+class Clusterer:
+    """Clusters snippets as they arrive. After each call, `clusters()` is current.
+
+    `window` keeps only the latest snippets: a count, or a span of their own times ("6h" or a timedelta).
+    The words of `query` and `stop_words` join no snippets. `synonyms` maps words to those they count as.
+    """
+
+    def __init__(
+        self,
+        algorithm: str = DEFAULT_ALGORITHM,
+        *,
+        query: str | None = None,
+        window: int | str | timedelta | None = None,
+        language: str | None = None,
+        stop_words: Iterable[str] = (),
+        banned_labels: Iterable[str] = (),
+        synonyms: Mapping[str, str] | None = None,
+        phrase_words: int = Settings.phrase_words,
+    ) -> None:
+        settings = Settings(
+            algorithms=(algorithm,),
+            query=query or "",
+            window=parse_window(window),
+            language=language,
+            stop_words=(stop_words,) if isinstance(stop_words, str) else tuple(stop_words),
+            banned_labels=(banned_labels,) if isinstance(banned_labels, str) else tuple(banned_labels),
+            synonyms=dict(synonyms or {}),
+            phrase_words=phrase_words,
+        )
+        self.engine = Engine(settings)
+        self._clustering = self.engine.clusterings[0]
+
+    def add(
+        self,
+        text: str | None,
+        id: str | int | None = None,
+        title: str | None = "",
+        url: str | None = None,
+        time: object = None,
+        fields: Mapping[str, Any] | None = None,
+    ) -> Assignment:
+        """Cluster one snippet. Its id becomes a string; without one it gets its 1-based position."""
+        return self.engine.feed((make_snippet(text, id, title, url, time, fields),))[0][0]
+
+    def add_many(self, items: Iterable[Item]) -> list[Assignment]:
+        """Do as `add` in a loop does, but faster. Items are strings, or mappings with `add`'s argument names."""
+        if isinstance(items, str | Mapping):
+            raise InputError("add_many takes a list of snippets. For a single one, use add.")
+        assignments: list[Assignment] = []
+        batch: list[Snippet] = []
+        try:
+            for item in items:
+                try:
+                    batch.append(as_snippet(item))
+                except InputError as error:
+                    raise InputError(f"Item {len(assignments) + len(batch) + 1}: {error}") from None
+                if len(batch) == _BATCH:
+                    full, batch = batch, []
+                    assignments += self.engine.feed(full)[0]
+        finally:  # Whatever stopped the loop, the items before it are kept.
+            if batch:
+                assignments += self.engine.feed(batch)[0]
+        return assignments
+
+    def clusters(self, limit: int | None = None) -> list[Cluster]:
+        """The clusters of two or more snippets, best first."""
+        return self._clustering.clusters(limit)
+
+    def cluster_of(self, id: str | int) -> int | None:
+        """The id of the best listed cluster that holds a snippet now."""
+        return self._clustering.cluster_of(str(id))
+
+    def explain(self, id: str | int) -> Explanation:
+        """Which words put a snippet where it is."""
+        return self._clustering.explain(str(id))
+
+    def snippet(self, id: str | int) -> Snippet:
+        return self.engine.snippet(str(id))
+
+    def fold(self, ids: Iterable[str]) -> list[Copies]:
+        """Group the near-copies among some snippets, such as a cluster's members."""
+        return self.engine.fold(ids)
+
+    def report(self) -> dict[str, Any]:
+        """What `--format json` prints, less the timings."""
+        return self._clustering.report()
+
+    def check_invariants(self) -> None:
+        self.engine.check_invariants()
+
+    def __len__(self) -> int:
+        """The number of snippets in the window."""
+        return len(self.engine)

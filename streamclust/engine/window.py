@@ -1,0 +1,123 @@
+"""Which snippets are kept: ids, duplicates, replacement and expiry."""
+
+from array import array
+from collections import OrderedDict
+from collections.abc import Iterable
+from datetime import timedelta
+from typing import NamedTuple
+
+from streamclust.config import MAX_SNIPPET_BYTES
+from streamclust.engine.clock import StreamClock
+from streamclust.errors import InputError
+from streamclust.records import Snippet, Status
+
+_NOTHING = Snippet("")
+
+
+class Plan(NamedTuple):
+    """What a batch does to the window."""
+
+    steps: "array[int]"
+    """A slot for each arrival, and the negative of one for each snippet that leaves."""
+    texts: list[str]
+    """Title and text of each arrival."""
+    outcomes: list[tuple[str, int, Status]]
+    """For each snippet given: its id, its step or else -1, and its status."""
+
+
+class Window:
+    """Gives each snippet a slot, the index by which the compiled structures know it."""
+
+    def __init__(self, size: int | timedelta | None) -> None:
+        self.slots: OrderedDict[str, int] = OrderedDict()
+        """By id, oldest first."""
+        self.ids: list[str] = [""]
+        self.snippets: list[Snippet] = [_NOTHING]
+        self.counts = dict.fromkeys(("read", "duplicates", "replaced", "rejected", "expired"), 0)
+        self.limit = size if isinstance(size, int) else float("inf")
+        self.clock = StreamClock(size.total_seconds()) if isinstance(size, timedelta) else None
+        self.stamps: dict[int, tuple[int, float | None]] = {}
+        """With a clock, by slot: the arrival's number and the clock's time then."""
+        self.free: list[int] = []
+        self.leaving: list[int] = []
+        """Slots that the current batch has vacated. They are free from the next one."""
+
+    def slot_of(self, id: str) -> int:
+        if id not in self.slots:
+            raise InputError(f"No snippet in the window has the id {id!r}. It may have expired.")
+        return self.slots[id]
+
+    def plan(self, snippets: Iterable[Snippet]) -> Plan:
+        """Admit snippets up to and including the first duplicate, whose cluster is then looked up."""
+        slots, held, counts = self.slots, self.snippets, self.counts
+        steps: array[int] = array("i")
+        texts: list[str] = []
+        outcomes: list[tuple[str, int, Status]] = []
+        if self.leaving:
+            self.free += self.leaving
+            self.leaving.clear()
+        for snippet in snippets:
+            counts["read"] += 1
+            text, id, title = snippet[:3]
+            status: Status = "added"
+            if id is None:
+                id = str(counts["read"])
+                while id in slots:
+                    id += "'"
+            if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(snippet):
+                counts["rejected"] += 1
+                outcomes.append((id, -1, "rejected"))
+                continue
+            if id in slots:
+                old = held[slots[id]]
+                if old.text == text and old.title == title:
+                    counts["duplicates"] += 1
+                    outcomes.append((id, -1, "duplicate"))
+                    break
+                counts["replaced"] += 1
+                status = "replaced"
+                self._vacate(slots.pop(id), steps)
+            elif len(slots) >= self.limit:
+                counts["expired"] += 1
+                self._vacate(slots.popitem(last=False)[1], steps)
+            if self.free:
+                slot = self.free.pop()
+                self.ids[slot], held[slot] = id, snippet
+            else:
+                slot = len(held)
+                self.ids.append(id)
+                held.append(snippet)
+            if self.clock:
+                self._expire(self.clock, slot, snippet.time, steps)
+            slots[id] = slot
+            outcomes.append((id, len(steps), status))
+            steps.append(slot)
+            texts += title, text
+        return Plan(steps, texts, outcomes)
+
+    def _vacate(self, slot: int, steps: "array[int]") -> None:
+        steps.append(-slot)
+        self.leaving.append(slot)
+        self.snippets[slot] = _NOTHING
+
+    def _expire(self, clock: StreamClock, slot: int, time: float | None, steps: "array[int]") -> None:
+        """Stamp an arrival, and let go of the snippets that arrived more than a span before it."""
+        arrival, before = self.counts["read"], clock.now
+        jumped_at = clock.advance(arrival, time)
+        self.stamps[slot] = arrival, clock.now
+        if clock.now is None or clock.now == before:
+            return
+        if before is None or clock.now < before:  # Older stamps were missing, or wrong.
+            jumped_at = 0
+        if jumped_at is not None:
+            for other in reversed(self.slots.values()):
+                if self.stamps[other][0] < jumped_at:
+                    break
+                self.stamps[other] = self.stamps[other][0], clock.now
+        while self.slots and (self.stamps[next(iter(self.slots.values()))][1] or 0) < clock.now - clock.span:
+            self.counts["expired"] += 1
+            self._vacate(self.slots.popitem(last=False)[1], steps)
+
+
+def too_large(snippet: Snippet) -> bool:
+    return len((snippet.title + snippet.text).encode(errors="replace")) > MAX_SNIPPET_BYTES
