@@ -1,0 +1,69 @@
+"""The command line. Importing it loads click alone; each command imports the rest when it runs."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from streamclust.cli.algorithms import algorithms
+from streamclust.cli.cluster import cluster
+from streamclust.cli.demo import demo
+from streamclust.cli.output import WarningHandler, warn
+from streamclust.cli.replay import replay
+from streamclust.errors import InputError, StreamclustError
+
+
+@click.group(
+    commands=[algorithms, cluster, demo, replay], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="streamclust")
+def commands() -> None:
+    """Cluster search results and short texts while they arrive.
+
+    To see it at work, run: streamclust demo
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. Return 0 when done, 2 for bad usage or input, and 1 for any other failure."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    logger, handler = logging.getLogger("streamclust"), WarningHandler()
+    logger.addHandler(handler)
+    try:
+        with commands.make_context(
+            "streamclust", list(sys.argv[1:] if arguments is None else arguments)
+        ) as run:
+            commands.invoke(run)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as bare:
+        bare.show()
+        return 2
+    except click.UsageError as error:
+        return _fail(error.format_message(), 2)
+    except StreamclustError as error:
+        return _fail(str(error), 2 if isinstance(error, InputError) else 1)
+    except BrokenPipeError:
+        _discard_output()
+    except OSError as error:
+        _discard_output()
+        return _fail(str(error), 1)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", 1)
+    finally:
+        logger.removeHandler(handler)
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    warn(f"Error: {message}")
+    return status
+
+
+def _discard_output() -> None:
+    """Python flushes standard output as it exits, which would fail again, aloud."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,33 @@
+"""streamclust cluster"""
+
+from typing import Any
+
+import click
+
+from streamclust.cli.options import clustering_options, file_options, file_source, settings_from
+from streamclust.errors import InputError
+
+
+@click.command()
+@clustering_options
+@click.option("--explain", metavar="ID", help="Show the words that put this snippet in its cluster.")
+@file_options
+def cluster(output_format: str, explain: str | None, **options: Any) -> None:
+    """Cluster whole files and print the result.
+
+    FILE is a table, feed, search reply or list of lines, or - for standard input. All snippets are kept
+    unless --window says otherwise.
+    """
+    from streamclust.cli import results
+    from streamclust.cli.run import Run
+
+    if explain is not None and output_format == "csv":
+        raise InputError("--explain has no CSV form. Use --format table or json.")
+    source = file_source(options, in_time_order=False)
+    run = Run(settings_from(options, query=source.query, window=None))
+    if explain is None:
+        finish = results.prepare(run.consumer, output_format)
+    else:
+        finish = results.prepare_explanation(run.consumer.engine, output_format, explain)
+    run.consume([source], view="progress")
+    finish()

@@ -1,0 +1,115 @@
+"""The options that commands share, and the settings and source that they stand for."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streamclust.cli.settings_file import read_settings
+from streamclust.config import DEFAULT_ALGORITHM, Settings, parse_window
+from streamclust.errors import InputError
+from streamclust.online import ALGORITHMS
+
+if TYPE_CHECKING:
+    from streamclust.sources.files import FileSource
+
+Command = Callable[..., None]
+Options = dict[str, Any]
+
+_FIELDS = ("text", "title", "id", "url", "time")
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+clustering_options = _together(
+    click.option(
+        "--format",
+        "-f",
+        "output_format",
+        type=click.Choice(["table", "json", "jsonl", "csv"], case_sensitive=False),
+        default="table",
+        help="A table (the default), a JSON report, or your rows with their clusters.",
+    ),
+    click.option(
+        "--algorithm",
+        "-a",
+        "algorithms",
+        metavar="NAME",
+        multiple=True,
+        help=f"{', '.join(ALGORITHMS)} or all. Repeat to run several. Default: {DEFAULT_ALGORITHM}.",
+    ),
+    click.option("--query", "-q", help="The search that the snippets answer. Its words do not join them."),
+    click.option("--window", metavar="SIZE", help="Keep a count of snippets (5000), a span (6h) or all."),
+    click.option("--language", metavar="NAME", help="A name or code such as de. Default: detected."),
+    click.option("--stop-word", "stop_words", metavar="WORD", multiple=True, help="Ignore this word."),
+    click.option(
+        "--ban-label", "banned_labels", metavar="PHRASE", multiple=True, help="Never use this label."
+    ),
+    click.option(
+        "--synonym",
+        "synonyms",
+        metavar="WORD=WORD",
+        multiple=True,
+        help="Count the first word as the second.",
+    ),
+    click.option(
+        "--settings",
+        "settings_file",
+        metavar="FILE.toml",
+        type=click.Path(path_type=Path),
+        help="Read settings from a file. Options override its values and add to its word lists.",
+    ),
+)
+
+file_options = _together(
+    click.argument("files", metavar="FILE...", nargs=-1, required=True),
+    *(
+        click.option(f"--{field}-field", metavar="NAME", help=f"The column or dotted path of the {field}.")
+        for field in _FIELDS
+    ),
+)
+
+
+def file_source(options: Options, *, in_time_order: bool) -> "FileSource":
+    from streamclust.sources.files import FieldNames, FileSource
+
+    fields = FieldNames(**{field: options[f"{field}_field"] for field in _FIELDS})
+    return FileSource(options["files"], fields, in_time_order=in_time_order)
+
+
+def settings_from(options: Options, *, query: str | None, window: int | None) -> Settings:
+    """Options come first, then the settings file, then the command's own `query` and `window`."""
+    values: Options = {"query": query or "", "window": window}
+    if options["settings_file"]:
+        values |= read_settings(options["settings_file"])
+    values |= {name: options[name] for name in ("query", "window", "language") if options[name] is not None}
+    for name in ("stop_words", "banned_labels"):
+        values[name] = (*values.get(name, ()), *options[name])
+    values["synonyms"] = values.get("synonyms", {}) | dict(map(_synonym, options["synonyms"]))
+    values["algorithms"] = _algorithms(options["algorithms"] or values.get("algorithms", ()))
+    values["window"] = parse_window(values["window"])
+    return Settings(**values)
+
+
+def _synonym(pair: str) -> tuple[str, str]:
+    words = [word.strip() for word in pair.split("=")]
+    if len(words) != 2 or not all(words):
+        raise InputError(f"--synonym {pair!r} is not a pair of words. Write it as --synonym car=automobile.")
+    return words[0], words[1]
+
+
+def _algorithms(names: Sequence[str]) -> tuple[str, ...]:
+    chosen: list[str] = []
+    for name in map(str.lower, names):
+        if name != "all" and name not in ALGORITHMS:
+            raise InputError(f"There is no algorithm {name!r}. Use {', '.join(ALGORITHMS)} or all.")
+        chosen += ALGORITHMS if name == "all" else [name]
+    return tuple(dict.fromkeys(chosen)) or (DEFAULT_ALGORITHM,)

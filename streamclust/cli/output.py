@@ -1,0 +1,47 @@
+"""The ways out of the process: results to standard output, remarks to standard error."""
+
+import logging
+import os
+import re
+import stat
+import sys
+
+import orjson
+
+# C0 and C1 controls but for tab and newline, and the marks that reorder a line's text.
+CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_C1_IN_UTF8 = re.compile(rb"\xc2([\x80-\x9f])")
+
+
+def printable(text: str) -> str:
+    """One line that a terminal shows and does not obey."""
+    return CONTROLS.sub("", " ".join(text.split()))
+
+
+def warn(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+class WarningHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
+def write(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def to_json(value: object) -> bytes:
+    return orjson.dumps(value, default=str, option=orjson.OPT_NON_STR_KEYS)
+
+
+def write_json(*values: object) -> None:
+    """Write one value a line. JSON escapes only C0 controls by itself; terminals obey C1 controls too."""
+    lines = b"\n".join([*map(to_json, values), b""]).replace(b"\x7f", rb"\u007f")
+    write(_C1_IN_UTF8.sub(lambda control: rb"\u%04x" % control[1][0], lines))
+
+
+def leaves_terminal_free() -> bool:
+    """Whether there is a terminal that results will not reach, not even by way of a pipe."""
+    return sys.stderr.isatty() and stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)

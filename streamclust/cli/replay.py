@@ -1,0 +1,76 @@
+"""streamclust replay"""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streamclust.cli.options import Options, clustering_options, file_options, file_source, settings_from
+from streamclust.cli.output import leaves_terminal_free
+from streamclust.config import STREAM_WINDOW
+from streamclust.errors import InputError
+
+if TYPE_CHECKING:
+    from streamclust.sources.files import FileSource
+
+
+def _positive(_: click.Context, option: click.Parameter, spelled: str | None) -> float | None:
+    if spelled is None:
+        return None
+    try:
+        number = math.inf if spelled.lower() == "max" else float(spelled.lower().removesuffix("x"))
+    except ValueError:
+        number = math.nan
+    if not number > 0:
+        raise InputError(f"--{option.name} {spelled} is not a number above 0. Use one such as 60, or max.")
+    return number
+
+
+speed_option = click.option(
+    "--speed", metavar="X|max", callback=_positive, help="Play X times faster than recorded, or flat out."
+)
+rate_option = click.option(
+    "--rate", metavar="PER_SECOND", callback=_positive, help="Play at a steady rate, whatever was recorded."
+)
+
+
+@click.command()
+@speed_option
+@rate_option
+@clustering_options
+@file_options
+def replay(**options: Any) -> None:
+    """Play a recording as a stream, and watch its clusters form.
+
+    The recorded gaps are kept; a file without times runs at full speed, and a pipe (-) at its own. The latest
+    100,000 snippets are kept unless --window says otherwise. Ctrl-C stops and prints the result.
+    """
+    source = file_source(options, in_time_order=True)
+    play(source, options, usual_speed=None if source.live else 1.0, query=source.query)
+
+
+def play(source: "FileSource", options: Options, *, usual_speed: float | None, query: str | None) -> None:
+    from streamclust.cli import results
+    from streamclust.cli.rows import AssignmentLines
+    from streamclust.cli.run import Run
+    from streamclust.pacing import as_read, replayed
+
+    speed, rate = options["speed"], options["rate"]
+    if speed and rate:
+        raise InputError("--speed and --rate both set the pace. Use one of them.")
+    if math.inf in (speed, rate):
+        speed = rate = None
+    elif not rate:
+        speed = speed or usual_speed
+    pace = (
+        as_read if source.live and not (speed or rate) else replayed(speed=speed, rate=rate, live=source.live)
+    )
+
+    run = Run(settings_from(options, query=query, window=STREAM_WINDOW))
+    if options["output_format"] == "jsonl":
+        run.consumer.subscribers.append(AssignmentLines(run.consumer.engine))
+        run.consume([source], pace, view="clusters" if leaves_terminal_free() else None)
+    else:
+        finish = results.prepare(run.consumer, options["output_format"])
+        run.consume([source], pace, view="clusters")
+        finish()

@@ -1,0 +1,38 @@
+"""What a run prints at its end, in each format."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from streamclust.cli.output import write_json
+from streamclust.cli.rows import FinalRows
+from streamclust.consumer import Consumer
+
+if TYPE_CHECKING:
+    from streamclust.engine import Engine
+
+
+def prepare(consumer: Consumer, output_format: str) -> Callable[[], None]:
+    """Start gathering what the format needs. Return the function that prints it after the run."""
+    if output_format == "json":
+        return lambda: _write_one_or_list(consumer.reports())
+    if output_format == "table":
+        from streamclust.cli.table import print_clusters
+
+        return lambda: print_clusters(consumer.engine, consumer.reports())
+    rows = FinalRows(consumer.engine)
+    consumer.subscribers.append(rows.gather)
+    return rows.write_csv if output_format == "csv" else rows.write_jsonl
+
+
+def prepare_explanation(engine: "Engine", output_format: str, snippet_id: str) -> Callable[[], None]:
+    if output_format == "table":
+        from streamclust.cli.table import print_explanation
+
+        return lambda: print_explanation(engine, snippet_id)
+    return lambda: _write_one_or_list(
+        [{"algorithm": each.name, **each.explain(snippet_id)._asdict()} for each in engine.clusterings]
+    )
+
+
+def _write_one_or_list(per_algorithm: list[dict[str, object]]) -> None:
+    write_json(per_algorithm[0] if len(per_algorithm) == 1 else per_algorithm)

@@ -1,0 +1,93 @@
+"""One run of a consumer in a terminal: its event loop, signals, warnings and live view."""
+
+import asyncio
+import gc
+import selectors
+import signal
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack, contextmanager
+from typing import Literal
+
+from streamclust.cli.output import warn
+from streamclust.config import MAX_SNIPPET_BYTES, Settings
+from streamclust.consumer import Applied, Consumer
+from streamclust.pacing import Pace, as_read
+from streamclust.sources.files import FileSource
+from streamclust.sources.protocol import Rejected, Source
+
+View = Literal["clusters", "progress"] | None
+
+_REJECTS_NAMED = 100
+
+
+class Run:
+    def __init__(self, settings: Settings) -> None:
+        from streamclust.engine import Engine
+
+        self.consumer = Consumer(Engine(settings))
+        self.consumer.subscribers.append(self._warn_about)
+        self._rejected = 0
+
+    def consume(self, sources: Sequence[Source], pace: Pace = as_read, *, view: View) -> None:
+        """Return when the sources end or after Ctrl-C. The view is drawn only on a terminal."""
+        window = self.consumer.engine.settings.window
+        for source in sources:
+            if isinstance(source, FileSource) and isinstance(window, int):
+                source.window = window  # bounds its memory of ids
+        gc.freeze()  # or each full collection walks numba's objects, and the pause counts as lag
+        # select() wakes to the microsecond; epoll rounds every pause of a replay up to a millisecond.
+        with asyncio.Runner(
+            loop_factory=lambda: asyncio.SelectorEventLoop(selectors.SelectSelector())
+        ) as loop:
+            loop.run(self._consume(sources, pace, view))
+        if self._rejected > _REJECTS_NAMED:
+            warn(f"{self._rejected:,} records were rejected. The first {_REJECTS_NAMED} are named above.")
+        if self.consumer.stopped:
+            warn(f"Stopped. The result covers the {self.consumer.lag.count:,} snippets that had arrived.")
+
+    async def _consume(self, sources: Sequence[Source], pace: Pace, view: View) -> None:
+        async with AsyncExitStack() as stack:
+            stack.enter_context(self._draining_on_signal())
+            if view and sys.stderr.isatty():
+                from streamclust.cli.live import LiveView
+
+                title = ", ".join(source.name for source in sources)
+                live = LiveView(self.consumer, title, with_clusters=view == "clusters")
+                await stack.enter_async_context(live.showing())
+            await self.consumer.run(sources, pace)
+
+    @contextmanager
+    def _draining_on_signal(self) -> Iterator[None]:
+        """The first Ctrl-C or SIGTERM stops the sources; a second interrupts."""
+        loop = asyncio.get_running_loop()
+
+        def stop(*_: object) -> None:
+            for number in before:
+                signal.signal(number, signal.default_int_handler)
+            loop.call_soon_threadsafe(self.consumer.stop)
+
+        before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+        for number in before:
+            signal.signal(number, stop)
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def _warn_about(self, applied: Applied) -> None:
+        for note in applied.batch.notes:
+            warn(note)
+        oversized = [
+            Rejected(
+                f"{applied.source.name}, snippet {assignment.id}",
+                f"It is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it.",
+            )
+            for assignment in applied.assignments[0]
+            if assignment.status == "rejected"
+        ]
+        for place, reason in (*applied.batch.rejected, *oversized):
+            self._rejected += 1
+            if self._rejected <= _REJECTS_NAMED:
+                warn(f"Rejected {place}: {reason}")

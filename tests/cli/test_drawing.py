@@ -1,0 +1,45 @@
+import asyncio
+
+import pytest
+from rich.segment import Segment
+
+from streamclust.cli.live import LiveView
+from streamclust.config import Settings
+from streamclust.consumer import Consumer
+from streamclust.engine import Engine
+from streamclust.records import Snippet
+from streamclust.sources.protocol import Batch
+from tests.doubles import FakeClock, ListSource
+
+UNRULY = "[/bold] \x1b[2J\x9b\x07\u202e:smile: 渡輪"
+
+
+def test_the_table_shows_users_text_as_text(run, save, rows):
+    shown = run("cluster", save({**row, "text": f"{UNRULY} {row['text']}"} for row in rows)).out
+    assert shown.replace("\n", "").isprintable()
+    assert "[/bold]" in shown
+    assert ":smile:" in shown
+
+
+def test_the_table_folds_copies_with_their_count_and_domains(run, save, rows):
+    copies = [{**rows[0], "id": f"{n}", "url": f"https://{site}.example/{n}"} for n, site in enumerate("xyx")]
+    shown = run("cluster", save([*copies, *rows[1::2]])).out
+    [line] = [line for line in shown.splitlines() if rows[0]["text"] in line]
+    assert line.endswith("×3 x.example, y.example")
+    assert "2 clusters from 6 snippets" in shown
+
+
+@pytest.mark.parametrize(("width", "height"), [(60, 12), (80, 24), (200, 50)])
+def test_a_frame_fits_the_terminal_and_shows_the_run(rows, width, height):
+    consumer = Consumer(Engine(Settings(algorithms=("hybrid", "stc"))), FakeClock())
+    view = LiveView(consumer, UNRULY * 9, with_clusters=True)
+    snippets = [Snippet(f"{row['text']} {UNRULY}", row["id"]) for row in rows]
+    asyncio.run(consumer.run([ListSource(Batch(snippets, progress=0.5))]))
+    consumer.clock.time = 2
+    lines = view.frame(width, height)
+    shown = "".join(segment.text for line in lines for segment in line)
+    assert len(lines) < height
+    assert max(Segment.get_line_length(line) for line in lines if "lag" not in str(line)) <= width
+    assert shown.isprintable()
+    for part in ("50%", "7 arrived", "3.5/s", "p99", consumer.engine.clusterings[0].clusters()[0].label[:15]):
+        assert part in shown

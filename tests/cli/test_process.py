@@ -1,0 +1,73 @@
+"""What only a real process shows: signals, pipes, terminals and imports."""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from subprocess import PIPE
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def start():
+    with ExitStack() as stack:
+
+        def start(*arguments, python=(), **streams):
+            command = [sys.executable, *python, "-m", "streamclust", *map(str, arguments)]
+            streams = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE} | streams
+            environment = os.environ | {"TERM": "xterm"}
+            process = stack.enter_context(subprocess.Popen(command, cwd=ROOT, env=environment, **streams))
+            stack.callback(process.kill)
+            return process
+
+        yield start
+
+
+def test_help_loads_no_heavy_library(start):
+    out, imported = start("replay", "--help", python=["-X", "importtime"]).communicate()
+    assert b"--speed" in out
+    assert b" click" in imported
+    for library in (b" numba", b" numpy", b" rich", b" asyncio"):
+        assert library not in imported
+
+
+def test_standard_input_streams_and_sigterm_ends_it(start, rows):
+    process = start("replay", "-", "--format", "jsonl")
+    for row in rows:
+        process.stdin.write(json.dumps(row).encode() + b"\n")
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["id"] == row["id"]
+    process.terminate()
+    assert process.wait(60) == 0
+
+
+def test_ctrl_c_ends_the_live_view_and_prints_the_report(start, save, rows):
+    path = save({**row, "time": 1.8e9 + 600 * (row["id"] == "g")} for row in rows)
+    screen, terminal = pty.openpty()
+    process = start("replay", path, "--format", "json", stderr=terminal)
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as screen:  # noqa: PTH123
+        shown = b""
+        while b"2 clusters" not in shown:
+            shown += screen.read(4096)
+        process.send_signal(signal.SIGINT)
+        while b"Stopped" not in shown:
+            shown += screen.read(4096)
+        out, _ = process.communicate(timeout=60)
+    assert (process.returncode, json.loads(out)["counts"]["read"]) == (0, 6)
+    assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l"), "the cursor is shown again"
+
+
+@pytest.mark.parametrize("arguments", [("replay", "--format", "jsonl"), ("cluster",)])
+def test_a_closed_pipe_ends_quietly(start, save, rows, arguments):
+    process = start(*arguments, save(rows))
+    process.stdout.close()
+    assert process.wait(300) == 0
+    assert b"Error" not in process.stderr.read()
