@@ -35,7 +35,10 @@ class Run:
         for source in sources:
             if isinstance(source, FileSource) and isinstance(window, int):
                 source.window = window  # bounds its memory of ids
-        gc.freeze()  # or each full collection walks numba's objects, and the pause counts as lag
+        # A full collection pauses for tens of milliseconds over numba's objects and the window's snippets,
+        # and none of them is garbage. Leave the former out, and make such collections rare.
+        gc.freeze()
+        gc.set_threshold(*gc.get_threshold()[:2], 1000)
         # select() wakes to the microsecond; epoll rounds every pause of a replay up to a millisecond.
         with asyncio.Runner(
             loop_factory=lambda: asyncio.SelectorEventLoop(selectors.SelectSelector())

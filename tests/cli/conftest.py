@@ -12,8 +12,10 @@ def run(capfd):
     """Run the command line in this process."""
 
     def run(*arguments):
+        thresholds = gc.get_threshold()
         status = main([str(argument) for argument in arguments])
         gc.unfreeze()
+        gc.set_threshold(*thresholds)
         out, err = capfd.readouterr()
         return SimpleNamespace(status=status, out=out, err=err)
 
