@@ -19,7 +19,6 @@ from streamclust.errors import InputError, StreamclustError
 @click.group(
     commands=[algorithms, cluster, demo, replay], context_settings={"help_option_names": ["-h", "--help"]}
 )
-@click.version_option(package_name="streamclust")
 def commands() -> None:
     """Cluster search results and short texts while they arrive.
 

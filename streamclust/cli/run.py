@@ -1,15 +1,15 @@
-"""One run of a consumer in a terminal: its event loop, signals, warnings and live view."""
+"""One run of a consumer in a terminal: its event loop, warnings and live view."""
 
 import asyncio
 import gc
 import selectors
-import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import AsyncExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from typing import Literal
 
 from streamclust.cli.output import warn
+from streamclust.cli.signals import quitting_on_signal, stopping_on_signal
 from streamclust.config import MAX_SNIPPET_BYTES, Settings
 from streamclust.consumer import Applied, Consumer
 from streamclust.pacing import Pace, as_read
@@ -23,9 +23,10 @@ _REJECTS_NAMED = 100
 
 class Run:
     def __init__(self, settings: Settings) -> None:
-        from streamclust.engine import Engine
+        with quitting_on_signal():
+            from streamclust.engine import Engine
 
-        self.consumer = Consumer(Engine(settings))
+            self.consumer = Consumer(Engine(settings))
         self.consumer.subscribers.append(self._warn_about)
         self._rejected = 0
 
@@ -51,7 +52,7 @@ class Run:
 
     async def _consume(self, sources: Sequence[Source], pace: Pace, view: View) -> None:
         async with AsyncExitStack() as stack:
-            stack.enter_context(self._draining_on_signal())
+            stack.enter_context(stopping_on_signal(self.consumer.stop))
             if view and sys.stderr.isatty():
                 from streamclust.cli.live import LiveView
 
@@ -59,25 +60,6 @@ class Run:
                 live = LiveView(self.consumer, title, with_clusters=view == "clusters")
                 await stack.enter_async_context(live.showing())
             await self.consumer.run(sources, pace)
-
-    @contextmanager
-    def _draining_on_signal(self) -> Iterator[None]:
-        """The first Ctrl-C or SIGTERM stops the sources; a second interrupts."""
-        loop = asyncio.get_running_loop()
-
-        def stop(*_: object) -> None:
-            for number in before:
-                signal.signal(number, signal.default_int_handler)
-            loop.call_soon_threadsafe(self.consumer.stop)
-
-        before = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-        for number in before:
-            signal.signal(number, stop)
-        try:
-            yield
-        finally:
-            for number, handler in before.items():
-                signal.signal(number, handler)
 
     def _warn_about(self, applied: Applied) -> None:
         for note in applied.batch.notes:

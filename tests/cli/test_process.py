@@ -19,10 +19,10 @@ ROOT = Path(__file__).parents[2]
 def start():
     with ExitStack() as stack:
 
-        def start(*arguments, python=(), **streams):
+        def start(*arguments, python=(), variables=None, **streams):
             command = [sys.executable, *python, "-m", "streamclust", *map(str, arguments)]
             streams = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE} | streams
-            environment = os.environ | {"TERM": "xterm"}
+            environment = os.environ | {"TERM": "xterm", **(variables or {})}
             process = stack.enter_context(subprocess.Popen(command, cwd=ROOT, env=environment, **streams))
             stack.callback(process.kill)
             return process
@@ -36,6 +36,14 @@ def test_help_loads_no_heavy_library(start):
     assert b" click" in imported
     for library in (b" numba", b" numpy", b" rich", b" asyncio"):
         assert library not in imported
+
+
+def test_ctrl_c_quits_the_first_compilation(start, save, rows, tmp_path):
+    process = start("cluster", save(rows), variables={"NUMBA_CACHE_DIR": str(tmp_path)})
+    assert b"Compiling" in process.stderr.readline()
+    process.send_signal(signal.SIGINT)
+    assert process.communicate(timeout=60) == (b"", b"Error: Interrupted.\n")
+    assert process.returncode == 1
 
 
 def test_standard_input_streams_and_sigterm_ends_it(start, rows):
