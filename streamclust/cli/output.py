@@ -28,7 +28,8 @@ class WarningHandler(logging.Handler):
 
 
 def write(data: bytes) -> None:
-    sys.stdout.buffer.write(data)
+    while data:  # under PYTHONUNBUFFERED, a signal can cut a write short
+        data = data[sys.stdout.buffer.write(data) :]
     sys.stdout.buffer.flush()
 
 

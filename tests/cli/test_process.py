@@ -56,6 +56,14 @@ def test_standard_input_streams_and_sigterm_ends_it(start, rows):
     assert process.wait(60) == 0
 
 
+def test_ctrl_c_during_a_blocked_write_loses_no_output(start, save, rows):
+    path = save({**row, "padding": list(range(50_000))} for row in rows)
+    process = start("replay", path, "--format", "jsonl", python=["-u"])
+    first = process.stdout.read(1)
+    process.send_signal(signal.SIGINT)
+    assert json.loads((first + process.stdout.read()).splitlines()[-1])["padding"][-1] == 49_999
+
+
 def test_ctrl_c_ends_the_live_view_and_prints_the_report(start, save, rows):
     path = save({**row, "time": 1.8e9 + 600 * (row["id"] == "g")} for row in rows)
     screen, terminal = pty.openpty()
