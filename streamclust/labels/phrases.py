@@ -4,6 +4,7 @@ Phrases grow a word at a time, and only where both shorter phrases inside them r
 part of the sample's suffix tree that can hold a label, built without the rest.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.maps import SEED, mix, pair
 from streamclust.kernels.tables import NONE, Array, record
 from streamclust.text.corpus import KIND, Corpus
-from streamclust.text.scanner import BREAK, NEUTRAL, NUMBER, PAIR, STOP, TITLE, WEAK
+from streamclust.text.scanner import BREAK, HYPHEN, NEUTRAL, NUMBER, PAIR, STOP, TITLE, WEAK
 from streamclust.text.vectors import Vectors
 
 SAMPLE = 20
@@ -131,7 +132,7 @@ def count_phrases(work: Phrases, spot_count: int, least: int) -> int:
 @kernel
 def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voices: int, size: int) -> None:
     """Score the whole phrases that are frequent inside a cluster of `size` and rare outside; zero the rest."""
-    spots, phrases, T = work.spots, work.phrases, vectors.tune
+    spots, phrases = work.spots, work.phrases
     for p in range(1, count):
         phrase = phrases[p]
         phrase.score = phrase.value = 0
@@ -141,29 +142,32 @@ def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voice
         if phrase.length > 1:
             phrase.value = phrases[phrase.head].value + phrases[last.single].value
             phrase.words = phrases[phrase.head].words + phrases[last.single].words
+            for i in range(phrase.spot, phrase.spot + phrase.length - 1):
+                if spots[i].single == last.single:
+                    phrase.value = max(phrase.value - 2 * phrases[last.single].value, 0)  # says a word twice
             continue
         kind = last.flags & KIND
         phrase.words = 0.25 if kind == STOP else 0.5 if kind == NEUTRAL or last.flags & PAIR else 1
         if kind >= WEAK:
             inside = min(1.0, phrase.voices / voices * size / vectors.terms.rows[last.term].holders)
-            phrase.value = inside ** T[20] * (
-                0.15 if kind == WEAK else 0.3 if kind == NUMBER else phrase.words
-            )
+            say = 0.15 if kind == WEAK else 0.3 if kind == NUMBER else phrase.words
+            phrase.value = say * math.sqrt(inside * phrase.voices / voices)
     for p in range(count - 1, 0, -1):
         phrase = phrases[p]
         if phrase.voices < least:
             continue
-        first, last = spots[phrase.spot], spots[phrase.spot + phrase.length - 1]
+        end = phrase.spot + phrase.length
+        first, last = spots[phrase.spot], spots[end - 1]
         whole = first.flags & KIND != STOP and last.flags & KIND != STOP
         longer = phrase.voices if whole else phrase.longer
         phrases[phrase.head].longer = max(phrases[phrase.head].longer, longer)
         phrases[phrase.tail].longer = max(phrases[phrase.tail].longer, longer)
         if whole and phrase.length <= LONGEST:
-            score = (
-                (phrase.voices - T[21] * (least > 1))
-                * phrase.value ** T[22]
-                * (1 + T[23] * phrase.titles / phrase.voices)
-            )
-            if phrase.longer >= T[24] * phrase.voices:
-                score *= T[25]  # a fragment of a longer phrase
-            phrase.score = score / (1 + T[26] * max(0.0, phrase.words - 3))
+            # The words' values carry their own frequency, so a phrase needs only a few occurrences.
+            score = phrase.value * math.sqrt(math.sqrt(phrase.voices - 0.9 * (least > 1)))
+            score *= 1 + 0.2 * phrase.titles / phrase.voices
+            if first.flags & KIND == NEUTRAL or last.flags & KIND == NEUTRAL:
+                score *= 1.13  # "Atari Jaguar" reads better than "Atari"
+            if phrase.longer >= 0.85 * phrase.voices or (first.flags | spots[end].flags) & HYPHEN:
+                score *= 0.5  # a fragment of a longer phrase, or of a compound
+            phrase.score = score / (1 + 0.45 * max(0.0, phrase.words - 3))

@@ -34,15 +34,14 @@ def score(node: Row, terms: Array, vectors: Vectors) -> float:
 
     Only content words count, and none that most snippets have. A phrase of just those scores next to nothing.
     """
-    T = vectors.tune
     if node.snippets < 2 or terms[node.terms[node.depth - 1]].kind == STOP:
         return 0.0
     words = telling = 0
     for i in range(node.depth):
         if terms[node.terms[i]].kind == CONTENT:
             words += 1
-            telling += vectors.terms.rows[node.terms[i]].holders <= T[32] * vectors.totals[0].count + 2
-    return node.snippets * (T[33] if telling == 1 else 1 + T[34] * (telling - 2)) if telling else 0.1 * words
+            telling += vectors.terms.rows[node.terms[i]].holders <= 0.6 * vectors.totals[0].count + 2
+    return node.snippets * (0.9 if telling == 1 else 1 + 0.4 * (telling - 2)) if telling else 0.1 * words
 
 
 @kernel

@@ -38,10 +38,10 @@ from streamclust.online.topics import (
     sample,
 )
 from streamclust.text.corpus import Corpus
-from streamclust.text.vectors import UNIT, weigh
+from streamclust.text.vectors import UNIT, chance, weigh
 
 LEAF_BUDGET = 200_000
-_FIRST_THRESHOLD = 0.4
+_FIRST_THRESHOLD, _JOIN, _MERGE = 0.4, 0.12, 0.42
 _CONTROL = record(
     threshold="f8",  # the least mean similarity at which a leaf entry absorbs a snippet
     budget="i8",  # leaf entries
@@ -61,14 +61,22 @@ class State(NamedTuple):
 
 @kernel
 def _consider_merge(state: State, topic: int) -> None:
-    topics, neighbours = state.topics, 0
+    topics, neighbours, chances = state.topics, 0, 0.0
     topics.topics.rows[topic].unreviewed = 0
     count = sample(topics, topic, state.sampled)
     for i in range(count):
         found = search(topics.features, topics.vectors, state.sampled[i], FRONT)
         neighbours = note_links(topics, topic, found, state.neighbours, neighbours)
         forget_search(topics.features, found)
-    merge_with_nearest(topics, topic, count, state.neighbours, neighbours, topics.vectors.tune[30])
+        chances += chance(topics.vectors, state.sampled[i])
+    merge_with_nearest(
+        topics,
+        topic,
+        count,
+        chances,
+        state.neighbours[:neighbours],
+        _MERGE,
+    )
 
 
 @kernel
@@ -78,7 +86,7 @@ def _place(state: State, slot: int) -> None:
     oldest = tree.entries.rows[insert(tree, topics.vectors, slot, state.control[0].threshold)].first
     topic = topics.members.rows[oldest].topic
     if topic == NONE:
-        topic = most_similar(topics, slot, FRONT, topics.vectors.tune[31])
+        topic = most_similar(topics, slot, FRONT, _JOIN)
         topic = new_topic(topics) if topic == NONE else topic
     if topic != topics.members.rows[slot].topic:
         move(topics, slot, topic)

@@ -113,6 +113,7 @@ def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, si
         feature.square += weight * (2 * cell.weight + weight)
         feature.squares += sign * weight * weight
         vectors.terms.rows[entry.term].spread += (cell.weight == 0) - (cell.weight == -weight)
+        vectors.terms.rows[entry.term].mass += weight
         cell.weight += weight
         if place.value > FRONT:
             position = (place.value + feature.count) % FRONT

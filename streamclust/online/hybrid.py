@@ -5,7 +5,6 @@ its members are reviewed: each is weighed afresh, left out of its own centroid, 
 suits it better. The same searches show whether the topic should merge. Quiet topics take turns.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +29,13 @@ from streamclust.online.topics import (
     usual_cohesion,
 )
 from streamclust.text.corpus import Corpus
-from streamclust.text.vectors import weigh
+from streamclust.text.vectors import chance, weigh
 
+_JOIN, _STAY = 0.06, 0.1
+"""The least fit at which an arrival joins a topic, and a reviewed member is in one, at a cohesion of 0.2."""
+_MERGE, _SPLIT = 0.38, 0.22
+"""Affinities above which two topics merge, and below which two parts of one split."""
+_LOYALTY = 1.04
 _REVIEWED = 16
 """Members in one review. An arrival leads to two reviews at most, which bounds its lag."""
 _ROTA = record(
@@ -50,31 +54,31 @@ class State(NamedTuple):
 
 
 @kernel
-def _best_topic(topics: Topics, found: int, own: int) -> int:
-    """The best of the current search's results, or NONE if none is good enough."""
-    T = topics.vectors.tune
-    best, most = NONE, (T[8] if own == NONE else T[9]) * (usual_cohesion(topics.totals) / 0.2) ** T[10]
-    for i in range(found):
-        topic = topics.features.found.rows[i]
+def _best_topic(topics: Topics, found: int, own: int, expected: float, threshold: float) -> int:
+    """The best of the current search's results, or NONE if none fits better than `threshold`."""
+    best = NONE
+    for topic in topics.features.found.rows[:found]:
         feature = topics.features.clusters.rows[topic]
-        if feature.dot * feature.dot * 1.5 > most * most * feature.square:
-            # A cosine to a centroid of few members is more often high by chance.
+        if (
+            2 * feature.dot * feature.dot > threshold * threshold * feature.square
+        ):  # Most fail this cheap bound.
+            cosine, size = (feature.dot - expected * feature.count) / length(feature), feature.count
+            # A cosine to a few members is more often high by luck, and a large topic is likelier to begin with.
             fit = (
-                feature.dot
-                / length(feature)
-                * feature.count
-                / (feature.count + T[11])
-                * (1 + T[12] * feature.count / (feature.count + T[13]))
+                cosine
+                * size
+                / (size + 0.5)
+                * (1 + 0.3 * size / (size + 8))
+                * (_LOYALTY if topic == own else 1)
             )
-            fit *= T[14] if topic == own else 1.0
-            if fit > most:
-                best, most = topic, fit
+            if fit > threshold:
+                best, threshold = topic, fit
     return best
 
 
 @kernel
-def _review(state: State, topic: int) -> None:
-    topics, neighbours, stayed = state.topics, 0, 0
+def _review(state: State, topic: int, threshold: float) -> None:
+    topics, neighbours, stayed, chances = state.topics, 0, 0, 0.0
     ring, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
     ring.unreviewed = 0
     for _ in range(min(feature.count, _REVIEWED)):
@@ -82,24 +86,24 @@ def _review(state: State, topic: int) -> None:
         ring.first = topics.members.rows[slot].next
         count_in(topics, topic, slot, -1)
         weigh(topics.vectors, slot)
-        found = search(topics.features, topics.vectors, slot, FRONT)
-        best = _best_topic(topics, found, topic)
+        found, expected = search(topics.features, topics.vectors, slot, FRONT), chance(topics.vectors, slot)
+        best = _best_topic(topics, found, topic, expected, threshold)
         # Of two that part, the first keeps the id.
         if best == topic or (best == NONE and feature.count <= (stayed == 0)):
             neighbours = note_links(topics, topic, found, state.neighbours, neighbours)
             count_in(topics, topic, slot, 1)
-            stayed += 1
+            stayed, chances = stayed + 1, chances + expected
         else:
             rehome(topics, slot, new_topic(topics) if best == NONE else best)
         forget_search(topics.features, found)
-    merge_with_nearest(topics, topic, stayed, state.neighbours, neighbours, topics.vectors.tune[15])
+    merge_with_nearest(topics, topic, stayed, chances, state.neighbours[:neighbours], _MERGE)
 
 
 @kernel
 def _next_turn(state: State) -> int:
     """A topic to review although it has not grown, or NONE. This averages one member for each arrival."""
     rota, features = state.rota[0], state.topics.features.clusters.rows
-    rota.credit = min(rota.credit + state.topics.vectors.tune[16], _REVIEWED)
+    rota.credit = min(rota.credit + 1, _REVIEWED)
     if rota.owed > 0:
         rota.owed -= _REVIEWED
         return rota.turn
@@ -116,28 +120,26 @@ def _next_turn(state: State) -> int:
 @kernel
 def _add(state: State, corpus: Corpus, slot: int) -> int:
     topics = state.topics
-    T = topics.vectors.tune
     if not prepare(topics, corpus, slot):
         return STALLED
     if topics.vectors.vectors.rows[slot].size == 0:
         return NONE
+    scale = (usual_cohesion(topics.totals) / 0.2) ** 0.3
     weigh(topics.vectors, slot)
     found = search(topics.features, topics.vectors, slot, FRONT)
-    topic = _best_topic(topics, found, NONE)
+    topic = _best_topic(topics, found, NONE, chance(topics.vectors, slot), _JOIN * scale)
     forget_search(topics.features, found)
     topic = new_topic(topics) if topic == NONE else topic
     rehome(topics, slot, topic)
     ring, size = topics.topics.rows[topic], topics.features.clusters.rows[topic].count
-    if size >= T[27] and ring.unexamined >= T[28] * size:
+    if size >= 10 and ring.unexamined >= size / 2:
         ring.unexamined = 0
-        if split(topics, state.splitter, topic, T[17]):
+        if split(topics, state.splitter, topic, _SPLIT):
             state.rota[0].turn, state.rota[0].owed = topic, size
-    for due in (
-        topic if size > 1 and ring.unreviewed >= min(T[18] * size, T[19]) else NONE,
-        _next_turn(state),
-    ):
+    grown = size > 1 and ring.unreviewed >= min(size / 5, 2 * _REVIEWED)
+    for due in (topic if grown else NONE, _next_turn(state)):
         if due != NONE:
-            _review(state, due)
+            _review(state, due, _STAY * scale)
     relabel(topics, state.labeller, corpus)
     return topics.board.clusters.rows[topics.members.rows[slot].topic].id
 

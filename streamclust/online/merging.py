@@ -44,20 +44,23 @@ def note_links(state: Topics, topic: int, found: int, neighbours: Array, count: 
 
 @kernel
 def merge_with_nearest(
-    state: Topics, topic: int, sampled: int, neighbours: Array, count: int, threshold: float
+    state: Topics, topic: int, sampled: int, chances: float, neighbours: Array, threshold: float
 ) -> None:
-    """Use up the links of `sampled` members. The larger topic, or else the older, keeps its id."""
+    """Use up the links of `sampled` members, whose `chance`s sum to `chances`.
+
+    The larger topic, or else the older, keeps its id.
+    """
     features, usual, best = state.features.clusters.rows, usual_cohesion(state.totals), NONE
     own = features[topic]
-    for i in range(count):
-        other, link = features[neighbours[i]], state.topics.rows[neighbours[i]]
+    for neighbour in neighbours:
+        other, link = features[neighbour], state.topics.rows[neighbour]
         if own.count and other.count:
-            average = link.link / (sampled * other.count)
+            average = (link.link / other.count - chances) / sampled
             closeness = affinity(
                 average, cohesion_sum(own), own.count, cohesion_sum(other), other.count, usual
             )
             if closeness > threshold:
-                best, threshold = neighbours[i], closeness
+                best, threshold = neighbour, closeness
         link.link = 0
     if best != NONE:
         ids = state.board.clusters.rows

@@ -20,7 +20,7 @@ from streamclust.online.topics import (
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import weigh
 
-THRESHOLD = 0.1
+THRESHOLD = 0.12
 
 
 class State(NamedTuple):
@@ -36,7 +36,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     if topics.vectors.vectors.rows[slot].size == 0:
         return NONE
     weigh(topics.vectors, slot)
-    topic = most_similar(topics, slot, MAX_ROWS, topics.vectors.tune[29])
+    topic = most_similar(topics, slot, MAX_ROWS, THRESHOLD)
     topic = new_topic(topics) if topic == NONE else topic
     rehome(topics, slot, topic)
     relabel(topics, state.labeller, corpus)

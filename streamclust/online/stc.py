@@ -153,9 +153,7 @@ def _join(state: State, base: int) -> None:
     target = NONE
     for i in range(candidates):
         other = bases[partners[i]]
-        if other.shared * size > state.vectors.tune[35] * sampled * max(
-            size, tree.nodes.rows[other.node].snippets
-        ):
+        if other.shared * size > 0.5 * sampled * max(size, tree.nodes.rows[other.node].snippets):
             larger, smaller = target, other.group
             if (clusters[smaller].size, -clusters[smaller].id) > (
                 clusters[larger].size,
@@ -180,8 +178,7 @@ def _join(state: State, base: int) -> None:
 def _rescore(state: State, corpus: Corpus, touched: int, arriving: bool) -> int:
     """Bring the touched nodes' bases up to date; list in `pending` those to be joined, and count them."""
     groups, nodes, bases, pending = state.groups, state.groups.tree.nodes.rows, state.groups.bases, 0
-    T = state.vectors.tune
-    capacity = T[36] + T[37] * state.vectors.totals[0].count ** T[38]
+    capacity = 25 + 1.5 * state.vectors.totals[0].count ** 0.7
     for node in groups.tree.touched.rows[:touched]:
         base = nodes[node].base
         if base == NONE:
@@ -230,7 +227,7 @@ def _publish(state: State, corpus: Corpus, step: int) -> None:
         while base != NONE:
             best, total = max(best, bases[base].score), total + bases[base].score
             base = following(bases, groups[group].first, base)
-        update(board, group, size, best + state.vectors.tune[39] * (total - best), abs(size - before))
+        update(board, group, size, best + 0.3 * (total - best), abs(size - before))
         groups[NONE].next_changed, groups[group].change = groups[group].next_changed, 0
     row = next_due(board)
     while row != NONE:

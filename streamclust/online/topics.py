@@ -35,7 +35,7 @@ from streamclust.online.features import (
     sweep,
 )
 from streamclust.text.corpus import Corpus
-from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
+from streamclust.text.vectors import Vectors, admit, chance, dismiss, new_vectors
 
 SPARE_ROWS = 100
 """More clusters than the upkeep after one arrival can open."""
@@ -141,12 +141,14 @@ def remove(state: Topics, slot: int) -> None:
 
 @kernel
 def most_similar(state: Topics, slot: int, depth: int, threshold: float) -> int:
-    """The topic whose centroid has the greatest cosine above `threshold`, or NONE. Ties go to the oldest."""
+    """The topic whose centroid has the greatest cosine, less chance, above `threshold`; or NONE."""
     features, ids = state.features, state.board.clusters.rows
     count, best = search(features, state.vectors, slot, depth), NONE
+    expected = chance(state.vectors, slot)
     for i in range(count):
         topic = features.found.rows[i]
-        cosine = features.clusters.rows[topic].dot / length(features.clusters.rows[topic])
+        feature = features.clusters.rows[topic]
+        cosine = (feature.dot - expected * feature.count) / length(feature)
         if cosine > threshold or (cosine == threshold and ids[topic].id < ids[best].id):
             best, threshold = topic, cosine
     forget_search(features, count)

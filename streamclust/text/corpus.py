@@ -7,12 +7,12 @@ import numpy as np
 from streamclust.kernels.jit import view
 from streamclust.kernels.tables import Array, Table, new_table, record
 from streamclust.text.characters import characters
-from streamclust.text.scanner import BREAK, PAIR, SENTENCE, TITLE
+from streamclust.text.scanner import BREAK, HYPHEN, PAIR, TITLE
 
 MAX_READ_BYTES = 32_000
 """A snippet is clustered by this much of its text, about 5,000 words."""
 KIND = 7
-WORD_FLAGS = BREAK | TITLE | PAIR | SENTENCE
+WORD_FLAGS = BREAK | TITLE | PAIR | HYPHEN
 SKETCH_BINS = 16
 
 _SNIPPET = record(

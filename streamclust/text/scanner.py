@@ -2,7 +2,7 @@
 
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.maps import SEED, mix
-from streamclust.kernels.tables import Array, record
+from streamclust.kernels.tables import Array, Row, record
 from streamclust.text.characters import (
     DIGIT,
     IGNORED,
@@ -18,7 +18,7 @@ from streamclust.text.characters import (
 STOP, NEUTRAL, WEAK, NUMBER, CONTENT = range(5)
 """Kinds of word. NEUTRAL ones, such as the query's, weigh nothing but may start or end a label."""
 
-BREAK, TITLE, PAIR, SENTENCE, ASIDE, COMMA, HYPHEN, APOSTROPHE, CAPITAL, CAPITALS = (
+BREAK, TITLE, PAIR, HYPHEN, SENTENCE, ASIDE, COMMA, APOSTROPHE, CAPITAL, CAPITALS = (
     1 << n for n in range(3, 13)
 )
 """Flags of a word. No phrase runs across a BREAK. A PAIR shares its first character with the word before.
@@ -106,6 +106,12 @@ def _punctuation(code: int, touches: bool, ahead: int) -> int:
 
 
 @kernel
+def _is_abbreviation(token: Row) -> bool:
+    """Whether a full stop after this word, as in St. Louis, probably ends no sentence."""
+    return token.flags & CAPITAL != 0 and token.letters <= 2
+
+
+@kernel
 def _describe_word(table: Array, data: Array, at: int, end: int, tokens: Array, index: int) -> None:
     token = tokens[index]
     key, letters, capitals, digits, accents = SEED, 0, 0, 0, 0
@@ -142,10 +148,12 @@ def scan(
                 flags |= _NEW_SENTENCE
             elif kind != SPACE and kind != IGNORED:
                 ahead = _kind_at(table, data, after, end)
-                flags |= _punctuation(code, at == word_end, ahead)
+                touches = at == word_end
+                if not (touches and code == ord(".") and _is_abbreviation(tokens[count - 1])):
+                    flags |= _punctuation(code, touches, ahead)
                 link = code == ord(":") and after + 1 < end and data[after] == data[after + 1] == ord("/")
                 if link or (code == ord("@") and _is_word(ahead)):
-                    count -= at == word_end  # the scheme, or the name in a mail address
+                    count -= touches  # the scheme, or the name in a mail address
                     after = _address_end(data, after, end)
             at = after
             continue

@@ -27,51 +27,16 @@ _TERM = record(
     spread="i4",  # clusters that have it
     log_holders="f4",
     entry="i4",  # scratch
+    mass="f8",  # its weight summed over all clusters
 )
 _TOTALS = record(count="i8", widest="i8")
-NAMES = dict(
-    n0=80.0,
-    once=0.7,
-    b0=0.6,
-    web=0.33,
-    num=0.8,
-    title=1.15,
-    tf=0.7,
-    burst=0.25,
-    join=0.06,
-    stay=0.11,
-    rel=0.3,
-    shr=0.6,
-    al=0.2,
-    al2=8.0,
-    leave=1.04,
-    merge=0.4,
-    rr=1.0,
-    split=0.12,
-    grow=0.2,
-    gmax=32.0,
-    lin=0.5,
-    lc=0.7,
-    lv=0.8,
-    lt=0.3,
-    lfr=0.75,
-    lfp=0.4,
-    llen=0.4,
-    sN=10.0,
-    sg=0.5,
-    sp=0.1,
-    bm=0.4,
-    bj=0.1,
-    common=0.5,
-    one=0.5,
-    more=0.3,
-    ov=0.5,
-    c0=20.0,
-    c1=1.0,
-    c2=0.7,
-    gs=0.3,
-)
-TUNE = np.array(list(NAMES.values()))
+
+CHANCE_LENGTH = 25
+"""The number of terms at which half of what a snippet shares with the window at large is put down to chance."""
+_MOST_CHANCE = 0.1
+_PRIOR_SNIPPETS = 90
+"""Rarity is judged as if this many unrelated snippets had come first. Among few, a frequent word is a topic."""
+_TITLE_EMPHASIS, _WEAK_EMPHASIS, _NUMBER_EMPHASIS, _UNSHARED_EMPHASIS = 1.4, 0.25, 0.8, 0.65
 
 
 class Vectors(NamedTuple):
@@ -80,13 +45,10 @@ class Vectors(NamedTuple):
     entries: Table
     terms: Table
     totals: Array
-    tune: Array
 
 
 def new_vectors() -> Vectors:
-    return Vectors(
-        new_table(_VECTOR), new_table(_ENTRY, 4096), new_table(_TERM, 2048), np.zeros(1, _TOTALS), TUNE
-    )
+    return Vectors(new_table(_VECTOR), new_table(_ENTRY, 4096), new_table(_TERM, 2048), np.zeros(1, _TOTALS))
 
 
 @view
@@ -120,13 +82,13 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
         kind = word.flags & KIND
         if kind >= WEAK:
             entry = entries[terms[word.term].entry - 1]
-            emphasis = vectors.tune[3] if kind == WEAK else vectors.tune[4] if kind == NUMBER else 1.0
+            emphasis = _WEAK_EMPHASIS if kind == WEAK else _NUMBER_EMPHASIS if kind == NUMBER else 1.0
             entry.term = word.term
-            entry.emphasis = max(entry.emphasis, emphasis * (vectors.tune[5] if word.flags & TITLE else 1.0))
+            entry.emphasis = max(entry.emphasis, emphasis * (_TITLE_EMPHASIS if word.flags & TITLE else 1.0))
             entry.weight += 1
     for entry in entries:
         if entry.weight > 1:
-            entry.emphasis *= 1 + vectors.tune[6] * math.log(entry.weight)
+            entry.emphasis *= 1 + 0.65 * math.log(entry.weight)
         term = terms[entry.term]
         term.entry, term.holders = NONE, term.holders + 1
         term.log_holders = math.log(term.holders)
@@ -151,18 +113,27 @@ def weigh(vectors: Vectors, slot: int) -> None:
 
     That last factor is what tells a topic's name from an everyday word of the same frequency.
     """
-    entries, log_count, square = (
-        entries_of(vectors, slot),
-        math.log(vectors.totals[0].count + vectors.tune[0]),
-        0.0,
-    )
+    entries, square = entries_of(vectors, slot), 0.0
+    log_count = math.log(vectors.totals[0].count + _PRIOR_SNIPPETS)
     for entry in entries:
         term = vectors.terms.rows[entry.term]
-        focus = (term.holders / (term.spread + vectors.tune[2])) ** vectors.tune[7]
+        focus = math.sqrt(math.sqrt(term.holders / (term.spread + 0.7)))
         weight = entry.emphasis * (log_count - term.log_holders) * focus
-        entry.weight = weight * vectors.tune[1] if term.holders == 1 else weight
-        square += entry.weight**2
+        entry.weight = weight * _UNSHARED_EMPHASIS if term.holders == 1 else weight
+        square += entry.weight * entry.weight
     scale = UNIT / math.sqrt(square)
     for entry in entries:
-        entry.weight = math.ceil(entry.weight * scale - 0.5) / UNIT
-        entry.weight = max(entry.weight, 1 / UNIT)
+        entry.weight = max(int(entry.weight * scale + 0.5), 1) / UNIT
+
+
+@kernel
+def chance(vectors: Vectors, slot: int) -> float:
+    """How similar a snippet is to another that has nothing to do with it.
+
+    Short texts share words because they share a topic. Long ones all resemble each other a little, and unless
+    that is subtracted, the largest cluster draws in every one of them.
+    """
+    entries, total = entries_of(vectors, slot), 0.0
+    for entry in entries:
+        total += entry.weight * vectors.terms.rows[entry.term].mass
+    return min(total / vectors.totals[0].count / (1 + (CHANCE_LENGTH / len(entries)) ** 3), _MOST_CHANCE)
