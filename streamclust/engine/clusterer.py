@@ -41,10 +41,8 @@ def make_snippet(text: Any, id: Any, title: Any, url: Any, time: Any, fields: An
 
 
 def as_snippet(item: Item) -> Snippet:
-    if isinstance(item, Snippet):
-        return make_snippet(*item)
-    if not isinstance(item, dict | Mapping):
-        return make_snippet(item, None, "", None, None)
+    if not isinstance(item, (dict, Mapping)):  # dict first, since the abstract class is slow to check
+        return make_snippet(*item) if isinstance(item, Snippet) else make_snippet(item, None, "", None, None)
     if "text" not in item and "title" not in item:
         raise InputError(f"There is no 'text' or 'title' (found: {', '.join(map(str, item))}). Rename a key.")
     get = item.get
@@ -96,7 +94,7 @@ class Clusterer:
         return self.engine.feed((make_snippet(text, id, title, url, time, fields),))[0][0]
 
     def add_many(self, items: Iterable[Item]) -> list[Assignment]:
-        """Do as `add` in a loop does, but faster. Items are strings, or mappings with `add`'s argument names."""
+        """As `add` in a loop, but faster. Items are strings, or mappings with `add`'s argument names."""
         if isinstance(items, str | Mapping):
             raise InputError("add_many takes a list of snippets. For a single one, use add.")
         assignments: list[Assignment] = []

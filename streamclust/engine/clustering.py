@@ -12,7 +12,7 @@ from streamclust.kernels.tables import NONE
 from streamclust.online.base import Online
 from streamclust.records import Cluster, Explanation
 from streamclust.text.corpus import spelling, words_of
-from streamclust.text.vectors import entries_of
+from streamclust.text.vectors import tf_idf
 
 _EXPLAINED_BY = 200
 """The members that a snippet is compared with to explain it."""
@@ -39,7 +39,7 @@ class Clustering:
         return int(np.count_nonzero(self._rows["size"] > 1))
 
     def clusters(self, limit: int | None = None) -> list[Cluster]:
-        """The clusters of two or more, best first. Only those that changed since the last call are rebuilt."""
+        """The clusters of two or more, best first. Only those changed since the last call are rebuilt."""
         with self._lock:
             table = self._rows
             rows = (table["size"] > 1).nonzero()[0]
@@ -103,8 +103,8 @@ class Clustering:
             others: Counter[int] = Counter()
             for member in members[:: math.ceil(len(members) / _EXPLAINED_BY)].tolist():
                 if member != slot:
-                    others.update({term: weight for term, _, weight in entries_of(vectors, member).tolist()})
-            shares = Counter({term: w * others[term] for term, _, w in entries_of(vectors, slot).tolist()})
+                    others.update(tf_idf(vectors, member))
+            shares = Counter({term: weight * others[term] for term, weight in tf_idf(vectors, slot).items()})
             places = {term: (start, size) for term, start, size, _ in words_of(corpus, slot).tolist()[::-1]}
             words = [
                 (spelling(corpus, slot, *places[term]), round(share / shares.total(), 3))

@@ -47,7 +47,7 @@ class Engine:
         return len(self.window.slots)
 
     def feed(self, snippets: Sequence[Snippet]) -> list[list[Assignment]]:
-        """Cluster snippets; return each algorithm's assignments. How a stream is cut into calls changes nothing."""
+        """Return each algorithm's assignments. How a stream is cut into calls changes nothing."""
         with self.lock:
             if not self._whole:
                 raise StreamclustError("This clusterer was interrupted in mid-update. Make a new one.")

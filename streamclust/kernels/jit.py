@@ -31,7 +31,7 @@ def kernel(function: F) -> F:
 
 
 def view(function: F) -> F:
-    """A kernel that returns a slice. numba allows that only with reference counting, which finds nothing to count."""
+    """A kernel that returns a slice. numba allows that only with reference counting, here idle."""
     register_jitable(**_OPTIONS | {"_nrt": True, "forceinline": True})(function)
     return function
 

@@ -12,7 +12,7 @@ from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.tables import LIVE, NONE, WANTED, Array, enlarge, record
 
 SEED = 0x2545F4914F6CDD1D
-_GOLDEN = 0x9E3779B97F4A7C15 - 2**64
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _ENTRY = record(key="i8", value="i8")
 
 
@@ -29,8 +29,8 @@ def new_map(rows: int = 1024) -> Map:
 @kernel
 def mix(state: int, value: int) -> int:
     """Extend a hash, which starts as SEED, by one value."""
-    state = (state ^ value) * _GOLDEN
-    return state ^ ((state >> 32) & 0xFFFFFFFF)
+    mixed = np.uint64(state ^ value) * _GOLDEN  # Signed overflow is undefined in compiled code.
+    return np.int64(mixed ^ (mixed >> np.uint64(32)))  # type: ignore[return-value]
 
 
 @kernel

@@ -25,13 +25,14 @@ _ROW = record(
     score="f8",
     version="i8",  # changes whenever anything that a reader sees does
     next_due="i4",
-    is_due="i4",
+    is_due="i2",
+    named="i2",
     stem_key="i8",  # of the label, or 0
     text_key="i8",
     typical=("i4", TYPICAL),  # slots, which may have left since
     text=("u1", LABEL_BYTES),  # a line for the label and one for each runner-up
 )
-_COUNTERS = record(last_id="i8", version="i8", due="i8")
+_COUNTERS = record(last_id="i8", version="i8", due="i8", patience="f8")
 
 
 class Board(NamedTuple):
@@ -41,8 +42,9 @@ class Board(NamedTuple):
     counters: Array
 
 
-def new_board() -> Board:
-    return Board(new_table(_ROW), new_map(), np.zeros(1, _COUNTERS))
+def new_board(patience: float = 0.3) -> Board:
+    """`patience` is the share by which a cluster changes before it is labelled afresh."""
+    return Board(new_table(_ROW), new_map(), np.array([(0, 0, NONE, patience)], _COUNTERS))
 
 
 def ban(board: Board, labels: tuple[str, ...]) -> None:
@@ -90,7 +92,7 @@ def update(board: Board, row: int, size: int, score: float, changes: int) -> Non
     cluster.size, cluster.score = size, score
     cluster.unlabelled += changes
     touch(board, row)
-    if size < 2 or cluster.unlabelled > 0.3 * size or (size == 2 and cluster.stem_key == 0):
+    if size < 2 or cluster.unlabelled > board.counters[0].patience * size or not cluster.named:
         make_due(board, row)
 
 
@@ -111,7 +113,8 @@ def next_due(board: Board) -> int:
         row = counters.due
         cluster = board.clusters.rows[row]
         counters.due, cluster.is_due = cluster.next_due, False
-        if cluster.size >= 2:
+        cluster.named = cluster.size >= 2
+        if cluster.named:
             return row
         unname(board, row)
         if cluster.size == 0:

@@ -65,7 +65,7 @@ def _stem_key(terms: Array, spots: Array, phrase: Row) -> int:
 
 @kernel
 def _spell(labeller: Labeller, corpus: Corpus, spot_count: int, phrase: Row) -> Row:
-    """The commonest spelling. The first letter's case is left aside, and titles say less about the others'."""
+    """The commonest spelling. The first letter's case is left aside, and titles count for less."""
     spots, spellings, words, found = labeller.work.spots, labeller.spellings, corpus.words.rows, 0
     best, term = 0, spots[phrase.spot].term
     for i in range(phrase.spot, spot_count - phrase.length + 1):
@@ -164,10 +164,12 @@ def _pick_typical(labeller: Labeller, cluster: Row, spot_count: int, voices: int
     for voice in range(voices):
         shared, words = 1.0, 4
         while i < spot_count and spots[i].voice == voice:
-            if spots[i].flags & KIND >= WEAK:
-                word = labeller.work.phrases[spots[i].single]
-                shared, words = shared + (word.voices - 1) * word.value, words + 1
-            i += 1
+            word = labeller.work.phrases[spots[i].single]
+            shared, words, i = (
+                shared + word.voices * word.value,
+                words + (spots[i].flags & KIND >= WEAK),
+                i + 1,
+            )
         fit[voice] = shared / words
     for rank in range(TYPICAL):
         best = 0
@@ -187,9 +189,9 @@ def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, ro
     incumbent, least, written = cluster.stem_key, min(2, voices), 0
     unname(board, row)
     while least and not written:
-        count = count_phrases(work, spot_count, least)
+        count = count_phrases(work, vectors, spot_count, least)
         score_phrases(work, count, least, vectors, voices, cluster.size)
-        for p in range(1, count):
+        for p in range(1, count if incumbent else 0):
             if (
                 work.phrases[p].score > 0
                 and _stem_key(corpus.terms.rows, work.spots, work.phrases[p]) == incumbent

@@ -81,22 +81,34 @@ def read_sample(spots: Array, corpus: Corpus, sample: Array) -> int:
 
 
 @kernel
-def count_phrases(work: Phrases, spot_count: int, least: int) -> int:
+def _recurring(work: Phrases, terms: Array, spot_count: int, least: int) -> int:
+    """List in `growing` the spots whose term is in `least` snippets, which is 1 or 2; return how many."""
+    spots, count = work.spots[:spot_count], 0
+    for spot in spots:
+        seen = terms[spot.term].entry
+        terms[spot.term].entry = spot.voice + 1 if seen == NONE or seen == spot.voice + 1 else -1
+    for i in range(spot_count):
+        work.growing[count], spots[i].phrase, spots[i].single = i, NONE, NONE
+        count += (terms[spots[i].term].entry < 0) | (least == 1)
+    for spot in spots:
+        terms[spot.term].entry = NONE
+    return count
+
+
+@kernel
+def count_phrases(work: Phrases, vectors: Vectors, spot_count: int, least: int) -> int:
     """Count every phrase that `least` snippets or more might share; return one more than their number."""
     spots, phrases, lookup, mask = work.spots, work.phrases, work.lookup, len(work.lookup) - 1
-    count, alive = 1, spot_count
-    for i in range(spot_count):
-        work.growing[i], spots[i].phrase = i, NONE
+    count, alive = 1, _recurring(work, vectors.terms.rows, spot_count, least)
     for length in range(1, LONGEST + 2):
         kept = 0
         for i in work.growing[:alive]:
             spot, last = spots[i], spots[i + length - 1]
             head, tail = spot.phrase, spots[i + 1].phrase if length > 1 else NONE
             if length > 1 and (
-                last.flags & BREAK
-                or phrases[head].voices < least
-                or phrases[tail].voices < least
-                or phrases[tail].length != length - 1
+                (last.flags & BREAK != 0)
+                | (min(phrases[head].voices, phrases[tail].voices) < least)
+                | (phrases[tail].length != length - 1)
             ):
                 continue
             key = pair(head, last.term)
@@ -118,10 +130,9 @@ def count_phrases(work: Phrases, spot_count: int, least: int) -> int:
             if length == 1:
                 spot.single = spot.phrase
             phrase = phrases[spot.phrase]
-            if phrase.last_voice != spot.voice:
-                phrase.last_voice = spot.voice
-                phrase.voices += 1
-                phrase.titles += spot.flags & TITLE != 0
+            phrase.voices += phrase.last_voice != spot.voice
+            phrase.titles += (phrase.last_voice != spot.voice) & (spot.flags & TITLE != 0)
+            phrase.last_voice = spot.voice
             work.growing[kept], kept = i, kept + 1
         alive = kept
     for p in range(1, count):
@@ -131,7 +142,7 @@ def count_phrases(work: Phrases, spot_count: int, least: int) -> int:
 
 @kernel
 def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voices: int, size: int) -> None:
-    """Score the whole phrases that are frequent inside a cluster of `size` and rare outside; zero the rest."""
+    """Score whole phrases by how frequent they are inside a cluster of `size` and how rare outside."""
     spots, phrases = work.spots, work.phrases
     for p in range(1, count):
         phrase = phrases[p]

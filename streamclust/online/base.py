@@ -56,7 +56,7 @@ class Online(ABC):
         self._run = load(self._apply, self.state, corpus, array("i"), 0, array("q"))
 
     def apply(self, steps: "array[int]") -> Sequence[int]:
-        """Add each positive slot and remove each negative one; return a cluster id, or NONE, for each step."""
+        """Add each positive slot and remove each negative one; return a cluster id or NONE for each."""
         ids = _NO_ID * len(steps)
         done = self._run(self.state, self.corpus, steps, 0, ids)
         while done < len(steps):

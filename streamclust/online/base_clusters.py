@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import LIVE, NONE, Array, Row, Table, give, new_table, record, take
 from streamclust.text.scanner import CONTENT, STOP
@@ -14,18 +16,19 @@ _BASE = record(
     previous="i4",
     position="i4",  # in the heap, from 1
     changes="i4",  # snippets that came or went since it was last joined
-    shared="i4",  # scratch: sampled snippets that it shares with the base being joined
     score="f8",
+    sketch=("u1", 64),  # of its snippets, and of any that left since it was last joined
 )
 
 
 class Bases(NamedTuple):
     bases: Table
     heap: Table
+    capacity: Array
 
 
 def new_bases() -> Bases:
-    return Bases(new_table(_BASE), new_table("i4"))
+    return Bases(new_table(_BASE), new_table(np.int32), np.zeros(1, np.int64))
 
 
 @kernel
@@ -36,11 +39,13 @@ def score(node: Row, terms: Array, vectors: Vectors) -> float:
     """
     if node.snippets < 2 or terms[node.terms[node.depth - 1]].kind == STOP:
         return 0.0
-    words = telling = 0
+    # The longer the snippets, the more words a large share of them have by chance.
+    count, length = vectors.totals[0].count, vectors.entries.head[LIVE] / vectors.totals[0].count
+    words, telling, common = 0, 0, 2 + count * max(0.6 / (1 + (length / 70) ** 2), 0.08)
     for i in range(node.depth):
         if terms[node.terms[i]].kind == CONTENT:
             words += 1
-            telling += vectors.terms.rows[node.terms[i]].holders <= 0.6 * vectors.totals[0].count + 2
+            telling += vectors.terms.rows[node.terms[i]].holders <= common
     return node.snippets * (0.9 if telling == 1 else 1 + 0.4 * (telling - 2)) if telling else 0.1 * words
 
 

@@ -26,7 +26,7 @@ FRONT = 64
 """Each term keeps its heaviest clusters among the first this many, and a bounded search reads only those."""
 
 _MOVES = 60
-"""More snippets than the upkeep after one arrival moves, merges aside: those free as many cells as they take."""
+"""More snippets than the upkeep after one arrival moves, merges aside, which add no cells."""
 
 FEATURE = {
     "count": "i8",  # N
@@ -99,7 +99,7 @@ def release(features: Features, vectors: Vectors, slot: int) -> None:
 
 @kernel
 def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, sign: int) -> None:
-    """Add a snippet to a cluster's feature, or with sign -1 subtract it. Cells that empty stay until `sweep`."""
+    """Add a snippet to a feature, or with sign -1 subtract it. Cells that empty stay until `sweep`."""
     feature, cells, places = features.clusters.rows[cluster], features.cells.rows, features.places
     feature.count += sign
     for entry in entries_of(vectors, slot):

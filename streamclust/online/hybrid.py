@@ -63,7 +63,7 @@ def _best_topic(topics: Topics, found: int, own: int, expected: float, threshold
             2 * feature.dot * feature.dot > threshold * threshold * feature.square
         ):  # Most fail this cheap bound.
             cosine, size = (feature.dot - expected * feature.count) / length(feature), feature.count
-            # A cosine to a few members is more often high by luck, and a large topic is likelier to begin with.
+            # A cosine to few members is more often high by luck, and a large topic is likelier anyway.
             fit = (
                 cosine
                 * size

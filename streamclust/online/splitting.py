@@ -75,7 +75,7 @@ def _bisect(splitter: Splitter, count: int) -> None:
 
 @kernel
 def split(state: Topics, splitter: Splitter, topic: int, threshold: float) -> bool:
-    """If a sample falls into two parts with an affinity under `threshold`, start a new topic from the smaller."""
+    """If a sample has two parts with an affinity under `threshold`, start a topic from the smaller."""
     count, side = sample(state, topic, splitter.slots), splitter.side[0]
     _compare(splitter, state.vectors, count)
     _bisect(splitter, count)

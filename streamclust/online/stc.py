@@ -2,7 +2,7 @@
 
 Each phrase that snippets share is a base cluster. The best are kept, more of them as the window grows.
 Two are joined where each has more than half of its snippets in the other; a cluster is a group of joined
-bases, so clusters may overlap. A base is joined afresh whenever it has changed by a quarter.
+bases, so clusters may overlap. A base is joined afresh whenever it has changed by a third.
 """
 
 from typing import NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from streamclust.config import Settings
 from streamclust.kernels.jit import kernel, load
+from streamclust.kernels.maps import SEED, mix
 from streamclust.kernels.tables import (
     LIVE,
     NONE,
@@ -40,11 +41,14 @@ from streamclust.online.suffix_tree import (
     recycle,
     remove,
 )
+from streamclust.text.copies import resemblance, sketch
 from streamclust.text.corpus import Corpus, words_of
-from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors, weigh
+from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
 
-_SAMPLE = 16
-"""The snippets of a base by which its overlaps are measured."""
+_SAMPLE, _PATIENCE = 10, 0.55
+"""The members that a cluster is labelled by. They share a phrase, so few are needed, and seldom."""
+_ADMISSION = 1.25
+"""How much better than the weakest base a node has to be to replace it."""
 _GROUP = record(
     first="i4",  # of its ring of bases
     next_changed="i4",
@@ -69,9 +73,6 @@ class State(NamedTuple):
     labeller: Labeller
     promised: Table
     """By slot: the id given to a snippet that arrived in no cluster, for the first that forms around it."""
-    pending: Table
-    """Scratch: the nodes whose bases are to be joined."""
-    partners: Table
 
 
 @kernel
@@ -111,13 +112,22 @@ def _members(state: Groups, group: int, slots: Array) -> int:
 
 
 @kernel
-def _home(state: Groups, slot: int) -> int:
+def _best_group(state: Groups, touched: int) -> int:
     best, clusters = NONE, state.board.clusters.rows
-    for node in state.tree.touched.rows[: nodes_of(state.tree, slot)]:
+    for node in state.tree.touched.rows[:touched]:
         group = state.bases.bases.rows[state.tree.nodes.rows[node].base].group
         if (clusters[group].score, -clusters[group].id) > (clusters[best].score, -clusters[best].id):
             best = group
     return best
+
+
+def _home(state: Groups, slot: int) -> int:
+    return _best_group(state, nodes_of(state.tree, slot))
+
+
+@kernel
+def _hash_of(corpus: Corpus, slot: int) -> int:
+    return mix(mix(SEED, corpus.snippets.rows[slot].order), SEED)
 
 
 @kernel
@@ -133,37 +143,49 @@ def _found_group(state: State, count: int) -> int:
 
 
 @kernel
-def _join(state: State, base: int) -> None:
-    """Put a base into one group with all that it overlaps; if there are none, into a group of its own."""
-    tree, found, partners = state.groups.tree, state.groups.found.rows, state.partners.rows
-    bases, groups, clusters = (
-        state.groups.bases.bases.rows,
-        state.groups.groups.rows,
-        state.groups.board.clusters.rows,
-    )
-    size, candidates = gather(tree, bases[base].node, found, 0), 0
-    sampled = min(size, _SAMPLE)
-    for i in range(sampled):
-        for node in tree.touched.rows[: nodes_of(tree, found[i * size // sampled])]:
-            other = tree.nodes.rows[node].base
-            if other != NONE and other != base and bases[other].group != NONE:
-                partners[candidates] = other
-                candidates += bases[other].shared == 0
-                bases[other].shared += 1
-    target = NONE
-    for i in range(candidates):
-        other = bases[partners[i]]
-        if other.shared * size > 0.5 * sampled * max(size, tree.nodes.rows[other.node].snippets):
-            larger, smaller = target, other.group
-            if (clusters[smaller].size, -clusters[smaller].id) > (
-                clusters[larger].size,
-                -clusters[larger].id,
-            ) or not larger:
-                larger, smaller = smaller, larger
-            while smaller != NONE and smaller != larger and groups[smaller].first != NONE:
-                _regroup(bases, groups, groups[smaller].first, larger)
-            target = larger
-        other.shared = 0
+def _overlaps(bases: Array, nodes: Array, first: int, second: int) -> bool:
+    """Whether each has more than half of its snippets in the other."""
+    sizes = nodes[bases[first].node].snippets, nodes[bases[second].node].snippets
+    if first == second or bases[second].group == NONE or 2 * min(sizes) <= max(sizes):
+        return False
+    share = resemblance(bases[first].sketch, bases[second].sketch)
+    return share * (sizes[0] + sizes[1]) / (1 + share) > 0.501 * max(sizes)
+
+
+@kernel
+def _unite(state: Groups, larger: int, smaller: int) -> int:
+    """Merge two groups; return the group that is left. `larger` may be NONE."""
+    clusters, groups = state.board.clusters.rows, state.groups.rows
+    if larger == NONE or (clusters[smaller].size, clusters[larger].id) > (
+        clusters[larger].size,
+        clusters[smaller].id,
+    ):
+        larger, smaller = smaller, larger
+    while smaller != NONE and smaller != larger and groups[smaller].first != NONE:
+        _regroup(state.bases.bases.rows, groups, groups[smaller].first, larger)
+    return larger
+
+
+@kernel
+def _join(state: State, corpus: Corpus, base: int, company: Array) -> None:
+    """Put a base into one group with those that it overlaps; if there are none, into a group of its own.
+
+    It is compared with its present group, and with the bases of the nodes in `company`.
+    """
+    nodes, found, bases = state.groups.tree.nodes.rows, state.groups.found.rows, state.groups.bases.bases.rows
+    groups, clusters, bins = state.groups.groups.rows, state.groups.board.clusters.rows, bases[base].sketch
+    size, target = gather(state.groups.tree, bases[base].node, found, 0), NONE
+    for i in range(len(bins)):
+        bins[i] = 0
+    for slot in found[:size]:
+        sketch(bins, _hash_of(corpus, slot))
+    other = bases[base].next if bases[base].group != NONE else base
+    while other != base and target == NONE:
+        target, other = bases[base].group if _overlaps(bases, nodes, base, other) else NONE, bases[other].next
+    for node in company:
+        other = nodes[node].base
+        if bases[other].group != target and _overlaps(bases, nodes, base, other):
+            target = _unite(state.groups, target, bases[other].group)
     own = bases[base].group
     bases[base].changes = 0
     if target == NONE and (own == NONE or bases[base].next != base):
@@ -175,43 +197,34 @@ def _join(state: State, base: int) -> None:
 
 
 @kernel
-def _rescore(state: State, corpus: Corpus, touched: int, arriving: bool) -> int:
-    """Bring the touched nodes' bases up to date; list in `pending` those to be joined, and count them."""
-    groups, nodes, bases, pending = state.groups, state.groups.tree.nodes.rows, state.groups.bases, 0
-    capacity = 25 + 1.5 * state.vectors.totals[0].count ** 0.7
-    for node in groups.tree.touched.rows[:touched]:
-        base = nodes[node].base
-        if base == NONE:
-            if arriving and nodes[node].snippets > 1:
-                points = score(nodes[node], corpus.terms.rows, state.vectors)
-                full = bases.bases.head[LIVE] >= capacity
-                if points > (bases.bases.rows[weakest(bases)].score if full else 0):
-                    if full:
-                        _retire(groups, weakest(bases))
-                    nodes[node].base = push(bases, node, points)
-                    state.pending.rows[pending], pending = node, pending + 1
-            continue
-        row = bases.bases.rows[base]
-        _mark(groups.groups.rows, row.group, _TOUCHED)
-        heir = nodes[node].first
-        if (
-            nodes[node].depth == DEAD
-            and heir != NONE
-            and nodes[heir].depth != DEAD
-            and nodes[heir].base == NONE
-        ):
-            nodes[node].base, nodes[heir].base, row.node = NONE, base, heir  # It has the same snippets.
-        row.score = (
-            score(nodes[row.node], corpus.terms.rows, state.vectors) if nodes[row.node].depth != DEAD else 0
-        )
-        row.changes += 1
-        if row.score == 0:
-            _retire(groups, base)
-            continue
-        sift(bases, base)
-        if arriving and 4 * row.changes >= nodes[node].snippets:
-            state.pending.rows[pending], pending = node, pending + 1
-    return pending
+def _promote(state: State, corpus: Corpus, node: int) -> None:
+    """Make a node a base if there is room, or if it is clearly better than the weakest."""
+    bases, nodes = state.groups.bases, state.groups.tree.nodes.rows
+    points = score(nodes[node], corpus.terms.rows, state.vectors)
+    full = bases.bases.head[LIVE] >= bases.capacity[0]
+    if points > (bases.bases.rows[weakest(bases)].score * _ADMISSION if full else 0):
+        if full:
+            _retire(state.groups, weakest(bases))
+        nodes[node].base = push(bases, node, points)
+        bases.bases.rows[nodes[node].base].changes = nodes[node].snippets
+
+
+@kernel
+def _rescore(state: State, corpus: Corpus, node: int) -> None:
+    """Bring a node's base up to date after a snippet came or went."""
+    groups, nodes, base = state.groups, state.groups.tree.nodes.rows, state.groups.tree.nodes.rows[node].base
+    row, heir = groups.bases.bases.rows[base], nodes[node].first
+    _mark(groups.groups.rows, row.group, _TOUCHED)
+    if nodes[node].depth == DEAD and heir != NONE and nodes[heir].depth != DEAD and nodes[heir].base == NONE:
+        nodes[node].base, nodes[heir].base, row.node = NONE, base, heir  # It has the same snippets.
+    row.score = (
+        score(nodes[row.node], corpus.terms.rows, state.vectors) if nodes[row.node].depth != DEAD else 0
+    )
+    row.changes += 1
+    if row.score == 0:
+        _retire(groups, base)
+    else:
+        sift(groups.bases, base)
 
 
 @kernel
@@ -232,7 +245,7 @@ def _publish(state: State, corpus: Corpus, step: int) -> None:
     row = next_due(board)
     while row != NONE:
         size, candidates = _members(state.groups, row, found), state.labeller.candidates
-        offered = min(size, len(candidates))
+        offered = min(size, _SAMPLE)
         for i in range(offered):
             candidates[i] = found[i * size // offered]
         label(state.labeller, board, corpus, state.vectors, row, offered)
@@ -242,13 +255,11 @@ def _publish(state: State, corpus: Corpus, step: int) -> None:
 @kernel
 def _add(state: State, corpus: Corpus, slot: int) -> int:
     groups, words = state.groups, words_of(corpus, slot)
-    nodes = len(words) * groups.tree.control[0].longest
+    nodes = len(words) * groups.tree.control[0].longest + 1
     if (
         lacks_nodes(groups.tree, slot, len(words))
         | lacks(groups.bases.bases, nodes)
         | lacks(groups.bases.heap, groups.bases.bases.head[USED] + nodes)
-        | lacks(state.partners, groups.bases.bases.head[USED] + nodes)
-        | lacks(state.pending, nodes)
         | lacks_clusters(groups.board, nodes)
         | lacks(groups.groups, groups.board.clusters.head[USED] + nodes)
         | lacks(groups.found, state.vectors.totals[0].count + 1)
@@ -256,13 +267,22 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     ) or not admit(state.vectors, corpus, slot):
         return STALLED
     state.promised.rows[slot] = NONE
-    weigh(state.vectors, slot)  # only for explanations
-    for i in range(_rescore(state, corpus, insert(groups.tree, slot, words), True)):
-        base = groups.tree.nodes.rows[state.pending.rows[i]].base
-        if base != NONE:
-            _join(state, base)
+    groups.bases.capacity[0] = 30 + state.vectors.totals[0].count ** 0.7
+    tree, bases, count = groups.tree, groups.bases.bases.rows, 0
+    for node in tree.touched.rows[: insert(tree, slot, words)]:
+        if tree.nodes.rows[node].base != NONE:
+            sketch(bases[tree.nodes.rows[node].base].sketch, _hash_of(corpus, slot))
+            _rescore(state, corpus, node)
+        elif tree.nodes.rows[node].snippets > 1:
+            _promote(state, corpus, node)
+        tree.touched.rows[count] = node
+        count += tree.nodes.rows[node].base != NONE
+    for node in tree.touched.rows[:count]:
+        base = tree.nodes.rows[node].base
+        if base != NONE and 3 * bases[base].changes >= tree.nodes.rows[node].snippets:
+            _join(state, corpus, base, tree.touched.rows[:count])
     _publish(state, corpus, 1)
-    home = _home(groups, slot)
+    home = _best_group(groups, count)
     if home != NONE:
         return groups.board.clusters.rows[home].id
     if state.vectors.vectors.rows[slot].size:
@@ -274,7 +294,9 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
 def _remove(state: State, corpus: Corpus, slot: int) -> None:
     dismiss(state.vectors, slot)
     touched = remove(state.groups.tree, slot)
-    _rescore(state, corpus, touched, False)
+    for node in state.groups.tree.touched.rows[:touched]:
+        if state.groups.tree.nodes.rows[node].base != NONE:
+            _rescore(state, corpus, node)
     recycle(state.groups.tree, touched)
     _publish(state, corpus, -1)
 
@@ -290,9 +312,8 @@ class Stc(Online):
 
     def _new_state(self) -> State:
         tree = new_suffix_tree(self.settings.phrase_words)
-        groups = Groups(tree, new_bases(), new_board(), new_table(_GROUP), new_table(np.int32))
-        scratch = new_table(np.int32), new_table(np.int32)
-        return State(groups, new_vectors(), new_labeller(), new_table(np.int64), *scratch)
+        groups = Groups(tree, new_bases(), new_board(_PATIENCE), new_table(_GROUP), new_table(np.int32))
+        return State(groups, new_vectors(), new_labeller(), new_table(np.int64))
 
     def _parts(self) -> tuple[Board, Vectors]:
         return self.state.groups.board, self.state.vectors

@@ -21,7 +21,7 @@ from streamclust.kernels.tables import (
     unlink,
 )
 from streamclust.labels.board import Board, lacks_clusters, new_board, new_id, next_due, open_cluster, update
-from streamclust.labels.labeller import Labeller, label, new_labeller
+from streamclust.labels.labeller import Labeller, label
 from streamclust.online.features import (
     Features,
     accumulate,

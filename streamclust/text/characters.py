@@ -82,6 +82,19 @@ def decode(data: Array, at: int) -> tuple[int, int]:
 
 
 @kernel
+def encode(data: Array, at: int, code: int) -> int:
+    """Write a code point as UTF-8, or for 0 nothing; return the next offset."""
+    if code < 0x80:
+        data[at] = code
+        return at + (code != 0)
+    size = 2 if code < 0x800 else 3 if code < 0x10000 else 4
+    for i in range(size - 1, 0, -1):
+        data[at + i], code = 0x80 | code & 0x3F, code >> 6
+    data[at] = 0xF00 >> size & 0xFF | code
+    return at + size
+
+
+@kernel
 def describe(table: Array, code: int) -> Row:
     """Beyond the first plane there are rare ideographs, and symbols such as emoji."""
     if code >= 0x10000:

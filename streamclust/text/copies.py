@@ -14,18 +14,24 @@ _BANDS = 4
 
 @kernel
 def sketch(bins: Array, key: int) -> None:
-    """Add a term. Zero marks an empty bin, so each keeps its greatest hash."""
-    index = key >> 8 & SKETCH_BINS - 1
+    """Add a hash to a set's sketch, which is a power of two of bytes. Zero marks an empty bin."""
+    index = key >> 8 & len(bins) - 1
     bins[index] = max(bins[index] & 0xFF, key & 0xFF, 1)
 
 
 @kernel
-def alike(first: Array, second: Array) -> bool:
+def resemblance(first: Array, second: Array) -> float:
+    """Estimate two sets' intersection as a share of their union. It is nearly exact for small sets."""
     same = filled = 0
-    for i in range(SKETCH_BINS):
+    for i in range(len(first)):
         filled += first[i] | second[i] != 0
         same += (first[i] == second[i]) & (first[i] != 0)
-    return filled > 0 and same >= _ALIKE * filled
+    return same / max(filled, 1)
+
+
+@kernel
+def alike(first: Array, second: Array) -> bool:
+    return resemblance(first, second) >= _ALIKE
 
 
 def _originals(snippets: Array, slots: Array, bands: Map, originals: Array) -> None:
@@ -34,7 +40,7 @@ def _originals(snippets: Array, slots: Array, bands: Map, originals: Array) -> N
         for band in range(_BANDS):
             key = mix(SEED, band)
             for b in range(band, SKETCH_BINS, _BANDS):
-                key = mix(key, bins[b] & 0xFF)
+                key = mix(key, bins[b])
             entry = bands.rows[claim(bands, key)]
             if (
                 originals[i] == i

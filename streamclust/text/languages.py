@@ -89,11 +89,10 @@ def _stemmer(language: int) -> Stemmer.Stemmer | None:
     return Stemmer.Stemmer(name, 0) if name in Stemmer.algorithms() else None
 
 
-def stems(words: list[str], language: int) -> list[str]:
-    """Stem lower-case words. Accents go afterwards, so that `café` and `cafe` meet."""
+def stems(words: bytes, language: int) -> bytes:
+    """Stem lower-case words, given as UTF-8 with spaces between. Accents go, so that café and cafe meet."""
     if stemmer := _stemmer(language):
-        words = stemmer.stemWords(words)
-    joined = " ".join(words)
-    if joined.isascii():
+        words = b" ".join(stemmer.stemWords(words.split(b" ")))
+    if words.isascii():
         return words
-    return _ACCENTS.sub("", unicodedata.normalize("NFD", joined)).replace("ı", "i").split(" ")
+    return _ACCENTS.sub("", unicodedata.normalize("NFD", words.decode())).replace("ı", "i").encode()

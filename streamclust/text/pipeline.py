@@ -51,7 +51,7 @@ class WordRules:
                 self._pairs.append(words[0] + words[1])
             else:
                 self._phrases[plain(source).strip()] = plain(target)
-        self._by_language: dict[int, dict[str, str]] = {}
+        self._by_language: dict[int, dict[bytes, bytes]] = {}
         sources = sorted(self._phrases, key=len, reverse=True)
         self._targets = ["", *(self._phrases[source] for source in sources)]
         choices = "|".join(f"({re.escape(source)})" for source in sources)
@@ -66,16 +66,17 @@ class WordRules:
         assert self._pattern
         return self._pattern.sub(lambda found: self._targets[found.lastindex or 0], plain(text))
 
-    def stems(self, words: list[str], language: int) -> list[str]:
-        found = stems(words, language)
+    def stems(self, words: bytes, language: int) -> bytes:
+        """As `languages.stems`. A stem that is to carry no weight starts with a byte for its kind."""
+        if not self._marked and not self._pairs:
+            return stems(words, language)
         if language not in self._by_language:
-            marks = {stems([word], language)[0]: chr(kind) for word, kind in self._marked}
-            pairs = [stems(pair, language) for pair in self._pairs]
-            self._by_language[language] = {
-                source: marks.get(target, "") + target for source, target in pairs
-            } | {stem: mark + stem for stem, mark in marks.items()}
-        rules = self._by_language[language]
-        return list(map(rules.get, found, found)) if rules else found
+            marks = {stems(word.encode(), language): bytes([kind]) for word, kind in self._marked}
+            pairs = [stems(" ".join(pair).encode(), language).split(b" ") for pair in self._pairs]
+            rules = {source: marks.get(target, b"") + target for source, target in pairs}
+            self._by_language[language] = rules | {stem: mark + stem for stem, mark in marks.items()}
+        found = stems(words, language).split(b" ")
+        return b" ".join(map(self._by_language[language].get, found, found))
 
 
 class Pipeline:
@@ -112,8 +113,5 @@ class Pipeline:
         assert vocabulary.forms.head[LIVE] == vocabulary.form_index.head[LIVE]
 
     def _new_stems(self, size: int) -> bytes:
-        text = str(self.reader.vocabulary.new_text.rows[FIRST + 1 : FIRST + size].data, "utf-32")
-        found: list[str] = []
-        for line in text.split("\n"):
-            found += self._rules.stems(line[2:].split(" "), ord(line[0]) - LANGUAGE_BASE)
-        return (" ".join(found) + " ").encode()
+        lines = self.reader.vocabulary.new_text.rows[FIRST + 1 : FIRST + size].tobytes().split(b"\n")
+        return b" ".join([self._rules.stems(line[2:], line[0] - LANGUAGE_BASE) for line in lines]) + b" "

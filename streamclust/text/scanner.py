@@ -14,6 +14,7 @@ from streamclust.text.characters import (
     describe,
     fold,
 )
+from streamclust.text.languages import LATIN
 
 STOP, NEUTRAL, WEAK, NUMBER, CONTENT = range(5)
 """Kinds of word. NEUTRAL ones, such as the query's, weigh nothing but may start or end a label."""
@@ -132,6 +133,25 @@ def _describe_word(table: Array, data: Array, at: int, end: int, tokens: Array, 
 
 
 @kernel
+def _plain_word(data: Array, start: int, end: int, token: Row, flags: int) -> int:
+    """Most words are a to z, perhaps after a capital, before a space: take those in one pass.
+
+    Returns the word's end, or `start` if it is of another sort.
+    """
+    first, at = data[start] | 0x20, start + 1
+    key = mix(SEED, first)
+    while at < end and ord("a") <= data[at] <= ord("z"):
+        key, at = mix(key, data[at]), at + 1
+    if not (
+        ord("a") <= first <= ord("z") and 1 < at - start <= MAX_WORD_BYTES and (at == end or data[at] == 32)
+    ):
+        return start
+    token.key, token.letters, token.accents, token.script, token.kind = key, at - start, 0, LATIN, CONTENT
+    token.flags = flags | CAPITAL * (data[start] != first)
+    return at
+
+
+@kernel
 def scan(
     table: Array, data: Array, base: int, at: int, end: int, part: int, tokens: Array, count: int
 ) -> int:
@@ -156,6 +176,11 @@ def scan(
                     count -= touches  # the scheme, or the name in a mail address
                     after = _address_end(data, after, end)
             at = after
+            continue
+        stop = _plain_word(data, at, end, tokens[count], flags | part)
+        if stop > at:
+            tokens[count].start, tokens[count].end = at - base, stop - base
+            count, flags, word_end, at = count + 1, 0, stop, stop + 1
             continue
         resume = stop = after
         if kind != UNSPACED:

@@ -32,10 +32,10 @@ _TERM = record(
 _TOTALS = record(count="i8", widest="i8")
 
 CHANCE_LENGTH = 25
-"""The number of terms at which half of what a snippet shares with the window at large is put down to chance."""
+"""The number of terms at which half of what a snippet shares with the window is put down to chance."""
 _MOST_CHANCE = 0.1
 _PRIOR_SNIPPETS = 90
-"""Rarity is judged as if this many unrelated snippets had come first. Among few, a frequent word is a topic."""
+"""Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
 _TITLE_EMPHASIS, _WEAK_EMPHASIS, _NUMBER_EMPHASIS, _UNSHARED_EMPHASIS = 1.4, 0.25, 0.8, 0.65
 
 
@@ -137,3 +137,14 @@ def chance(vectors: Vectors, slot: int) -> float:
     for entry in entries:
         total += entry.weight * vectors.terms.rows[entry.term].mass
     return min(total / vectors.totals[0].count / (1 + (CHANCE_LENGTH / len(entries)) ** 3), _MOST_CHANCE)
+
+
+def tf_idf(vectors: Vectors, slot: int) -> dict[int, float]:
+    """A snippet's unit vector as the window stands, apart from any clusters. It changes nothing."""
+    entries = entries_of(vectors, slot)
+    rarity = (
+        math.log(vectors.totals[0]["count"] + _PRIOR_SNIPPETS)
+        - vectors.terms.rows["log_holders"][entries["term"]]
+    )
+    weights = entries["emphasis"] * rarity
+    return dict(zip(entries["term"].tolist(), (weights / np.linalg.norm(weights)).tolist(), strict=True))

@@ -22,7 +22,7 @@ from streamclust.kernels.tables import (
     record,
     take,
 )
-from streamclust.text.characters import decode, fold
+from streamclust.text.characters import decode, encode, fold
 from streamclust.text.corpus import Corpus
 
 LANGUAGE_BASE = ord("A")
@@ -36,7 +36,7 @@ class Vocabulary(NamedTuple):
     new_forms: Table
     """Those that wait for a stem."""
     new_text: Table
-    """Their code points: a line for each run of one language, which its first character names."""
+    """Their UTF-8: a line for each run of one language, which its first byte names."""
     last_language: Array
 
 
@@ -46,7 +46,7 @@ def new_vocabulary() -> Vocabulary:
         new_map(4096),
         new_map(4096),
         new_table(np.int32, 2048),
-        new_table(np.int32, 16384),
+        new_table(np.uint8, 16384),
         np.zeros(1, np.int64),
     )
 
@@ -58,7 +58,7 @@ def lacks_words(vocabulary: Vocabulary, corpus: Corpus, size: int) -> bool:
     return (
         lacks(vocabulary.forms, words)
         | lacks(vocabulary.new_forms, words)
-        | lacks(vocabulary.new_text, 4 * size)
+        | lacks(vocabulary.new_text, 5 * size)
         | lacks(corpus.terms, waiting + words)
         | crowded(vocabulary.form_index, words)
         | crowded(vocabulary.term_index, waiting + words)
@@ -85,8 +85,7 @@ def new_form(vocabulary: Vocabulary, characters: Array, data: Array, base: int, 
     at = base + token.start
     while at < base + token.end:
         code, at = decode(data, at)
-        if fold(characters, code):
-            _append(text, fold(characters, code))
+        text.head[USED] = encode(text.rows, text.head[USED], fold(characters, code))
     return form
 
 
@@ -106,7 +105,7 @@ def learn_stems(vocabulary: Vocabulary, terms: Table, stems: Array) -> None:
             if stems[at] < 8:
                 kind = min(kind, stems[at] & 7)
             else:
-                key = mix(key, stems[at] & 0xFF)
+                key = mix(key, stems[at])
             at += 1
         at, key = at + 1, mix(key, kind)
         entry = vocabulary.term_index.rows[claim(vocabulary.term_index, key)]

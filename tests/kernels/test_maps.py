@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,7 +21,7 @@ def test_map_agrees_with_a_dict(changes):
             model[key] = value
         elif model.pop(key, None):
             drop(table, key)
-    assert {key: value for key in range(1, 41) if (value := get(table, key))} == model
+    assert [get(table, key) for key in range(1, 41)] == [model.get(key, 0) for key in range(1, 41)]
     assert table.head[tables.LIVE] == len(model)
 
 
@@ -43,3 +44,14 @@ def test_runs_are_zeroed_disjoint_and_reused(requests):
             assert take(table, size) == start
             give(table, start, size)
     assert all((table.rows[start : start + size] == start).all() for start, size in runs)
+
+
+def _hash_byte(data):
+    return maps.mix(maps.SEED, data[0] | 0x20)
+
+
+def test_hash_wraps_around_even_where_the_compiler_can_see_it_overflow():
+    compiled = numba.njit(_hash_byte)
+    for byte in b"az":
+        product = (maps.SEED ^ byte) * 0x9E3779B97F4A7C15 % 2**64
+        assert compiled(bytes([byte])) % 2**64 == product ^ product >> 32

@@ -87,7 +87,8 @@ def test_finds_the_recorded_stories(algorithm, recordings):
 
 def test_same_result_under_any_hash_seed(algorithm, items):
     script = (
-        "import json, sys, streamclust; c = streamclust.Clusterer(sys.argv[1], window=200, query='big mercury');"
+        "import json, sys; from streamclust import Clusterer;"
+        "c = Clusterer(sys.argv[1], window=200, query='big mercury');"
         "c.add_many(json.load(sys.stdin)); print(json.dumps(c.report()))"
     )
     here = Clusterer(algorithm, window=200, query="big mercury")
