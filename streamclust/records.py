@@ -44,6 +44,20 @@ class Cluster(NamedTuple):
     """Ids of the members that show the topic best."""
 
 
+class Edit(NamedTuple):
+    """A user's correction. It lasts: the algorithm does not undo it."""
+
+    action: Literal["rename", "merge", "split", "move", "mute", "unmute", "delete"]
+    cluster: int | None = None
+    other: int | None = None
+    """The cluster to merge with."""
+    snippets: tuple[str, ...] = ()
+    """Those to move into the cluster, split off from it, or delete."""
+    label: str = ""
+    algorithm: str | None = None
+    """Whose cluster it is. The default is the first."""
+
+
 class Copies(NamedTuple):
     """Near-copies of one text, such as a syndicated story."""
 

@@ -8,7 +8,9 @@ from streamclust.config import DEFAULT_ALGORITHM, MAX_SNIPPET_BYTES, Settings, p
 from streamclust.engine.engine import Engine
 from streamclust.engine.window import too_large
 from streamclust.errors import InputError
-from streamclust.records import Assignment, Cluster, Copies, Explanation, Snippet
+from streamclust.records import Assignment, Cluster, Copies, Edit, Explanation, Snippet
+from streamclust.engine.display import as_html, as_text
+from streamclust.text.vectors import tf_idf
 from streamclust.times import parse_time
 
 Item = str | Mapping[str, Any] | Snippet
@@ -121,6 +123,13 @@ class Clusterer:
         """The id of the best listed cluster that holds a snippet now."""
         return self._clustering.cluster_of(str(id))
 
+    def predict(self, text: str, title: str = "") -> int | None:
+        """The id of the listed cluster that is nearest to a text, if any is near. The text is not added."""
+        algorithm, snippet = self._clustering.algorithm, make_snippet(text, None, title, None, None)
+        with self.engine.lock:
+            vector = tf_idf(algorithm.vectors, self.engine.pipeline.peek(snippet.title, snippet.text))
+            return self._clustering.id_of(algorithm.nearest(vector)) or None
+
     def explain(self, id: str | int) -> Explanation:
         """Which words put a snippet where it is."""
         return self._clustering.explain(str(id))
@@ -132,12 +141,40 @@ class Clusterer:
         """Group the near-copies among some snippets, such as a cluster's members."""
         return self.engine.fold(ids)
 
+    def rename(self, cluster_id: int, label: str) -> None:
+        """Give a cluster a label that stays. An empty one gives the naming back."""
+        self.engine.edit(Edit("rename", cluster_id, label=label))
+
+    def merge(self, cluster_id: int, other_id: int) -> int | None:
+        """Join two clusters for good; return the id that is kept."""
+        return self.engine.edit(Edit("merge", cluster_id, other_id))
+
+    def split(self, cluster_id: int, ids: Iterable[str]) -> int | None:
+        """Part these members from the others for good; return the new id, which the smaller part gets."""
+        return self.engine.edit(Edit("split", cluster_id, snippets=tuple(map(str, ids))))
+
+    def move(self, id: str | int, cluster_id: int) -> None:
+        self.engine.edit(Edit("move", cluster_id, snippets=(str(id),)))
+
+    def mute(self, cluster_id: int, muted: bool = True) -> None:
+        """Leave a cluster out of `clusters`. It goes on taking in its snippets."""
+        self.engine.edit(Edit("mute" if muted else "unmute", cluster_id))
+
+    def delete(self, id: str | int) -> None:
+        self.engine.edit(Edit("delete", snippets=(str(id),)))
+
     def report(self) -> dict[str, Any]:
         """What `--format json` prints, less the timings."""
         return self._clustering.report()
 
     def check_invariants(self) -> None:
         self.engine.check_invariants()
+
+    def __repr__(self) -> str:
+        return as_text(self.engine)
+
+    def _repr_html_(self) -> str:
+        return as_html(self.engine)
 
     def __len__(self) -> int:
         """The number of snippets in the window."""

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from streamclust.engine.window import Window
-from streamclust.kernels.tables import NONE
+from streamclust.kernels.tables import NONE, Array
 from streamclust.online.base import Online
 from streamclust.records import Cluster, Explanation
 from streamclust.text.corpus import spelling, words_of
-from streamclust.text.vectors import tf_idf
+from streamclust.text.vectors import snippet_vector
 
 _EXPLAINED_BY = 200
 """The members that a snippet is compared with to explain it."""
@@ -27,75 +27,102 @@ def capitalised(phrase: str) -> str:
 class Clustering:
     def __init__(self, name: str, algorithm: Online, window: Window, lock: threading.RLock) -> None:
         self.name, self.algorithm = name, algorithm
-        self._window, self._lock = window, lock
+        self.window, self._lock = window, lock
         self._rows = algorithm.board.clusters.rows
-        self._built: dict[int, Cluster] = {}
-        """By version, which no two rows share: the clusters of the last read."""
+        self.names: dict[int, str] = {}
+        """Labels that users gave, by cluster id."""
+        self.muted: set[int] = set()
+        self._built: dict[int, tuple[int, Cluster]] = {}
+        """By row: its version when it was last read, and what was read."""
         self._row_of: dict[int, int] = {}
         """By id; a hint that has to be checked."""
-        self._indexed = -1
 
     def __len__(self) -> int:
-        return int(np.count_nonzero(self._rows["size"] > 1))
+        return len(self._listed(muted=False))
 
-    def clusters(self, limit: int | None = None) -> list[Cluster]:
-        """The clusters of two or more, best first. Only those changed since the last call are rebuilt."""
+    @property
+    def last_id(self) -> int:
+        return int(self.algorithm.board.counters["last_id"].item())
+
+    def _listed(self, muted: bool) -> Array:
+        rows = (self._rows["size"] > 1).nonzero()[0]
+        if self.muted or muted:
+            rows = rows[np.isin(self._rows["id"][rows], list(self.muted), invert=not muted)]
+        return rows
+
+    def clusters(self, limit: int | None = None, *, muted: bool = False) -> list[Cluster]:
+        """The clusters of two or more, best first. Only those changed since their last read are rebuilt."""
         with self._lock:
-            table = self._rows
-            rows = (table["size"] > 1).nonzero()[0]
+            table, rows = self._rows, self._listed(muted)
             rows = rows[np.lexsort((table["id"][rows], -table["score"][rows]))[:limit]]
-            built, versions = self._built, table["version"][rows].tolist()
-            clusters = [
-                built.get(v) or self._build(row) for v, row in zip(versions, rows.tolist(), strict=True)
-            ]
-            self._built = dict(zip(versions, clusters, strict=True))
+            built, clusters = self._built, []
+            for row, version in zip(rows.tolist(), table["version"][rows].tolist(), strict=True):
+                if row not in built or built[row][0] != version:
+                    built[row] = version, self._build(row)
+                clusters.append(built[row][1])
             return clusters
 
+    def forget_reads(self) -> None:
+        """Call after changing `names`, or the algorithm's arrays from outside."""
+        self._built.clear()
+
     def _build(self, row: int) -> Cluster:
-        ids, table = self._window.ids, self._rows
+        ids, table = self.window.ids, self._rows
         slots = self.algorithm.members(row)
         members = slots[self.algorithm.corpus.snippets.rows["order"][slots].argsort()].tolist()
-        label, *phrases = self._phrases(row)
-        typical = [ids[slot] for slot in table["typical"][row].tolist() if slot in members] or [
-            ids[members[0]]
-        ]
-        id, score = table["id"].item(row), round(table["score"].item(row), 3)
-        named = tuple(map(ids.__getitem__, members))
-        return Cluster(id, label, len(members), score, named, tuple(phrases), tuple(typical))
+        _, size, id, score, *_, typical, text = table.item(row)
+        label, *phrases = self._phrases(id, text)
+        shown = [ids[slot] for slot in typical.tolist() if slot in members] or [ids[members[0]]]
+        named = tuple([ids[slot] for slot in members])
+        return Cluster(id, label, size, round(score, 3), named, tuple(phrases), tuple(shown))
 
-    def _phrases(self, row: int) -> list[str]:
-        lines = self._rows["text"][row].tobytes().decode().split("\n")[:-1]
-        return [capitalised(line) for line in lines] or [f"Topic {self._rows['id'].item(row)}"]
+    def _phrases(self, id: int, text: Array) -> list[str]:
+        phrases = [capitalised(line) for line in text.tobytes().decode().split("\n")[:-1]]
+        if self.names:
+            given = {name.casefold() for name in self.names.values()}
+            if id in self.names:
+                return [self.names[id], *(phrase for phrase in phrases if phrase.casefold() not in given)]
+            if phrases and phrases[0].casefold() in given:
+                phrases[0] += f" ({id})"
+        return phrases or [f"Topic {id}"]
+
+    def id_of(self, row: int) -> int:
+        return int(self._rows["id"].item(row))
+
+    def row_of(self, cluster_id: int) -> int:
+        """The row of a cluster of two or more, or NONE."""
+        ids, row = self._rows["id"], self._row_of.get(cluster_id, NONE)
+        if ids.item(row) != cluster_id:
+            if len(self._row_of) > len(ids):
+                self._row_of.clear()
+            row = self._row_of[cluster_id] = int((ids == cluster_id).argmax())
+        return row if self._rows["size"].item(row) > 1 else NONE
 
     def home_id(self, id: str) -> int:
         """The id of a snippet's best cluster, listed or not, or NONE."""
-        return int(self._rows["id"].item(self.algorithm.home(self._window.slot_of(id))))
+        return self.id_of(self.algorithm.home(self.window.slot_of(id)))
+
+    def homes(self) -> list[int | None]:
+        """`home_id`, or None, for each snippet in the window."""
+        rows = self.algorithm.homes(list(self.window.slots.values()))
+        return [id or None for id in self._rows["id"][rows].tolist()]
 
     def cluster_of(self, id: str) -> int | None:
-        """The id of a snippet's best listed cluster."""
+        """The id of a snippet's best cluster of two or more."""
         with self._lock:
-            row = self.algorithm.home(self._window.slot_of(id))
-            return self._rows["id"].item(row) if self._rows["size"].item(row) > 1 else None
+            row = self.algorithm.home(self.window.slot_of(id))
+            return self.id_of(row) if self._rows["size"].item(row) > 1 else None
 
     def label(self, cluster_id: int) -> str | None:
-        """None while the cluster is not listed."""
+        """None unless the cluster has two or more members."""
         with self._lock:
-            ids, row = self._rows["id"], self._row_of.get(cluster_id, NONE)
-            version = self.algorithm.board.counters["version"].item()
-            if ids.item(row) != cluster_id and self._indexed != version:
-                rows = (self._rows["size"] > 1).nonzero()[0]
-                self._row_of, self._indexed = (
-                    dict(zip(ids[rows].tolist(), rows.tolist(), strict=True)),
-                    version,
-                )
-                row = self._row_of.get(cluster_id, NONE)
-            listed = ids.item(row) == cluster_id and self._rows["size"].item(row) > 1
-            return self._phrases(row)[0] if listed else None
+            row = self.row_of(cluster_id)
+            return None if row == NONE else self._phrases(cluster_id, self._rows["text"][row])[0]
 
     def explain(self, id: str) -> Explanation:
         """The words that tie a snippet to the other members of its cluster."""
         with self._lock:
-            slot, cluster_id = self._window.slot_of(id), self.cluster_of(id)
+            slot, cluster_id = self.window.slot_of(id), self.cluster_of(id)
             if cluster_id is None:
                 return Explanation(id, None, None, ())
             vectors, corpus = self.algorithm.vectors, self.algorithm.corpus
@@ -103,8 +130,8 @@ class Clustering:
             others: Counter[int] = Counter()
             for member in members[:: math.ceil(len(members) / _EXPLAINED_BY)].tolist():
                 if member != slot:
-                    others.update(tf_idf(vectors, member))
-            shares = Counter({term: weight * others[term] for term, weight in tf_idf(vectors, slot).items()})
+                    others.update(snippet_vector(vectors, member))
+            shares = Counter({term: weight * others[term] for term, weight in snippet_vector(vectors, slot).items()})
             places = {term: (start, size) for term, start, size, _ in words_of(corpus, slot).tolist()[::-1]}
             words = [
                 (spelling(corpus, slot, *places[term]), round(share / shares.total(), 3))
@@ -118,12 +145,12 @@ class Clustering:
         with self._lock:
             clusters = self.clusters()
             clustered = set().union(*(cluster.members for cluster in clusters))
-            unclustered = [id for id in self._window.slots if id not in clustered]
-            counts = {
-                "read": 0,
-                "clustered": len(clustered),
-                "unclustered": len(unclustered),
-            } | self._window.counts
+            held = (
+                clustered.union(*(c.members for c in self.clusters(muted=True))) if self.muted else clustered
+            )
+            unclustered = [id for id in self.window.slots if id not in held]
+            counts = {"read": 0, "clustered": len(clustered), "unclustered": len(unclustered)}
+            counts |= self.window.counts | {"muted": len(held) - len(clustered)}
         lists = ("members", "phrases", "typical")
         listed = [c._asdict() | {name: list(getattr(c, name)) for name in lists} for c in clusters]
         return {"algorithm": self.name, "clusters": listed, "unclustered": unclustered, "counts": counts}

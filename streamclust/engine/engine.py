@@ -3,15 +3,17 @@
 import threading
 from collections.abc import Iterable, Sequence
 from importlib import import_module
+from typing import Any
 from urllib.parse import urlsplit
 
 from streamclust.config import Settings
 from streamclust.engine.clustering import Clustering
+from streamclust.engine.edits import annotate, annotations, apply_edit
 from streamclust.engine.window import Window
 from streamclust.errors import InputError, StreamclustError
 from streamclust.online import ALGORITHMS
 from streamclust.online.base import Online
-from streamclust.records import Assignment, Copies, Snippet
+from streamclust.records import Assignment, Copies, Edit, Snippet
 from streamclust.text.copies import find_originals
 from streamclust.text.markup import plain
 from streamclust.text.pipeline import Pipeline
@@ -64,6 +66,48 @@ class Engine:
                         result.append(_new(Assignment, (id, cluster or None, status)))
             self._whole = True
             return results
+
+    def edit(self, edit: Edit) -> int | None:
+        """Make a user's correction, or refuse it whole; return the id of the cluster that results."""
+        with self.lock:
+            if edit.action != "delete":
+                return apply_edit(self.clustering(edit.algorithm), edit)
+            steps = self.window.delete(edit.snippets)
+            self.pipeline.feed(steps, [])
+            for clustering in self.clusterings:
+                clustering.algorithm.apply(steps)
+            return None
+
+    def clustering(self, name: str | None = None) -> Clustering:
+        """An algorithm's clusters. The default is the first."""
+        for clustering in self.clusterings:
+            if name in (None, clustering.name):
+                return clustering
+        raise InputError(f"The algorithm {name!r} is not running. Use {', '.join(self.settings.algorithms)}.")
+
+    def annotations(self) -> list[dict[str, Any]]:
+        """What edits have left behind, as plain data for `annotate`."""
+        return [annotations(clustering) for clustering in self.clusterings]
+
+    def annotate(self, saved: list[dict[str, Any]]) -> None:
+        for clustering, data in zip(self.clusterings, saved, strict=True):
+            annotate(clustering, data)
+
+    def restore(
+        self, snippets: Sequence[Snippet], homes: Sequence[Sequence[int | None]], last_ids: Sequence[int]
+    ) -> None:
+        """Fill a new engine with an earlier one's window, and each algorithm's `homes` and `last_id`.
+
+        The window's counts, clock and stamps are left to the caller.
+        """
+        for clustering, last_id in zip(self.clusterings, last_ids, strict=True):
+            clustering.algorithm.board.counters["last_id"] = last_id
+        clock, self.window.clock = self.window.clock, None
+        for start in range(0, len(snippets), 1000):
+            self.feed(snippets[start : start + 1000])
+        self.window.clock, slots = clock, list(self.window.slots.values())
+        for clustering, ids in zip(self.clusterings, homes, strict=True):
+            clustering.algorithm.adopt({slot: id for slot, id in zip(slots, ids, strict=True) if id})
 
     def reject(self, count: int) -> None:
         """Count records that a source could not read."""

@@ -33,7 +33,7 @@ class Window:
         """By id, oldest first."""
         self.ids: list[str] = [""]
         self.snippets: list[Snippet] = [_NOTHING]
-        self.counts = dict.fromkeys(("read", "duplicates", "replaced", "rejected", "expired"), 0)
+        self.counts = dict.fromkeys(("read", "duplicates", "replaced", "rejected", "expired", "deleted"), 0)
         self.limit = size if isinstance(size, int) else float("inf")
         self.clock = StreamClock(size.total_seconds()) if isinstance(size, timedelta) else None
         self.stamps: dict[int, tuple[int, float | None]] = {}
@@ -94,6 +94,15 @@ class Window:
             steps.append(slot)
             texts += title, text
         return Plan(steps, texts, outcomes)
+
+    def delete(self, ids: Iterable[str]) -> "array[int]":
+        """Return the steps that take these snippets out."""
+        steps: array[int] = array("i")
+        for id, slot in {id: self.slot_of(id) for id in ids}.items():
+            self.counts["deleted"] += 1
+            del self.slots[id]
+            self._vacate(slot, steps)
+        return steps
 
     def _vacate(self, slot: int, steps: "array[int]") -> None:
         steps.append(-slot)

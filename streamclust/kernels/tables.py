@@ -148,4 +148,4 @@ def enlarge(rows: Array, size: int) -> None:
 def extend(table: Table) -> None:
     """Make the room that a kernel asked for. Small tables grow faster, to get there in fewer steps."""
     wanted = int(table.head[WANTED])
-    enlarge(table.rows, wanted + min(2 * wanted, (1 << 20) // table.rows.itemsize + wanted // 4))
+    enlarge(table.rows, (wanted + min(2 * wanted, (1 << 20) // table.rows.itemsize + wanted // 4)) // 4 * 4)

@@ -41,12 +41,12 @@ def new_labeller() -> Labeller:
 
 
 @kernel
-def _distinct(snippets: Array, candidates: Array, sample: Array) -> int:
+def _distinct(snippets: Array, words: Array, candidates: Array, sample: Array) -> int:
     """Fill `sample` without near-copies, so that they cannot outvote other wording; return its size."""
     voices = 0
     for i in range(len(candidates)):
         slot, other = candidates[i * _STRIDE % len(candidates)], 0
-        while other < voices and not alike(snippets[slot].sketch, snippets[sample[other]].sketch):
+        while other < voices and not alike(snippets, words, slot, sample[other]):
             other += 1
         if other == voices:
             sample[voices], voices = slot, voices + 1
@@ -184,7 +184,7 @@ def _pick_typical(labeller: Labeller, cluster: Row, spot_count: int, voices: int
 def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, row: int, offered: int) -> None:
     """Label a cluster from `labeller.candidates[:offered]`, which are members of it."""
     cluster, work = board.clusters.rows[row], labeller.work
-    voices = _distinct(corpus.snippets.rows, labeller.candidates[:offered], labeller.sample)
+    voices = _distinct(corpus.snippets.rows, corpus.words.rows, labeller.candidates[:offered], labeller.sample)
     spot_count = read_sample(work.spots, corpus, labeller.sample[:voices])
     incumbent, least, written = cluster.stem_key, min(2, voices), 0
     unname(board, row)

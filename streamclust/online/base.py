@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from array import array
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
@@ -10,7 +11,7 @@ import numpy as np
 from streamclust.config import Settings
 from streamclust.kernels.jit import load
 from streamclust.kernels.state import Grower
-from streamclust.kernels.tables import Array
+from streamclust.kernels.tables import NONE, Array
 from streamclust.labels.board import Board, ban
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors
@@ -63,6 +64,24 @@ class Online(ABC):
             self._grow()
             done = self._run(self.state, self.corpus, steps, done, ids)
         return ids
+
+    @abstractmethod
+    def nearest(self, vector: dict[int, float]) -> int:
+        """The row of the cluster of two or more that suits a unit vector best, or NONE if none does."""
+
+    def homes(self, slots: list[int]) -> Array:
+        return np.array([self.home(slot) for slot in slots], np.int32)
+
+    def adopt(self, homes: dict[int, int]) -> None:
+        """Take over the cluster ids that an earlier run gave to slots.
+
+        Clusters that follow from the snippets alone cannot be set, so each takes the id that most of the
+        snippets it is best for had.
+        """
+        taken: dict[int, int] = {}
+        for (row, id), _ in Counter((self.home(slot), id) for slot, id in homes.items()).most_common():
+            if row != NONE and row not in taken.values() and id not in taken:
+                taken[id], self.board.clusters.rows["id"][row] = row, id
 
     @abstractmethod
     def _new_state(self) -> Any:

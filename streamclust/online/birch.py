@@ -81,14 +81,14 @@ def _consider_merge(state: State, topic: int) -> None:
 
 @kernel
 def _place(state: State, slot: int) -> None:
-    """Insert a snippet. All snippets of one leaf entry are in one topic."""
+    """Insert a snippet. It joins the topic of the leaf entry that absorbs it."""
     topics, tree = state.topics, state.tree
     oldest = tree.entries.rows[insert(tree, topics.vectors, slot, state.control[0].threshold)].first
     topic = topics.members.rows[oldest].topic
     if topic == NONE:
         topic = most_similar(topics, slot, FRONT, _JOIN)
         topic = new_topic(topics) if topic == NONE else topic
-    if topic != topics.members.rows[slot].topic:
+    if topic != topics.members.rows[slot].topic and not topics.members.rows[slot].pinned:
         move(topics, slot, topic)
         size = topics.features.clusters.rows[topic].count
         if size > 1 and topics.topics.rows[topic].unreviewed >= 0.25 * size:
@@ -161,7 +161,6 @@ class Birch(Partition):
             row = entries[entry]
             if row.level == 0:
                 below = list(ring(tree.members.rows, row.first))
-                assert len({self.home(slot) for slot in below}) == 1, "a leaf entry is in one topic"
             else:
                 children = list(ring(entries, row.first))
                 assert 0 < len(children) == row.children <= BRANCHING

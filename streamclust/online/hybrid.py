@@ -89,7 +89,11 @@ def _review(state: State, topic: int, threshold: float) -> None:
         found, expected = search(topics.features, topics.vectors, slot, FRONT), chance(topics.vectors, slot)
         best = _best_topic(topics, found, topic, expected, threshold)
         # Of two that part, the first keeps the id.
-        if best == topic or (best == NONE and feature.count <= (stayed == 0)):
+        if (
+            best == topic
+            or topics.members.rows[slot].pinned
+            or (best == NONE and feature.count <= (stayed == 0))
+        ):
             neighbours = note_links(topics, topic, found, state.neighbours, neighbours)
             count_in(topics, topic, slot, 1)
             stayed, chances = stayed + 1, chances + expected
@@ -132,7 +136,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     topic = new_topic(topics) if topic == NONE else topic
     rehome(topics, slot, topic)
     ring, size = topics.topics.rows[topic], topics.features.clusters.rows[topic].count
-    if size >= 10 and ring.unexamined >= size / 2:
+    if size >= 10 and ring.unexamined >= size / 2 and not ring.edited:
         ring.unexamined = 0
         if split(topics, state.splitter, topic, _SPLIT):
             state.rota[0].turn, state.rota[0].owed = topic, size

@@ -54,7 +54,7 @@ def merge_with_nearest(
     own = features[topic]
     for neighbour in neighbours:
         other, link = features[neighbour], state.topics.rows[neighbour]
-        if own.count and other.count:
+        if own.count and other.count and not (link.edited or state.topics.rows[topic].edited):
             average = (link.link / other.count - chances) / sampled
             closeness = affinity(
                 average, cohesion_sum(own), own.count, cohesion_sum(other), other.count, usual

@@ -6,12 +6,16 @@ import numpy as np
 
 from streamclust.config import Settings
 from streamclust.kernels.jit import load
-from streamclust.kernels.tables import LIVE, Array, ring
+from streamclust.kernels.tables import LIVE, NONE, Array, ring
 from streamclust.labels.board import Board
-from streamclust.online.base import Online
+from streamclust.online.base import STALLED, Online
+from streamclust.online.regrouping import regroup
 from streamclust.online.topics import Topics, list_members
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors, entries_of
+
+
+_NEAR = 0.06
 
 
 def summed(vectors: Vectors, slots: list[int]) -> tuple[Counter[int], float, float]:
@@ -41,6 +45,39 @@ class Partition(Online):
 
     def home(self, slot: int) -> int:
         return int(self.topics.members.rows["topic"][slot])
+
+    def nearest(self, vector: dict[int, float]) -> int:
+        features = self.topics.features
+        clusters, dots = features.clusters.rows, np.zeros(len(features.clusters.rows))
+        for term, weight in vector.items():
+            first, size, _ = features.postings.rows.item(term)
+            cells = features.cells.rows[first : first + size]
+            dots[cells["cluster"]] += weight * cells["weight"]
+        cosines = dots * (clusters["count"] > 1) / np.sqrt(np.maximum(clusters["square"], 1))
+        return int(cosines.argmax()) if cosines.max() > _NEAR else NONE
+
+    def homes(self, slots: list[int]) -> Array:
+        return self.topics.members.rows["topic"][slots]
+
+    def regroup(self, slots: list[int], row: int = NONE, id: int = 0) -> int:
+        """Move clustered snippets to a row, or else to a new cluster with `id`; return the row."""
+        arguments = self.topics, self.state.labeller, self.corpus, np.array(slots, np.int32), row, id
+        while (found := load(regroup, *arguments)(*arguments)) == STALLED:
+            self._grow()
+        return found
+
+    def pin(self, row: int, slots: list[int]) -> None:
+        """Keep a cluster from merging or splitting, and these members from leaving it."""
+        self.topics.topics.rows["edited"][row] = True
+        self.topics.members.rows["pinned"][slots] = True
+
+    def adopt(self, homes: dict[int, int]) -> None:
+        groups: dict[int, list[int]] = {}
+        for slot, id in homes.items():
+            if self.home(slot) != NONE:
+                groups.setdefault(id, []).append(slot)
+        for id, slots in groups.items():
+            self.regroup(slots, id=id)
 
     def check_invariants(self, slots: list[int]) -> None:
         topics, features = self.topics, self.topics.features

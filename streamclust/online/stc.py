@@ -5,6 +5,7 @@ Two are joined where each has more than half of its snippets in the other; a clu
 bases, so clusters may overlap. A base is joined afresh whenever it has changed by a third.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -325,6 +326,17 @@ class Stc(Online):
 
     def home(self, slot: int) -> int:
         return self._home(self.groups, slot)
+
+    def nearest(self, vector: dict[int, float]) -> int:
+        """The cluster whose phrases hold the most of the vector's weight."""
+        bases, nodes = self.groups.bases, self.groups.tree.nodes.rows
+        kept = bases.bases.rows[bases.heap.rows[1 : bases.bases.head[LIVE] + 1]]
+        terms = nodes["terms"][kept["node"]]
+        weights: Counter[int] = Counter()
+        for term, weight in vector.items():
+            if term != NONE:
+                weights.update(dict.fromkeys(kept["group"][(terms == term).any(axis=1)].tolist(), weight))
+        return max(weights, key=lambda row: (weights[row], self.board.clusters.rows["score"][row]), default=NONE)
 
     def check_invariants(self, slots: list[int]) -> None:
         tree, bases = self.groups.tree, self.groups.bases.bases.rows

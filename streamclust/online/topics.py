@@ -40,11 +40,12 @@ from streamclust.text.vectors import Vectors, admit, chance, dismiss, new_vector
 SPARE_ROWS = 100
 """More clusters than the upkeep after one arrival can open."""
 
-_MEMBER = record(topic="i4", next="i4", previous="i4")
+_MEMBER = record(topic="i4", next="i4", previous="i4", pinned="i4")
 _TOPIC = record(
     first="i4",  # of its ring of members
     unreviewed="i4",  # arrivals since its last review
     unexamined="i4",  # and since it was last examined for a split
+    edited="i4",  # by a user; it is then neither merged nor split
     link="f8",  # scratch: similarity to the topic under review
 )
 _TOTALS = record(cohesion="f8", pairs="i8")
@@ -99,10 +100,16 @@ def usual_cohesion(totals: Array) -> float:
 
 
 @kernel
-def new_topic(state: Topics) -> int:
-    row = open_cluster(state.board, new_id(state.board))
-    state.topics.rows[row].unreviewed = state.topics.rows[row].unexamined = 0
+def open_topic(state: Topics, id: int) -> int:
+    row = open_cluster(state.board, id)
+    topic = state.topics.rows[row]
+    topic.unreviewed = topic.unexamined = topic.edited = 0
     return row
+
+
+@kernel
+def new_topic(state: Topics) -> int:
+    return open_topic(state, new_id(state.board))
 
 
 @kernel
@@ -135,6 +142,7 @@ def move(state: Topics, slot: int, topic: int) -> None:
 @kernel
 def remove(state: Topics, slot: int) -> None:
     move(state, slot, NONE)
+    state.members.rows[slot].pinned = False
     release(state.features, state.vectors, slot)
     dismiss(state.vectors, slot)
 

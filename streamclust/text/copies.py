@@ -5,10 +5,12 @@ import numpy as np
 from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.maps import SEED, Map, claim, mix, new_map
 from streamclust.kernels.tables import NONE, Array
-from streamclust.text.corpus import SKETCH_BINS, Corpus
+from streamclust.text.corpus import KIND, SKETCH_BINS, Corpus
+from streamclust.text.scanner import WEAK
 
-_ALIKE = 0.75
-"""The least share of their terms that two copies have in common (Jaccard)."""
+_ALIKE = 0.8
+"""Near-copies have more than this share of their words in common."""
+_COMPARED = 80
 _BANDS = 4
 
 
@@ -30,11 +32,32 @@ def resemblance(first: Array, second: Array) -> float:
 
 
 @kernel
-def alike(first: Array, second: Array) -> bool:
-    return resemblance(first, second) >= _ALIKE
+def _same_words(first: Array, second: Array) -> bool:
+    weighty = shared = at = 0
+    for word in second:
+        weighty += word.flags & KIND >= WEAK
+    for word in first:
+        if word.flags & KIND >= WEAK:
+            weighty += 1
+            for _ in range(len(second)):  # from the last match on, where a copy has its next
+                at = at + 1 if at + 1 < len(second) else 0
+                if second[at].term == word.term:
+                    shared += 1
+                    break
+    return 2 * shared > _ALIKE * weighty
 
 
-def _originals(snippets: Array, slots: Array, bands: Map, originals: Array) -> None:
+@kernel
+def alike(snippets: Array, words: Array, first: int, second: int) -> bool:
+    """Whether two slots hold near-copies. The sketches rule out most pairs; the opening words decide."""
+    one, other = snippets[first], snippets[second]
+    return resemblance(one.sketch, other.sketch) >= 0.6 and _same_words(
+        words[one.first : one.first + min(one.words, _COMPARED)],
+        words[other.first : other.first + min(other.words, _COMPARED)],
+    )
+
+
+def _originals(snippets: Array, words: Array, slots: Array, bands: Map, originals: Array) -> None:
     for i in range(len(slots)):
         bins, originals[i] = snippets[slots[i]].sketch, i
         for band in range(_BANDS):
@@ -42,12 +65,9 @@ def _originals(snippets: Array, slots: Array, bands: Map, originals: Array) -> N
             for b in range(band, SKETCH_BINS, _BANDS):
                 key = mix(key, bins[b])
             entry = bands.rows[claim(bands, key)]
-            if (
-                originals[i] == i
-                and entry.value != NONE
-                and alike(bins, snippets[slots[entry.value - 1]].sketch)
-            ):
-                originals[i] = originals[entry.value - 1]
+            earlier = entry.value - 1
+            if originals[i] == i and entry.value != NONE and alike(snippets, words, slots[i], slots[earlier]):
+                originals[i] = originals[earlier]
             entry.value = i + 1
 
 
@@ -55,6 +75,6 @@ def find_originals(corpus: Corpus, slots: list[int]) -> list[int]:
     """For each slot, the position of the earliest one that it copies, or its own. O(len(slots))."""
     originals = np.zeros(len(slots), np.int64)
     bands = new_map(2 << (_BANDS * len(slots)).bit_length())
-    arguments = corpus.snippets.rows, np.array(slots, np.int64), bands, originals
+    arguments = corpus.snippets.rows, corpus.words.rows, np.array(slots, np.int64), bands, originals
     load(_originals, *arguments)(*arguments)
     return originals.tolist()

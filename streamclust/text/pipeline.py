@@ -1,5 +1,7 @@
 """The Python half of the pipeline: markup, stems, and the user's own word rules."""
 
+import functools
+import math
 import re
 from array import array
 from collections import Counter
@@ -13,12 +15,14 @@ from streamclust.kernels.jit import load
 from streamclust.kernels.state import Grower
 from streamclust.kernels.tables import FIRST, LIVE
 from streamclust.text.characters import characters, fold
-from streamclust.text.corpus import new_corpus, words_of
+from streamclust.text.corpus import KIND, new_corpus, words_of
 from streamclust.text.detection import stop_lists
 from streamclust.text.languages import find_language, stems
 from streamclust.text.markup import plain
 from streamclust.text.reader import END, STALLED, finish, new_reader, read
-from streamclust.text.scanner import NEUTRAL, STOP, TOKEN, scan
+from streamclust.text.scanner import NEUTRAL, STOP, TOKEN, WEAK, scan
+from streamclust.text.vectors import emphasis_of
+from streamclust.kernels.maps import get
 from streamclust.text.vocabulary import LANGUAGE_BASE
 
 _END = bytes([END])
@@ -84,6 +88,7 @@ class Pipeline:
 
     def __init__(self, settings: Settings) -> None:
         language = find_language(settings.language) if settings.language else None
+        self._settings = settings
         self.corpus = new_corpus()
         self.reader = new_reader(language)
         self._lists = stop_lists(language)
@@ -100,6 +105,26 @@ class Pipeline:
         while (size := self._read(self.reader, self.corpus, self._lists, steps, data)) == STALLED:
             self._grow()
         self._finish(self.reader, self.corpus, steps, self._new_stems(size) if size else b"")
+
+    def peek(self, title: str, text: str) -> dict[int, float]:
+        """The terms that a text has in common with the corpus, with their emphasis; NONE stands for the rest.
+
+        It goes through a spare pipeline, so that this one learns nothing from it.
+        """
+        spare = self._spare
+        spare.reader.detector[:], spare.reader.memory[:] = self.reader.detector, self.reader.memory
+        spare.feed(array("i", [1, -1]), [title, text])
+        index = self.reader.vocabulary.term_index
+        lookup, keys = load(get, index, 0), spare.corpus.terms.rows["key"]
+        squares: Counter[int] = Counter()
+        for term, _, _, flags in words_of(spare.corpus, 1).tolist():
+            if flags & KIND >= WEAK:
+                squares[lookup(index, keys.item(term))] += emphasis_of(flags) ** 2  # type: ignore[assignment]
+        return {term: math.sqrt(square) for term, square in squares.items()}
+
+    @functools.cached_property
+    def _spare(self) -> "Pipeline":
+        return Pipeline(self._settings)
 
     def check_invariants(self, slots: list[int]) -> None:
         """Assert that exactly the words of these snippets, and of those that have just left, are known."""

@@ -33,7 +33,8 @@ _TOTALS = record(count="i8", widest="i8")
 
 CHANCE_LENGTH = 25
 """The number of terms at which half of what a snippet shares with the window is put down to chance."""
-_MOST_CHANCE = 0.1
+_MOST_CHANCE = 0.3
+"""Beyond this, the window is more and more plainly about one thing, and less is put down to chance."""
 _PRIOR_SNIPPETS = 90
 """Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
 _TITLE_EMPHASIS, _WEAK_EMPHASIS, _NUMBER_EMPHASIS, _UNSHARED_EMPHASIS = 1.4, 0.25, 0.8, 0.65
@@ -58,6 +59,12 @@ def entries_of(vectors: Vectors, slot: int) -> Array:
 
 
 @kernel
+def emphasis_of(flags: int) -> float:
+    emphasis = _WEAK_EMPHASIS if flags & KIND == WEAK else _NUMBER_EMPHASIS if flags & KIND == NUMBER else 1.0
+    return emphasis * _TITLE_EMPHASIS if flags & TITLE else emphasis
+
+
+@kernel
 def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
     """Count an arrival's terms, unless that is done; return False for lack of room."""
     words, terms = words_of(corpus, slot), vectors.terms.rows
@@ -79,12 +86,9 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
     vectors.totals[0].widest = max(vectors.totals[0].widest, vector.size)
     entries = entries_of(vectors, slot)
     for word in words:
-        kind = word.flags & KIND
-        if kind >= WEAK:
+        if word.flags & KIND >= WEAK:
             entry = entries[terms[word.term].entry - 1]
-            emphasis = _WEAK_EMPHASIS if kind == WEAK else _NUMBER_EMPHASIS if kind == NUMBER else 1.0
-            entry.term = word.term
-            entry.emphasis = max(entry.emphasis, emphasis * (_TITLE_EMPHASIS if word.flags & TITLE else 1.0))
+            entry.term, entry.emphasis = word.term, max(entry.emphasis, emphasis_of(word.flags))
             entry.weight += 1
     for entry in entries:
         if entry.weight > 1:
@@ -136,15 +140,17 @@ def chance(vectors: Vectors, slot: int) -> float:
     entries, total = entries_of(vectors, slot), 0.0
     for entry in entries:
         total += entry.weight * vectors.terms.rows[entry.term].mass
-    return min(total / vectors.totals[0].count / (1 + (CHANCE_LENGTH / len(entries)) ** 3), _MOST_CHANCE)
+    mean = total / vectors.totals[0].count
+    return max(min(mean, 2 * _MOST_CHANCE - mean), 0.0) / (1 + (CHANCE_LENGTH / len(entries)) ** 3)
 
 
-def tf_idf(vectors: Vectors, slot: int) -> dict[int, float]:
-    """A snippet's unit vector as the window stands, apart from any clusters. It changes nothing."""
-    entries = entries_of(vectors, slot)
-    rarity = (
-        math.log(vectors.totals[0]["count"] + _PRIOR_SNIPPETS)
-        - vectors.terms.rows["log_holders"][entries["term"]]
-    )
-    weights = entries["emphasis"] * rarity
-    return dict(zip(entries["term"].tolist(), (weights / np.linalg.norm(weights)).tolist(), strict=True))
+def tf_idf(vectors: Vectors, emphases: dict[int, float]) -> dict[int, float]:
+    """A unit vector as the window stands, apart from any clusters. It changes nothing."""
+    log_count, log_holders = math.log(vectors.totals[0]["count"] + _PRIOR_SNIPPETS), vectors.terms.rows["log_holders"]
+    weights = {term: emphasis * (log_count - log_holders.item(term)) for term, emphasis in emphases.items()}
+    length = math.hypot(*weights.values())
+    return {term: weight / length for term, weight in weights.items()}
+
+
+def snippet_vector(vectors: Vectors, slot: int) -> dict[int, float]:
+    return tf_idf(vectors, {term: emphasis for term, emphasis, _ in entries_of(vectors, slot).tolist()})

@@ -52,7 +52,7 @@ LANGUAGE_PAIRS = {
     "de": ("Die Brücken und die Sperrungen", "Eine Brücke mit der Sperrung"),
     "fr": ("Les récoltes sont dans les écoles", "Une récolte pour l'école"),
     "es": ("Los trenes y las campañas", "El tren con una campaña"),
-    "pt": ("As eleições não são dos prefeitos", "Uma eleição com o prefeito"),
+    "pt": ("As escolas não são dos prefeitos", "Uma escola com o prefeito"),
     "it": ("Gli ospedali e i treni della regione", "Un ospedale che ha il treno nelle regioni"),
     "nl": ("De bruggen zijn voor het verkeer", "Een brug is niet van het verkeer"),
     "ru": ("Открытие на станциях", "После открытия станции"),
