@@ -8,6 +8,8 @@ from streamclust.records import Assignment, Cluster, Copies, Explanation, Snippe
 
 if TYPE_CHECKING:
     from streamclust.engine import Clusterer
+    from streamclust.estimators import TextClusterer
+    from streamclust.oneshot import cluster
 
 __all__ = [
     "Assignment",
@@ -18,8 +20,14 @@ __all__ = [
     "InputError",
     "Snippet",
     "StreamclustError",
+    "TextClusterer",
+    "cluster",
 ]
-_LAZY = {"Clusterer": "streamclust.engine"}
+_LAZY = {
+    "Clusterer": "streamclust.engine",
+    "TextClusterer": "streamclust.estimators",
+    "cluster": "streamclust.oneshot",
+}
 """These load numba, which takes a while and which `--help` does not need."""
 
 

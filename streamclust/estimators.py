@@ -64,7 +64,9 @@ class TextClusterer:
     def labels_(self) -> NDArray[np.int64]:
         """The present cluster of each text of the latest `fit` or `partial_fit`."""
         clusterer, kept = self.clusterer_, self.clusterer_.engine.window.slots
-        return np.array([str(id) in kept and clusterer.cluster_of(id) or NOISE for id in self._latest_], np.int64)
+        return np.array(
+            [(str(id) in kept and clusterer.cluster_of(id)) or NOISE for id in self._latest_], np.int64
+        )
 
     def predict(self, X: Iterable[Item]) -> NDArray[np.int64]:
         """Each text's nearest cluster. Nothing is learned."""

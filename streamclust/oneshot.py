@@ -10,11 +10,12 @@ from streamclust.errors import InputError
 from streamclust.records import Cluster, Snippet
 
 
-
 def by_position(items: Iterable[Item], first: int = 0) -> Iterator[Snippet]:
     """Give each item its position as its id, so that none is taken for another's duplicate."""
     if isinstance(items, str) or hasattr(items, "columns"):
-        raise InputError('Give a list or a column of texts, such as frame["text"], not a single text or a table.')
+        raise InputError(
+            'Give a list or a column of texts, such as frame["text"], not a single text or a table.'
+        )
     for position, item in enumerate(items, first):
         try:
             text, _, *rest = as_snippet(item)

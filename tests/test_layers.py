@@ -8,7 +8,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "streamclust"
 LAYERS = [
-    {"errors", "records", "config", "jit", "times", "kernels"},
+    {"errors", "records", "config", "times", "kernels"},
     {"text"},
     {"metrics"},
     {"labels"},
@@ -16,6 +16,8 @@ LAYERS = [
     {"batch"},
     {"engine"},
     {"storage"},
+    {"oneshot"},
+    {"estimators"},
     {"sources"},
     {"pacing"},
     {"consumer"},

@@ -5,11 +5,11 @@ from datetime import timedelta
 from typing import Any
 
 from streamclust.config import DEFAULT_ALGORITHM, MAX_SNIPPET_BYTES, Settings, parse_window
+from streamclust.engine.display import as_html, as_text
 from streamclust.engine.engine import Engine
 from streamclust.engine.window import too_large
 from streamclust.errors import InputError
 from streamclust.records import Assignment, Cluster, Copies, Edit, Explanation, Snippet
-from streamclust.engine.display import as_html, as_text
 from streamclust.text.vectors import tf_idf
 from streamclust.times import parse_time
 

@@ -131,7 +131,9 @@ class Clustering:
             for member in members[:: math.ceil(len(members) / _EXPLAINED_BY)].tolist():
                 if member != slot:
                     others.update(snippet_vector(vectors, member))
-            shares = Counter({term: weight * others[term] for term, weight in snippet_vector(vectors, slot).items()})
+            shares = Counter(
+                {term: weight * others[term] for term, weight in snippet_vector(vectors, slot).items()}
+            )
             places = {term: (start, size) for term, start, size, _ in words_of(corpus, slot).tolist()[::-1]}
             words = [
                 (spelling(corpus, slot, *places[term]), round(share / shares.total(), 3))

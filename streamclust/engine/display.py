@@ -28,7 +28,9 @@ def as_html(engine: Engine) -> str:
     heading, rows = _summary(engine)
 
     def row(tag: str, cells: tuple[str, ...]) -> str:
-        return "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(c)}</{tag}>' for c in cells) + "</tr>"
+        return (
+            "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(c)}</{tag}>' for c in cells) + "</tr>"
+        )
 
     body = row("th", ("Id", "Size", "Label", "Typical snippet")) + "".join(row("td", cells) for cells in rows)
     return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{heading}</caption>{body}</table>'

@@ -52,6 +52,10 @@ def _distinct(snippets: Array, words: Array, candidates: Array, sample: Array) -
             sample[voices], voices = slot, voices + 1
             if voices == len(sample):
                 break
+    if voices == 1:  # All are copies, so what a few of them share is the label.
+        voices = min(len(candidates), 4)
+        for i in range(voices):
+            sample[i] = candidates[i]
     return voices
 
 
@@ -184,9 +188,11 @@ def _pick_typical(labeller: Labeller, cluster: Row, spot_count: int, voices: int
 def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, row: int, offered: int) -> None:
     """Label a cluster from `labeller.candidates[:offered]`, which are members of it."""
     cluster, work = board.clusters.rows[row], labeller.work
-    voices = _distinct(corpus.snippets.rows, corpus.words.rows, labeller.candidates[:offered], labeller.sample)
+    voices = _distinct(
+        corpus.snippets.rows, corpus.words.rows, labeller.candidates[:offered], labeller.sample
+    )
     spot_count = read_sample(work.spots, corpus, labeller.sample[:voices])
-    incumbent, least, written = cluster.stem_key, min(2, voices), 0
+    incumbent, least, written = cluster.stem_key, 2, 0
     unname(board, row)
     while least and not written:
         count = count_phrases(work, vectors, spot_count, least)

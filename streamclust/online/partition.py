@@ -14,7 +14,6 @@ from streamclust.online.topics import Topics, list_members
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors, entries_of
 
-
 _NEAR = 0.06
 
 

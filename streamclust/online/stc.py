@@ -336,7 +336,9 @@ class Stc(Online):
         for term, weight in vector.items():
             if term != NONE:
                 weights.update(dict.fromkeys(kept["group"][(terms == term).any(axis=1)].tolist(), weight))
-        return max(weights, key=lambda row: (weights[row], self.board.clusters.rows["score"][row]), default=NONE)
+        return max(
+            weights, key=lambda row: (weights[row], self.board.clusters.rows["score"][row]), default=NONE
+        )
 
     def check_invariants(self, slots: list[int]) -> None:
         tree, bases = self.groups.tree, self.groups.bases.bases.rows

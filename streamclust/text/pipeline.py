@@ -12,6 +12,7 @@ import numpy as np
 
 from streamclust.config import Settings
 from streamclust.kernels.jit import load
+from streamclust.kernels.maps import get
 from streamclust.kernels.state import Grower
 from streamclust.kernels.tables import FIRST, LIVE
 from streamclust.text.characters import characters, fold
@@ -22,7 +23,6 @@ from streamclust.text.markup import plain
 from streamclust.text.reader import END, STALLED, finish, new_reader, read
 from streamclust.text.scanner import NEUTRAL, STOP, TOKEN, WEAK, scan
 from streamclust.text.vectors import emphasis_of
-from streamclust.kernels.maps import get
 from streamclust.text.vocabulary import LANGUAGE_BASE
 
 _END = bytes([END])

@@ -146,7 +146,10 @@ def chance(vectors: Vectors, slot: int) -> float:
 
 def tf_idf(vectors: Vectors, emphases: dict[int, float]) -> dict[int, float]:
     """A unit vector as the window stands, apart from any clusters. It changes nothing."""
-    log_count, log_holders = math.log(vectors.totals[0]["count"] + _PRIOR_SNIPPETS), vectors.terms.rows["log_holders"]
+    log_count, log_holders = (
+        math.log(vectors.totals[0]["count"] + _PRIOR_SNIPPETS),
+        vectors.terms.rows["log_holders"],
+    )
     weights = {term: emphasis * (log_count - log_holders.item(term)) for term, emphasis in emphases.items()}
     length = math.hypot(*weights.values())
     return {term: weight / length for term, weight in weights.items()}
