@@ -7,9 +7,9 @@ from streamclust.errors import InputError, StreamclustError
 from streamclust.records import Assignment, Cluster, Copies, Explanation, Snippet
 
 if TYPE_CHECKING:
-    from streamclust.engine import Clusterer
     from streamclust.estimators import TextClusterer
     from streamclust.oneshot import cluster
+    from streamclust.storage.clusterer import Clusterer
 
 __all__ = [
     "Assignment",
@@ -24,7 +24,7 @@ __all__ = [
     "cluster",
 ]
 _LAZY = {
-    "Clusterer": "streamclust.engine",
+    "Clusterer": "streamclust.storage.clusterer",
     "TextClusterer": "streamclust.estimators",
     "cluster": "streamclust.oneshot",
 }

@@ -1,16 +1,21 @@
 """Feeds sources to an engine through a bounded queue, and measures the lag."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.metrics.lag import LagHistogram, milliseconds
 from streamclust.pacing import Arrival, Clock, Pace, as_read
 from streamclust.records import Assignment
-from streamclust.sources.protocol import Batch, Source
+from streamclust.sources.bookmark import Bookmarked
+from streamclust.sources.protocol import Batch, Rejected, Source
 
 if TYPE_CHECKING:
     from streamclust.engine import Engine
+    from streamclust.storage.recorder import Recorder
+    from streamclust.storage.state import State
 
 
 class Applied(NamedTuple):
@@ -21,15 +26,34 @@ class Applied(NamedTuple):
     assignments: Sequence[Sequence[Assignment]]
     """One sequence per algorithm, with one assignment per snippet."""
 
+    def rejected(self) -> list[Rejected]:
+        """The snippets that the engine refused, then the records that the source could not read."""
+        reason = f"It is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it."
+        refused = (assignment.id for assignment in self.assignments[0] if assignment.status == "rejected")
+        return [
+            *(Rejected(f"{self.source.name}, snippet {id}", reason) for id in refused),
+            *self.batch.rejected,
+        ]
+
 
 class Consumer:
     """The one writer of an engine. Between batches, other tasks on its loop may read the engine."""
 
-    def __init__(self, engine: "Engine", clock: Clock | None = None) -> None:
-        self.engine = engine
+    def __init__(
+        self,
+        engine: "Engine",
+        clock: Clock | None = None,
+        *,
+        state: "State | None" = None,
+        recorder: "Recorder | None" = None,
+    ) -> None:
+        """With `state`, which owns `engine`, each source resumes from the cursor saved under its name."""
+        self.engine, self.state, self._recorder = engine, state, recorder
+        if state and recorder:
+            state.commit([], [[]], {}, recorder.mark())
         self.clock = clock or Clock()
         self.subscribers: list[Callable[[Applied], None]] = []
-        """Called in order after each batch. A slow one delays later snippets, and their lag shows it."""
+        """Called in order after each batch is durable. A slow one delays later snippets."""
         self.lag = LagHistogram()
         self.stopped = False
         self._readers: list[asyncio.Task[None]] = []
@@ -46,7 +70,8 @@ class Consumer:
         queue: asyncio.Queue[tuple[Source, Arrival] | None] = asyncio.Queue(2 * len(sources))
 
         async def read(source: Source) -> None:
-            async for arrival in pace(source.batches(), self.clock):
+            cursor = self.state.cursors.get(source.name) if self.state else None
+            async for arrival in pace(source.batches(cursor), self.clock):
                 queue.put_nowait((source, arrival))
                 await queue.join()  # back-pressure
 
@@ -89,12 +114,15 @@ class Consumer:
             reader.cancel()
 
     def _apply(self, source: Source, arrival: Arrival) -> None:
-        """Every batch passes through here: it is applied, then measured, then published."""
+        """Every batch passes through here: it is applied, then saved, then measured, then published."""
         batch, times = arrival
         assignments = self.engine.feed(batch.snippets)
-        assigned = self.clock.now()
         if batch.rejected:
             self.engine.reject(len(batch.rejected))
+        applied = Applied(source, batch, assignments)
+        if self.state or self._recorder:
+            self._save(applied, times)
+        assigned = self.clock.now()
 
         if isinstance(times, list):
             for arrived in times:
@@ -102,8 +130,34 @@ class Consumer:
         elif batch.snippets:
             self.lag.record(assigned - times, len(batch.snippets))
 
-        applied = Applied(source, batch, assignments)
         for subscriber in self.subscribers:
             subscriber(applied)
         if batch.snippets:
             self._settled_in = self.clock.now() - (times[-1] if isinstance(times, list) else times)
+
+    def _save(self, applied: Applied, times: float | list[float]) -> None:
+        """The recording comes first, since a resumed run can cut it back to what the state has committed."""
+        source, batch, assignments = applied
+        mark = None
+        if self._recorder and (batch.snippets or batch.rejected):
+            self._recorder.append(self._frames(applied, times))
+            mark = self._recorder.mark()
+        if self.state:
+            cursor = source.advance(batch) if isinstance(source, Bookmarked) else batch.cursor
+            if batch.snippets or batch.rejected or cursor is not None:
+                moved = {} if cursor is None else {source.name: cursor}
+                self.state.commit(batch.snippets, assignments, moved, mark)
+
+    def _frames(self, applied: Applied, times: float | list[float]) -> list[dict[str, Any]]:
+        source, batch, assignments = applied
+        epoch = time.time() - self.clock.now()
+        each = times if isinstance(times, list) else [times] * max(1, len(batch.snippets))
+        frames = [
+            {"arrived": epoch + arrived, "source": source.name, **snippet._asdict(), "id": id}
+            for arrived, snippet, (id, _, status) in zip(each, batch.snippets, assignments[0], strict=False)
+            if status != "rejected"
+        ]
+        return frames + [
+            {"arrived": epoch + each[-1], "source": source.name, "rejected": reason, "place": place}
+            for place, reason in applied.rejected()
+        ]

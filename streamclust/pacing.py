@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from streamclust.records import Snippet
-from streamclust.sources.protocol import Batch
+from streamclust.sources.protocol import Batch, Recorded
 
 SLICE = 256
 """The most snippets that a replay releases together."""
@@ -52,6 +52,10 @@ def replayed(*, speed: float | None = None, rate: float | None = None, live: boo
     return lambda batches, clock: _Replay(speed, rate, live).arrivals(batches, clock)
 
 
+def _recorded(snippet: Snippet) -> float | None:
+    return snippet.arrived if isinstance(snippet, Recorded) else snippet.time
+
+
 class _Replay:
     def __init__(self, speed: float | None, rate: float | None, live: bool) -> None:
         self._speed, self._rate, self._live = speed, rate, live
@@ -93,8 +97,8 @@ class _Replay:
             return []
         if self._rate:
             waits = [1 / self._rate] * len(snippets)
-        elif self._speed and any(snippet.time is not None for snippet in snippets):
-            waits = [self._wait(snippet.time, self._speed) for snippet in snippets]
+        elif self._speed and any(_recorded(snippet) is not None for snippet in snippets):
+            waits = [self._wait(_recorded(snippet), self._speed) for snippet in snippets]
         else:
             self._due = None
             return []

@@ -1,6 +1,7 @@
 """The options that commands share, and the settings and source that they stand for."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -69,6 +70,22 @@ clustering_options = _together(
     ),
 )
 
+storage_options = _together(
+    click.option(
+        "--state",
+        metavar="DIR",
+        type=click.Path(path_type=Path),
+        help="Keep the clusters in this directory, and go on from there after a restart or a crash.",
+    ),
+    click.option(
+        "--record",
+        metavar="FILE",
+        type=click.Path(path_type=Path),
+        help="Append all arrivals to a file that can be replayed: MessagePack, or JSON Lines if .jsonl.",
+    ),
+)
+"""`Run` takes their values."""
+
 file_options = _together(
     click.argument("files", metavar="FILE...", nargs=-1, required=True),
     *(
@@ -85,14 +102,16 @@ def file_source(options: Options, *, in_time_order: bool) -> "FileSource":
     return FileSource(options["files"], fields, in_time_order=in_time_order)
 
 
-def settings_from(options: Options, *, query: str | None, window: int | None) -> Settings:
-    """Options come first, then the settings file, then the command's own `query` and `window`."""
-    values: Options = {"query": query or "", "window": window}
+def settings_from(
+    options: Options, *, query: str | None, window: int | None, recorded: Settings | None = None
+) -> Settings:
+    """Options come first, then the settings file, a recording's settings, and `query` and `window`."""
+    values: Options = asdict(recorded) if recorded else {"query": query or "", "window": window}
     if options["settings_file"]:
         values |= read_settings(options["settings_file"])
     values |= {name: options[name] for name in ("query", "window", "language") if options[name] is not None}
     for name in ("stop_words", "banned_labels"):
-        values[name] = (*values.get(name, ()), *options[name])
+        values[name] = tuple(dict.fromkeys((*values.get(name, ()), *options[name])))
     values["synonyms"] = values.get("synonyms", {}) | dict(map(_synonym, options["synonyms"]))
     values["algorithms"] = _algorithms(options["algorithms"] or values.get("algorithms", ()))
     values["window"] = parse_window(values["window"])

@@ -1,11 +1,19 @@
 """streamclust replay"""
 
 import math
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from streamclust.cli.options import Options, clustering_options, file_options, file_source, settings_from
+from streamclust.cli.options import (
+    Options,
+    clustering_options,
+    file_options,
+    file_source,
+    settings_from,
+    storage_options,
+)
 from streamclust.cli.output import leaves_terminal_free
 from streamclust.config import STREAM_WINDOW
 from streamclust.errors import InputError
@@ -38,6 +46,7 @@ rate_option = click.option(
 @speed_option
 @rate_option
 @clustering_options
+@storage_options
 @file_options
 def replay(**options: Any) -> None:
     """Play a recording as a stream, and watch its clusters form.
@@ -46,6 +55,11 @@ def replay(**options: Any) -> None:
     100,000 snippets are kept unless --window says otherwise. Ctrl-C stops and prints the result.
     """
     source = file_source(options, in_time_order=True)
+    record = options["record"]
+    if record and any(record.resolve() == Path(path).resolve() for path in source.paths):
+        raise InputError(f"{record} is both replayed and recorded to. Record to another file.")
+    if options["state"] and source.live and len(source.paths) > 1:
+        raise InputError("--state cannot resume a mix of pipes and files. Replay them in separate runs.")
     play(source, options, usual_speed=None if source.live else 1.0, query=source.query)
 
 
@@ -66,7 +80,8 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
         as_read if source.live and not (speed or rate) else replayed(speed=speed, rate=rate, live=source.live)
     )
 
-    run = Run(settings_from(options, query=query, window=STREAM_WINDOW))
+    settings = settings_from(options, query=query, window=STREAM_WINDOW, recorded=source.settings)
+    run = Run(settings, state=options.get("state"), record=options.get("record"))
     if options["output_format"] == "jsonl":
         run.consumer.subscribers.append(AssignmentLines(run.consumer.engine))
         run.consume([source], pace, view="clusters" if leaves_terminal_free() else None)

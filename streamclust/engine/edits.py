@@ -107,7 +107,8 @@ def annotate(clustering: Clustering, data: dict[str, Any]) -> None:
     algorithm = clustering.algorithm
     clustering.names, clustering.muted = dict(data["names"]), set(data["muted"])
     if isinstance(algorithm, Partition):
-        algorithm.pin(NONE, [clustering.window.slots[id] for id in data["pinned"]])
+        slots = clustering.window.slots
+        algorithm.pin(NONE, [slots[id] for id in data["pinned"] if id in slots])  # Some may have expired.
         for row in np.isin(algorithm.board.clusters.rows["id"], data["edited"]).nonzero()[0].tolist():
             algorithm.pin(row, [])
     clustering.forget_reads()

@@ -3,7 +3,9 @@
 from collections import deque
 from collections.abc import AsyncIterator, Iterator, Sequence
 from itertools import accumulate, chain, islice
+from typing import Any
 
+from streamclust.config import Settings
 from streamclust.errors import InputError
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.folder import read_folder
@@ -45,6 +47,9 @@ class FileSource:
         """
         if list(paths).count(STANDARD_INPUT) > 1:
             raise InputError("Standard input can be read only once. Give '-' once.")
+        self.paths = paths
+        self.before = 0
+        """How many records an earlier run has read. Positions, and so made ids, go on from there."""
         self._inputs = [_Input(path, fields) for path in paths]
         self._in_time_order = in_time_order
         self.window = window
@@ -57,6 +62,8 @@ class FileSource:
         queries = {each.query for each in self._inputs} - {None}
         self.query = queries.pop() if len(queries) == 1 else None
         """The search that the files say they answer, if they agree on one."""
+        self.settings = next((each.settings for each in self._inputs if each.settings), None)
+        """Those of the first recording among the files."""
 
     async def batches(self, cursor: int | None = None) -> AsyncIterator[Batch]:
         """Yield the records after `cursor`. A pipe cannot rewind, so all that it gives counts as new."""
@@ -66,7 +73,7 @@ class FileSource:
         for index, each in enumerate(self._inputs):
             if each.live:
                 count = max(count, done)
-            mapped = each.mapped(ledger, count + 1)
+            mapped = each.mapped(ledger, self.before + count + 1)
             if self._in_time_order and not each.live:
                 mapped = oldest_first(mapped, each.name)
             for items, notes, progress in mapped:
@@ -87,7 +94,7 @@ def _with_full_sample(parts: Iterator[Part]) -> Iterator[Part]:
     sample = Part()
     for part in islice(parts, _MOST_SAMPLED_PARTS):
         records, notes = [*sample.records, *part.records], [*sample.notes, *part.notes]
-        sample = Part(records, notes, sample.query or part.query, part.progress)
+        sample = part._replace(records=records, notes=notes, query=sample.query or part.query)
         if len(records) >= BATCH_SIZE:
             break
     yield sample
@@ -102,6 +109,7 @@ class _Input:
         self.name = self.stream.name
         self.live = self.stream.live
         self.query: str | None = None
+        self.settings: Settings | None = None
         self._fields = fields
         self._opened: Iterator[Part] | None = None
 
@@ -112,6 +120,9 @@ class _Input:
         opening: deque[Part] = deque(maxlen=_MOST_KEPT_PARTS)
         for part in parts:
             self.query = self.query or part.query
+            self.settings = part.settings
+            if self.settings:
+                return
             opening.append(part)
             mapper.map(part.records, 1)
             if mapper.usable:
@@ -125,12 +136,24 @@ class _Input:
         parts, self._opened = self._opened or self._parts(), None
         start = position
         for part in parts:
+            if part.settings:
+                yield self._recorded(part)
+                continue
             items, notes, _ = mapper.map(part.records, position)
             position += len(part.records)
             if self.live and position - start >= _PATIENCE:
                 mapper.require_usable()
             yield Mapped(items, [*part.notes, *notes], part.progress)
-        mapper.require_usable()
+        if not self.settings:
+            mapper.require_usable()
+
+    def _recorded(self, part: Part) -> Mapped:
+        items: list[Any] = list(part.records)
+        notes = list(part.notes)
+        if not self.settings:
+            self.settings = part.settings
+            notes.append(f"{self.name}: a recording's settings, such as its query, are not read from a pipe.")
+        return Mapped(items, notes, part.progress)
 
     def _all_records(self) -> Iterator[Sequence[Record]]:
         return (part.records for part in self._parts())
@@ -147,7 +170,6 @@ class _Input:
             for start in range(0, max(size, 1), BATCH_SIZE):
                 share = min(1, (start + BATCH_SIZE) / max(size, 1))
                 records = part.records[start : start + BATCH_SIZE]
-                yield Part(
-                    records, () if start else part.notes, part.query, before + (after - before) * share
-                )
+                notes, progress = () if start else part.notes, before + (after - before) * share
+                yield part._replace(records=records, notes=notes, progress=progress)
             before = after if size else before

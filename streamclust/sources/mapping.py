@@ -35,7 +35,7 @@ class Mapped(NamedTuple):
     progress: float | None = None
 
     def batch(self, cursor: Any) -> Batch:
-        snippets = [item for item in self.items if type(item) is Snippet]
+        snippets = [item for item in self.items if isinstance(item, Snippet)]
         rejected = [item for item in self.items if type(item) is Rejected]
         return Batch(snippets, rejected, self.notes, self.progress, cursor)
 

@@ -30,7 +30,8 @@ def oldest_first(batches: Iterator[Mapped], name: str) -> Iterator[Mapped]:
 
 def _times(batches: Sequence[Mapped]) -> list[float]:
     items = (item for batch in batches for item in batch.items)
-    return [item.time for item in items if isinstance(item, Snippet) and item.time is not None]
+    # Not a recording's snippets, which are in order of arrival whatever their own times.
+    return [item.time for item in items if type(item) is Snippet and item.time is not None]
 
 
 def _falls(times: Sequence[float]) -> bool:

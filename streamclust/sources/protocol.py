@@ -15,6 +15,13 @@ class Rejected(NamedTuple):
     """The cause and the remedy."""
 
 
+class Recorded(Snippet):
+    """A snippet from a recording."""
+
+    arrived: float
+    """When the recorded run received it, in seconds since the epoch. A replay is paced by this."""
+
+
 class Batch(NamedTuple):
     """Records that arrived together."""
 

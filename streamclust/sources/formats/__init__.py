@@ -16,6 +16,7 @@ from streamclust.sources.formats import (
     json_lines,
     lines,
     message_pack,
+    recording,
     workbook,
     xml,
 )
@@ -25,6 +26,7 @@ from streamclust.sources.streams import GZIP_MAGIC, gunzip
 __all__ = ["FORMATS", "Part", "read_parts"]
 
 FORMATS = (
+    Format(recording.matches, recording.read),
     Format(workbook.matches, workbook.read, whole=True),
     Format(message_pack.matches, message_pack.read),
     Format(json_document.matches, json_document.read, whole=True),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from streamclust.config import Settings
 from streamclust.sources.mapping import Record
 
 
@@ -25,6 +26,8 @@ class Part(NamedTuple):
     """The search that the input says it answers."""
     progress: float | None = None
     """From 0 to 1, where the bytes read so far do not show it."""
+    settings: Settings | None = None
+    """Those of the run that made a recording. Its records are finished snippets, in order of arrival."""
 
 
 class Format(NamedTuple):

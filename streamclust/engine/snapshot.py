@@ -1,0 +1,81 @@
+"""An engine's state as plain data and bytes, and the way back."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from streamclust.engine.engine import Engine
+from streamclust.engine.window import Window
+from streamclust.kernels.jit import fingerprint
+from streamclust.kernels.tables import Array
+from streamclust.records import Snippet
+from streamclust.text.characters import characters
+
+
+def code_of(engine: Engine) -> str:
+    """Engines with the same code lay out their arrays alike."""
+    algorithms = [type(clustering.algorithm).__module__ for clustering in engine.clusterings]
+    return "".join(map(fingerprint, [__name__, *algorithms]))
+
+
+def slots_of(window: Window) -> Array:
+    """Oldest first."""
+    return np.fromiter(window.slots.values(), np.int64, len(window.slots))
+
+
+def copy_arrays(engine: Engine, slots: Array) -> list[Array]:
+    """The bytes of the window's slots and of every compiled structure."""
+    window = engine.window
+    lists = [np.array(numbers, np.int64) for numbers in (slots, window.free, window.leaving)]
+    return [array.reshape(-1).view(np.uint8).copy() for array in (*lists, *_arrays(engine))]
+
+
+def refill(engine: Engine, snippets: Sequence[Snippet], copies: Sequence[Array]) -> None:
+    """Put `copy_arrays` into a new engine of the same code and settings, with its window's snippets."""
+    window = engine.window
+    slots, window.free, window.leaving = (copy.view(np.int64).tolist() for copy in copies[:3])
+    seat(window, snippets, slots)
+    for array, copy in zip(_arrays(engine), copies[3:], strict=True):
+        if array.nbytes != copy.nbytes:  # In place, since kernels' tuples and readers hold the array.
+            array.resize(copy.nbytes // array.itemsize, refcheck=False)
+        array.reshape(-1).view(np.uint8)[:] = copy
+
+
+def seat(window: Window, snippets: Sequence[Snippet], slots: Sequence[int]) -> None:
+    """Give each snippet, which must have an id, its slot in an empty window."""
+    count = len(slots) + len(window.free) + len(window.leaving)
+    window.ids += window.ids * count
+    window.snippets += window.snippets * count
+    for slot, snippet in zip(slots, snippets, strict=True):
+        id = str(snippet.id)
+        window.slots[id], window.ids[slot], window.snippets[slot] = slot, id, snippet
+
+
+def clock_of(window: Window) -> dict[str, Any] | None:
+    """What a window given as a span goes by."""
+    if not (clock := window.clock):
+        return None
+    stamps = list(map(window.stamps.__getitem__, window.slots.values()))
+    return {"now": clock.now, "confirmed": clock.confirmed, "doubted": list(clock.doubted), "stamps": stamps}
+
+
+def set_clock(window: Window, saved: dict[str, Any] | None) -> None:
+    """Call once the window holds its snippets."""
+    if window.clock and saved:
+        window.clock.now, window.clock.confirmed = saved["now"], saved["confirmed"]
+        window.clock.doubted.extend(map(tuple, saved["doubted"]))
+        window.stamps.update(zip(window.slots.values(), map(tuple, saved["stamps"]), strict=True))
+
+
+def _arrays(engine: Engine) -> Iterator[Array]:
+    states = (clustering.algorithm.state for clustering in engine.clusterings)
+    return _leaves((engine.pipeline.corpus, engine.pipeline.reader, *states))
+
+
+def _leaves(state: Any) -> Iterator[Array]:
+    if isinstance(state, tuple):
+        for part in state:
+            yield from _leaves(part)
+    elif isinstance(state, np.ndarray) and state is not characters():
+        yield state

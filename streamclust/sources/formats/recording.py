@@ -1,0 +1,33 @@
+"""What --record writes. Its snippets are passed on as they were, with no fields or ids chosen anew."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from streamclust.records import Snippet
+from streamclust.sources.formats.part import Head, Part
+from streamclust.sources.protocol import Recorded, Rejected
+from streamclust.storage.recording import LINES_START, PACKED_START, Frame, Reader
+
+
+def matches(head: Head) -> bool:
+    return head.data.startswith((PACKED_START, LINES_START))
+
+
+def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+    first = next(chunks)
+    reader = Reader(name, first.startswith(LINES_START))
+    yield Part([_item(frame) for frame in reader.feed(first)], settings=reader.settings)
+    for chunk in chunks:
+        yield Part([_item(frame) for frame in reader.feed(chunk)], settings=reader.settings)
+    reader.finish()
+    if reader.rest:
+        note = f"{name}: the last record is cut off, as after a crash. It is left out."
+        yield Part(notes=[note], settings=reader.settings)
+
+
+def _item(frame: Frame) -> Any:
+    if "rejected" in frame:
+        return Rejected(frame["place"], frame["rejected"])
+    snippet = tuple.__new__(Recorded, map(frame.__getitem__, Snippet._fields))
+    snippet.arrived = frame["arrived"]
+    return snippet

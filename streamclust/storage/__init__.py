@@ -1,0 +1,1 @@
+"""Saved state and recordings. docs/storage.md describes both formats."""

@@ -1,0 +1,98 @@
+"""Append arrivals to a recording."""
+
+import fcntl
+import os
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from streamclust.config import Settings
+from streamclust.errors import InputError, StreamclustError
+from streamclust.storage.recording import LINES_START, PACKED_START, Frame, Reader, encode, header
+from streamclust.storage.values import require_same
+
+_LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_CHUNK_BYTES = 1 << 20
+_MARKED_BYTES = 4096
+
+
+class Recorder:
+    """Each run starts with a header of its own, which tells its arrivals from another run's."""
+
+    def __init__(self, path: Path, settings: Settings, mark: Sequence[int] | None = None) -> None:
+        """Arrivals after `mark` were never committed to the state and will come again, so they are cut."""
+        self._path, self._length = path, 0
+        self.earlier = 0
+        """How many arrivals other runs have recorded since the mark, or since the start."""
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file. Give --record the name of one.")
+        with self._errors(), ExitStack() as stack:
+            self._file = stack.enter_context(path.open("a+b", buffering=0))
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            start = self._read(0, len(LINES_START))
+            if not (LINES_START.startswith(start) or PACKED_START.startswith(start[: len(PACKED_START)])):
+                raise InputError(f"{path} is not a recording, and was left as it is. Record to another file.")
+            self._as_lines = start[:1] == b"{" if start else path.suffix.lower() in _LINES_SUFFIXES
+            self._length = self._sound_length(settings, mark)
+            self._file.truncate(self._length)
+            self.append([header(settings)])
+            stack.pop_all()
+
+    def append(self, frames: Sequence[Frame]) -> None:
+        """On the disk when this returns. After a failure, the file is as it was."""
+        data, written = encode(frames, self._as_lines), 0
+        with self._errors():
+            try:
+                while written < len(data):
+                    written += self._file.write(data[written:])
+                os.fsync(self._file.fileno())
+            except OSError:
+                self._file.truncate(self._length)
+                raise
+        self._length += written
+
+    def mark(self) -> list[int]:
+        """The length, and a checksum of the last bytes, by which the file is known again under any name."""
+        return self._mark_at(self._length)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _mark_at(self, length: int) -> list[int]:
+        size = min(length, _MARKED_BYTES)
+        return [length, zlib.crc32(self._read(length - size, size))]
+
+    def _sound_length(self, settings: Settings, mark: Sequence[int] | None) -> int:
+        start = at = mark[0] if mark and self._mark_at(mark[0]) == list(mark) else 0
+        reader = Reader(str(self._path), self._as_lines, start)
+        while chunk := self._read(at, _CHUNK_BYTES):
+            self.earlier += len(reader.feed(chunk))
+            at += len(chunk)
+        reader.finish()
+        if not reader.settings:
+            self.earlier = 0
+            return start
+        require_same(reader.settings, settings, self._path, "record to another file")
+        return reader.whole
+
+    def _read(self, at: int, size: int) -> bytes:
+        return os.pread(self._file.fileno(), size, at)
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except BlockingIOError:
+            raise StreamclustError(
+                f"Another process is recording to {self._path}. Stop it, or record to another file."
+            ) from None
+        except FileNotFoundError:
+            raise InputError(
+                f"{self._path}: its folder does not exist. Make it, or check the path."
+            ) from None
+        except OSError as error:
+            raise StreamclustError(
+                f"Cannot record to {self._path} ({error.strerror}). What was recorded before is intact. "
+                "Check the disk's free space and the permissions, then run again."
+            ) from None

@@ -1,0 +1,186 @@
+"""A state directory: an engine that outlives its process."""
+
+from array import array
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from streamclust.config import Settings
+from streamclust.engine import Engine, snapshot
+from streamclust.records import Assignment, Snippet
+from streamclust.storage import cache
+from streamclust.storage.checkpoint import ARRIVALS, BATCH, checkpoint_of, head_of, recover
+from streamclust.storage.database import Database
+from streamclust.storage.values import plain_settings, require_same, settings_of
+
+CHECKPOINT_EVERY = 2000
+"""Or every half window if that is more, so that checkpoints cost a constant time for each snippet."""
+_CURSOR = "cursor "
+_ENTERED = ("added", "replaced")
+
+
+class State:
+    """Opens a directory, or makes it. Within a `with` block, `commit` each batch that `engine` takes."""
+
+    def __init__(self, directory: Path, settings: Settings) -> None:
+        with ExitStack() as stack:
+            self._database = database = stack.enter_context(closing(Database(directory, create=True)))
+            self._writer = stack.enter_context(ThreadPoolExecutor(1))
+            if facts := _facts(database):
+                require_same(settings_of(facts["settings"]), settings, directory, "another directory")
+            else:
+                facts = _replace(database, Engine(settings), {})
+            self.engine, numbers, rows, rebuilt = recover(database, settings, facts)
+            self.cursors = _cursors(facts)
+            """By source: from where it is to be read."""
+            self.recorded = facts["head"].get("recorded")
+            """How far the recording had got at the last commit."""
+            self._end, self._checkpointed = facts["head"]["end"], facts["checkpoint"]["end"]
+            self._rows = array("q", rows)
+            """The first number in each row of the log, apart from the dead ones."""
+            self._dead: list[int] = []
+            """Rows that the saved checkpoint does not need. Each commit drops a few, so that none stalls."""
+            self._numbers = array("q", bytes(8 * len(self.engine.window.ids)))
+            """By slot."""
+            for slot, number in zip(self.engine.window.slots.values(), numbers, strict=True):
+                self._numbers[slot] = number
+            self._pending: Future[dict[str, Any]] | None = None
+            self._sound = True
+            self._note_dead(facts["checkpoint"])
+            if rebuilt:
+                self._begin_checkpoint()
+                self._finish_checkpoint()
+            self._resources = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        """After an error the engine may be ahead of the log, so it gets no checkpoint."""
+        with self._resources:
+            if self._sound and not error:
+                self._finish_checkpoint()
+                if self._end > self._checkpointed:
+                    self._begin_checkpoint()
+                    self._finish_checkpoint()
+                self._database.commit({}, dropped=self._dead)
+
+    def commit(
+        self,
+        snippets: Sequence[Snippet],
+        assignments: Sequence[Sequence[Assignment]],
+        cursors: dict[str, Any],
+        recorded: object = None,
+    ) -> None:
+        """Save the batch that the engine has just taken, and the cursors it moved. Durable on return."""
+        assert self._sound, "the engine holds a batch that was not saved"
+        self._sound = False
+        first, given = self._end, assignments[0]
+        entered = [i for i, assignment in enumerate(given) if assignment.status in _ENTERED]
+        kept = [_with_id(snippets[i], given[i].id) for i in entered]
+        clusters = [[each[i].cluster_id for i in entered] for each in assignments]
+        self._end += len(kept)
+        self.cursors |= cursors
+        self.recorded = recorded or self.recorded
+        facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
+        facts["head"] = head_of(self.engine, self._end) | {"recorded": self.recorded}
+        dropped = self._dead[-4 - len(kept) // 2 :]
+        del self._dead[len(self._dead) - len(dropped) :]
+        self._database.commit(facts, [(first, ARRIVALS, (kept, clusters))] if kept else (), dropped)
+        if kept:
+            self._note_numbers(first, [given[i].id for i in entered])
+        if self._pending and self._pending.done():
+            self._finish_checkpoint()
+        if self._end - self._checkpointed >= max(CHECKPOINT_EVERY, len(self.engine) // 2):
+            self._finish_checkpoint()
+            self._begin_checkpoint()
+        self._sound = True
+
+    def _note_numbers(self, first: int, ids: list[str]) -> None:
+        numbers, window = self._numbers, self.engine.window
+        self._rows.append(first)
+        numbers.frombytes(bytes(8 * (len(window.ids) - len(numbers))))
+        for number, slot in enumerate(map(window.slots.get, ids), first):
+            if slot:
+                numbers[slot] = number
+
+    def _begin_checkpoint(self) -> None:
+        """Copy the engine now, and write the cache on another thread."""
+        engine, directory = self.engine, self._database.directory
+        slots = snapshot.slots_of(engine.window)
+        checkpoint = checkpoint_of(engine, self._end, np.array(self._numbers)[slots])
+        code, arrays = snapshot.code_of(engine), snapshot.copy_arrays(engine, slots)
+        self._checkpointed = self._end
+        self._pending = self._writer.submit(
+            lambda: checkpoint | {"cache": cache.write(directory, code, arrays)}
+        )
+
+    def _finish_checkpoint(self) -> None:
+        """The old cache and the log's old rows go only once the new checkpoint is committed."""
+        pending, self._pending = self._pending, None
+        if pending:
+            with self._database.errors():
+                checkpoint = pending.result()
+            self._database.commit({"checkpoint": checkpoint})
+            self._note_dead(checkpoint)
+
+    def _note_dead(self, checkpoint: dict[str, Any]) -> None:
+        rows = np.array(self._rows)
+        needed = rows >= checkpoint["end"]
+        needed[rows.searchsorted(np.frombuffer(checkpoint["numbers"], "<i8"), "right") - 1] = True
+        self._dead = rows[~needed][::-1].tolist() + self._dead
+        self._rows = array("q", rows[needed].tobytes())
+        self._writer.submit(cache.drop_others, self._database.directory, checkpoint["cache"])
+
+
+def save(directory: Path, engine: Engine, cursors: dict[str, Any]) -> None:
+    """Replace what the directory holds, all at once."""
+    with closing(Database(directory, create=True)) as database:
+        _facts(database)
+        with engine.lock:
+            engine.feed([])  # refuses an engine that was interrupted in mid-update
+            _replace(database, engine, cursors)
+
+
+def load(directory: Path) -> tuple[Engine, dict[str, Any]]:
+    """Return the engine and the cursors, and change nothing."""
+    with closing(Database(directory, create=False)) as database:
+        if not (facts := _facts(database)):
+            raise database.absent()
+        recovered = recover(database, settings_of(facts["settings"]), facts)
+    return recovered.engine, _cursors(facts)
+
+
+def _facts(database: Database) -> dict[str, Any]:
+    facts = database.facts()
+    if facts and not facts.keys() >= {"settings", "head", "checkpoint"}:
+        raise database.damaged("its checkpoint is missing")
+    return facts
+
+
+def _cursors(facts: dict[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(_CURSOR): value for name, value in facts.items() if name.startswith(_CURSOR)}
+
+
+def _with_id(snippet: Snippet, id: str) -> Snippet:
+    return snippet if snippet.id == id else snippet._replace(id=id)
+
+
+def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dict[str, Any]:
+    window, slots = engine.window, snapshot.slots_of(engine.window)
+    snippets = [_with_id(window.snippets[slot], id) for id, slot in window.slots.items()]
+    checkpoint = checkpoint_of(engine, len(snippets), np.arange(len(snippets)))
+    with database.errors():
+        arrays = snapshot.copy_arrays(engine, slots)
+        checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), arrays)
+    facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
+    facts |= {"settings": plain_settings(engine.settings), "head": head_of(engine, len(snippets))}
+    facts["checkpoint"] = checkpoint
+    rows = ((at, ARRIVALS, (snippets[at : at + BATCH], ())) for at in range(0, len(snippets), BATCH))
+    database.commit(facts, rows, afresh=True)
+    cache.drop_others(database.directory, checkpoint["cache"])
+    return facts
