@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from streamclust.estimators import TextClusterer
     from streamclust.oneshot import cluster
     from streamclust.storage.clusterer import Clusterer
+    from streamclust.streaming import stream
 
 __all__ = [
     "Assignment",
@@ -22,11 +23,13 @@ __all__ = [
     "StreamclustError",
     "TextClusterer",
     "cluster",
+    "stream",
 ]
 _LAZY = {
     "Clusterer": "streamclust.storage.clusterer",
     "TextClusterer": "streamclust.estimators",
     "cluster": "streamclust.oneshot",
+    "stream": "streamclust.streaming",
 }
 """These load numba, which takes a while and which `--help` does not need."""
 

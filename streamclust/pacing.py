@@ -38,9 +38,9 @@ Pace = Callable[[AsyncIterator[Batch], Clock], AsyncIterator[Arrival]]
 
 
 async def as_read(batches: AsyncIterator[Batch], clock: Clock) -> AsyncIterator[Arrival]:
-    """Each batch arrives when its source hands it over."""
+    """Each batch arrives when its source read it, or else when it hands it over."""
     async for batch in batches:
-        yield Arrival(batch, clock.now())
+        yield Arrival(batch, batch.arrived or clock.now())
 
 
 def replayed(*, speed: float | None = None, rate: float | None = None, live: bool = False) -> Pace:

@@ -20,3 +20,13 @@ def recordings():
     """The rows of each packaged recording, by name."""
     paths = (ROOT / "replay_data").glob("*.jsonl")
     return {p.stem: [json.loads(line) for line in p.read_text(encoding="utf-8").splitlines()] for p in paths}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--forbid-skips", action="store_true", help="Fail if any test is skipped.")
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and session.config.getoption("--forbid-skips"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -21,6 +21,7 @@ LAYERS = [
     {"sources"},
     {"pacing"},
     {"consumer"},
+    {"streaming"},
     {"server"},
     {"scale"},
     {"cli"},

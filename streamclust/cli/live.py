@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -14,6 +14,8 @@ from rich.style import Style
 
 from streamclust.cli.drawing import ACCENT, BOLD, DIM, Line, bar, clip, colour, counted, joined, lag_line, pad
 from streamclust.consumer import Applied, Consumer
+from streamclust.sources.live.base import LiveSource
+from streamclust.sources.protocol import Source
 
 if TYPE_CHECKING:
     from streamclust.engine import Clustering
@@ -22,12 +24,23 @@ _FRAME_SECONDS = 0.2
 _RATE_FRAMES = 10
 _MOST_ROWS = 16
 _GROWTH = Style(color="green")
+_STATES = {
+    "failed": Style(color="red"),
+    "retrying": Style(color="yellow"),
+    "starting": DIM,
+    "live": _GROWTH,
+    "done": DIM,
+}
+"""In the order in which sources are shown."""
 
 
 class LiveView:
     """Draws on standard error, and leaves nothing behind."""
 
-    def __init__(self, consumer: Consumer, title: str, *, with_clusters: bool) -> None:
+    def __init__(
+        self, consumer: Consumer, title: str, *, with_clusters: bool, sources: Sequence[Source] = ()
+    ) -> None:
+        self._health = [source.health for source in sources if isinstance(source, LiveSource)]
         self._consumer, self._title, self._with_clusters = consumer, title, with_clusters
         self._progress: float | None = None
         self._started = consumer.clock.now()
@@ -55,7 +68,8 @@ class LiveView:
         query = f" · “{engine.settings.query}”" if engine.settings.query else ""
         lines = [[Segment("streamclust  ", BOLD), Segment(clip(self._title + query, width - 13), DIM)]]
         lines += [self._progress_line(width), self._speed_line()]
-        rows = max(1, min(_MOST_ROWS, (height - 5) // len(engine.clusterings) - 2))
+        lines += self._source_lines(max(1, height // 5), width)
+        rows = max(1, min(_MOST_ROWS, (height - 2 - len(lines)) // len(engine.clusterings) - 2))
         self._sizes.append({})
         for clustering in engine.clusterings:
             lines += [[], *self._cluster_lines(clustering, rows, width)]
@@ -98,6 +112,24 @@ class LiveView:
             Segment("/s    ", DIM),
             *lag_line(lag.summary_ms()),
         ]
+
+    def _source_lines(self, rows: int, width: int) -> Iterator[Line]:
+        """Those in trouble come first."""
+        ranked = sorted(self._health, key=lambda health: list(_STATES).index(health.state))
+        for health in ranked[:rows]:
+            facts = [
+                counted(health.snippets, "snippet"),
+                f"{health.waiting:,} waiting" if health.waiting else "",
+                counted(health.gaps, "gap") if health.gaps else "",
+                health.detail,
+            ]
+            yield [
+                Segment(health.state.ljust(9), _STATES[health.state]),
+                Segment(pad(health.name, width // 3) + "  "),
+                Segment(clip(", ".join(filter(None, facts)), width - width // 3 - 11), DIM),
+            ]
+        if len(ranked) > rows:
+            yield [Segment(f"and {counted(len(ranked) - rows, 'more source')}", DIM)]
 
     def _cluster_lines(self, clustering: "Clustering", rows: int, width: int) -> Iterator[Line]:
         """Each cluster's size, its growth in the last second, its label and its newest snippet."""

@@ -83,7 +83,7 @@ class Run:
             if view and sys.stderr.isatty():
                 from streamclust.cli.live import LiveView
 
-                live = LiveView(self.consumer, title, with_clusters=view == "clusters")
+                live = LiveView(self.consumer, title, with_clusters=view == "clusters", sources=sources)
                 await stack.enter_async_context(live.showing())
             await self.consumer.run(sources, pace)
 

@@ -33,6 +33,8 @@ class Batch(NamedTuple):
     """From 0 to 1, if the source knows where it ends."""
     cursor: Any = None
     """Plain data from which the source can resume after this batch."""
+    arrived: list[float] | None = None
+    """When each snippet's bytes were read, on the consumer's clock, if the source reads ahead."""
 
 
 class Source(Protocol):

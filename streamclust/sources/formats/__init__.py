@@ -43,7 +43,7 @@ _FIRST_LINE = re.compile(rb"\S[\r\n]|\S[ \t]+[\r\n]")
 _NOT_ASCII = bytes([0, *range(128, 256)])
 
 
-def read_parts(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+def read_parts(chunks: Iterator[bytes], name: str, *, growing: bool = False) -> Iterator[Part]:
     """Recognise an input's format by its content and name, and yield its records."""
     data = yield from _first_line(chunks)
     if data.startswith(GZIP_MAGIC):
@@ -54,6 +54,8 @@ def read_parts(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
     found = next((each for each in FORMATS if each.matches(head)), None)
     if found is None:
         raise InputError(f"{name}: this is not a format that can be read. Save it as CSV or JSON Lines.")
+    if growing and found.whole:
+        raise InputError(f"{name}: this format cannot grow line by line. Use: streamclust cluster")
     chunks = chain([data], chunks)
     if found.whole:
         pieces = []

@@ -33,7 +33,7 @@ def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
         if rows := _plain_rows(lines):
             yield Part(rows)
             continue
-        parts = [_read_line(line, f"{name}, line {number}") for number, line in enumerate(lines, first)]
+        parts = [read_line(line, f"{name}, line {number}") for number, line in enumerate(lines, first)]
         query = next((part.query for part in parts if part.query), None)
         yield Part([record for part in parts for record in part.records], query=query)
 
@@ -55,7 +55,7 @@ def _plain_rows(lines: list[str]) -> list[Row] | None:
     return rows
 
 
-def _read_line(line: str, place: str) -> Part:
+def read_line(line: str, place: str) -> Part:
     if too_large(line):
         return Part([Rejected(place, TOO_LARGE)])
     try:

@@ -1,0 +1,67 @@
+"""streamclust tail"""
+
+import os
+from typing import Any
+
+import click
+
+from streamclust.cli.options import Command, clustering_options, settings_from, storage_options
+from streamclust.cli.output import leaves_terminal_free
+from streamclust.config import STREAM_WINDOW
+from streamclust.errors import InputError
+from streamclust.sources.fields import FieldNames
+
+
+def _field_options(command: Command) -> Command:
+    for field in reversed(FieldNames._fields):
+        command = click.option(f"--{field}-field", metavar="PATH", help=f"Where the {field} is.")(command)
+    return command
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--once", is_flag=True, help="Fetch the current results page by page, and exit.")
+@click.option(
+    "--interval",
+    metavar="SECONDS",
+    type=click.FloatRange(0, 10**6, min_open=True),
+    help="The wait between polls. Each kind of source has its own default.",
+)
+@clustering_options
+@storage_options
+@_field_options
+def tail(**options: Any) -> None:
+    """Follow searches, feeds, streams and growing files, and watch their clusters form.
+
+    `streamclust sources` lists what a SOURCE can be. Those that search look for --query. One that fails
+    does not stop the others. Ctrl-C stops and prints the result.
+    """
+    from dataclasses import replace
+
+    from streamclust.cli import results
+    from streamclust.cli.rows import AssignmentLines
+    from streamclust.cli.run import Run
+    from streamclust.sources.live import open_sources, require_survivor
+    from streamclust.sources.live.base import Options
+
+    settings = settings_from(options, query=None, window=STREAM_WINDOW)
+    fields = FieldNames(*(options[f"{field}_field"] for field in FieldNames._fields))
+    shared = Options(settings.query, fields, options["once"], options["interval"])
+    sources = open_sources(options["sources"], shared)
+    if not settings.query and len({source.query for source in sources}) == 1:
+        settings = replace(settings, query=sources[0].query)
+
+    record = options["record"]
+    if record and any(os.path.realpath(source.address.url) == str(record.resolve()) for source in sources):
+        raise InputError(f"{record} is both followed and recorded to. Record to another file.")
+
+    run = Run(settings, state=options["state"], record=record)
+    if options["output_format"] == "jsonl":
+        run.consumer.subscribers.append(AssignmentLines(run.consumer.engine))
+        run.consume(sources, view="clusters" if leaves_terminal_free() else None)
+    else:
+        finish = results.prepare(run.consumer, options["output_format"])
+        run.consume(sources, view="clusters")
+        if len(run.consumer.engine) or any(source.health.state != "failed" for source in sources):
+            finish()
+    require_survivor(sources)

@@ -1,0 +1,228 @@
+"""What all live sources share: their names, reading ahead, retrying and health."""
+
+import asyncio
+import logging
+import random
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, Self, TypeVar
+
+import orjson
+
+from streamclust.errors import InputError, StreamclustError
+from streamclust.sources.fields import FieldNames
+from streamclust.sources.live.address import Address, make_address, split_settings
+from streamclust.sources.live.backlog import BATCH_SIZE, Backlog, Page
+from streamclust.sources.live.intake import Intake, Traits
+from streamclust.sources.mapping import Record
+from streamclust.sources.protocol import Batch
+
+T = TypeVar("T")
+
+ATTEMPTS = 5
+LONGEST_BACKOFF = 60.0
+_PARALLEL_REQUESTS = 16
+_SHORTEST_TOKEN = 12
+"""A shorter secret may be an ordinary word, so records are not searched for it."""
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the sources of one run have in common."""
+
+    query: str | None = None
+    fields: FieldNames = field(default_factory=FieldNames)
+    once: bool = False
+    """Read what is there now, and end."""
+    interval: float | None = None
+    """Seconds between polls. Each kind has its own default."""
+    timeout: float = 30.0
+    now: Callable[[], float] = time.perf_counter
+    """The consumer's clock."""
+    wall: Callable[[], float] = time.time
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
+    requests: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_PARALLEL_REQUESTS))
+
+
+@dataclass
+class Health:
+    """A source's state in this run. It holds no secret, and `dataclasses.asdict` makes it plain data."""
+
+    name: str
+    state: Literal["starting", "live", "retrying", "done", "failed"] = "starting"
+    detail: str = ""
+    """Why it is retrying, or has failed."""
+    snippets: int = 0
+    waiting: int = 0
+    """Records that were read and wait for the clusterer."""
+    retries: int = 0
+    gaps: int = 0
+
+
+class Setback(Exception):
+    """A fault that may pass. `busy` means that the service itself asked for another try."""
+
+    def __init__(self, reason: str, *, busy: bool = False, wait: float = 0.0) -> None:
+        super().__init__(reason)
+        self.busy, self.wait = busy, wait
+
+
+class LiveSource:
+    """A subclass writes `follow`. It calls `deliver`, and raises StreamclustError to give up."""
+
+    traits: ClassVar[Traits]
+    schemes: ClassVar[tuple[str, ...]] = ("http", "https")
+    settings: ClassVar[tuple[str, ...]] = (*FieldNames._fields, "token")
+    preset: ClassVar[tuple[str, str] | None] = None
+    """A public service's address, and the setting that VALUE stands for in `kind:VALUE`."""
+
+    def __init__(self, kind: str, address: Address, options: Options) -> None:
+        self.kind, self.address, self.options = kind, address, options
+        settings = address.settings
+        self.query = settings.get("query") or (options.query if "query" in self.settings else None) or ""
+        self.fields = options.fields._replace(
+            **{k: v for k, v in settings.items() if k in FieldNames._fields}
+        )
+        self.name = self._name()
+        self.health = Health(self.name)
+        self.position: Any = None
+        """Plain data that says how far the source has read. It is replaced, never changed."""
+        self.resumed = False
+        """Whether it has been read before, in this run or an earlier one."""
+        self._backlog = Backlog()
+        self._failures = self._unsent_bytes = 0
+        self._read_at = options.now()
+        self._said: deque[str] = deque(maxlen=32)
+        self._tokens = [secret.encode() for secret in address.secrets if len(secret) >= _SHORTEST_TOKEN]
+        self.prepare()
+
+    @classmethod
+    def open(cls, kind: str, text: str, options: Options) -> Sequence[Self]:
+        """The sources that an argument stands for, given what follows its kind."""
+        text, settings = split_settings(text, kind, cls.settings)
+        if cls.preset and "://" not in text:
+            settings |= {cls.preset[1]: text} if text else {}
+            text = cls.preset[0]
+        return [cls(kind, make_address(text, settings, cls.schemes), options)]
+
+    def prepare(self) -> None:
+        """Check the settings, and raise InputError if they cannot work."""
+
+    async def follow(self) -> None:
+        raise NotImplementedError
+
+    async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
+        """Yield what follows `cursor`. A failure ends the batches with a note, and shows in `health`."""
+        intake = Intake(self.name, self.kind, self.traits, cursor)
+        self.position = intake.cursor["position"]
+        self.resumed = self.position is not None or intake.cursor["count"] > 0
+        self._backlog = backlog = Backlog()
+        self._failures = 0
+        reader = asyncio.create_task(self.follow())
+        reader.add_done_callback(lambda _: backlog.close())
+        try:
+            while pages := await backlog.take():
+                self.health.waiting = backlog.records
+                if batch := intake.batch(pages, self.fields):
+                    self.health.snippets += len(batch.snippets)
+                    yield batch
+            reader.result()
+            intake.require_text()
+            self.health.state = "done"
+        except Exception as error:  # Whatever a service's reply sets off must not end the other sources.
+            reader.cancel()
+            backlog = Backlog()
+            reason = str(error) if isinstance(error, StreamclustError) else f"unexpected reply ({error!r})."
+            self.health.state = "failed"
+            self.health.detail = self.address.redact(reason.removeprefix(f"{self.name}: "))
+            yield Batch([], notes=[f"{self.name} failed: {self.health.detail}"], cursor=intake.cursor)
+        finally:
+            reader.cancel()
+            if backlog.records:
+                logging.getLogger(__name__).warning(
+                    "%s: stopped with %d records read ahead and not clustered.", self.name, backlog.records
+                )
+            await asyncio.gather(reader, return_exceptions=True)
+
+    def stamp(self, size: int) -> None:
+        """Call when bytes have been read. That is when the records in them arrive."""
+        self._read_at = self.options.now()
+        self._unsent_bytes += size
+
+    def succeeded(self) -> None:
+        self._failures, self.resumed = 0, True
+        self.health.state, self.health.detail = "live", ""
+
+    async def deliver(self, records: Sequence[Record], position: Any = None) -> None:
+        """Hand records on, and move to `position` after the last. It waits while the clusterer is behind."""
+        self.succeeded()
+        if self._tokens:
+            records = list(map(self._without_tokens, records))
+        for start in range(0, len(records) or 1, BATCH_SIZE):
+            size = 0
+            if start + BATCH_SIZE >= len(records):
+                self.position = self.position if position is None else position
+                size, self._unsent_bytes = self._unsent_bytes, 0
+            page = Page(records[start : start + BATCH_SIZE], self.position, self._read_at, size)
+            await self._backlog.put(page)
+
+    async def say(self, remark: str) -> bool:
+        """Tell the user, unless it was said lately. Return whether it was told."""
+        if remark in self._said:
+            return False
+        self._said.append(remark)
+        note = f"{self.name}: {self.address.redact(remark.removeprefix(f'{self.name}: '))}"
+        await self._backlog.put(Page((), self.position, self._read_at, 0, [note]))
+        return True
+
+    async def report_gap(self, cause: str) -> None:
+        self.health.gaps += await self.say(f"possible gap: {cause}")
+
+    async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        """Call until there is no Setback, with capped exponential backoff and jitter.
+
+        It gives up under `once`, and on a source that has never worked, whose address is probably wrong.
+        """
+        while True:
+            try:
+                return await attempt()
+            except Setback as setback:
+                reason, busy, least = str(setback), setback.busy, setback.wait
+            self._failures += 1
+            if self._failures >= ATTEMPTS and (self.options.once or not (self.resumed or busy)):
+                raise StreamclustError(f"{reason}, {ATTEMPTS} times. Check the address and the service.")
+            backoff = min(LONGEST_BACKOFF, 2.0 ** min(self._failures - 1, 16))
+            wait = max(least, backoff * random.uniform(0.5, 1))
+            self.health.state, self.health.detail = "retrying", self.address.redact(reason)
+            self.health.retries += 1
+            if self._failures == 1:
+                await self.say(f"{reason}. Trying again in {wait:,.1f} s.")
+            await self.options.sleep(wait)
+
+    def refuse(self, reason: str) -> InputError:
+        return InputError(f"{self.name}: {reason}")
+
+    def _name(self) -> str:
+        """The argument in one spelling, with all that chooses its records and no secret."""
+        chosen = {**self.address.settings, "query": self.query}
+        chosen = {key: chosen[key] for key in ("query", "wiki", "match", "tag", "items") if chosen.get(key)}
+        name = self.address.shown
+        if self.preset and name == self.preset[0]:
+            name = f"{self.kind}:{chosen.pop(self.preset[1], '')}".removesuffix(":")
+        elif self.kind not in ("feed", "websocket", "redis", "file"):
+            name = f"{self.kind}+{name}"
+        return "#".join(filter(None, [name, "&".join(f"{key}={value}" for key, value in chosen.items())]))
+
+    def _without_tokens(self, record: Record) -> Record:
+        """A private feed's links often repeat its token."""
+        if not isinstance(record, dict | str):
+            return record
+        spelled = orjson.dumps(record)
+        if not any(token in spelled for token in self._tokens):
+            return record
+        for token in self._tokens:
+            spelled = spelled.replace(token, b"***")
+        cleaned: Record = orjson.loads(spelled)
+        return cleaned

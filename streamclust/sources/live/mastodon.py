@@ -1,0 +1,73 @@
+"""A Mastodon instance's public or hashtag timeline. Its stream has no replay, so the API fills breaks."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, Self
+
+from yarl import URL
+
+from streamclust.sources.fields import Row, as_text, lookup
+from streamclust.sources.live.base import Options
+from streamclust.sources.live.intake import FIXED_FIELDS
+from streamclust.sources.live.sse import Event, EventStream
+from streamclust.sources.live.web import Refused, listed
+from streamclust.sources.mapping import Record
+
+_PAGE_SIZE = 40
+_MOST_PAGES = 200
+"""The API allows 300 requests in five minutes."""
+
+
+class Mastodon(EventStream):
+    """Its position is the last status's id."""
+
+    traits = EventStream.traits._replace(unique_ids=True)
+    settings = ("token", "tag")
+
+    @classmethod
+    def open(cls, kind: str, text: str, options: Options) -> Sequence[Self]:
+        return super().open(kind, text if "://" in text else f"https://{text}", options)
+
+    def prepare(self) -> None:
+        super().prepare()
+        self.fields = FIXED_FIELDS
+        self._tag = self.address.settings.get("tag", "").removeprefix("#")
+
+    async def stream_url(self) -> URL:
+        """The instance names its streaming host. Only a subdomain of its own is given the token."""
+        url = self.endpoint("/api/v1/streaming/" + ("hashtag" if self._tag else "public"))
+        with suppress(Refused):
+            instance = (await self.fetch(self.endpoint("/api/v2/instance"))).json()
+            host = URL(as_text(lookup(instance, "configuration.urls.streaming"))).host or ""
+            url = url.with_host(host) if host.endswith(f".{url.host}") else url
+        return url.update_query(tag=self._tag) if self._tag else url
+
+    def last_event_id(self) -> str:
+        return ""
+
+    async def connected(self) -> None:
+        if not self.position:
+            return await super().connected()
+        url = self.endpoint("/api/v1/timelines/" + (f"tag/{self._tag}" if self._tag else "public"))
+        with suppress(Refused):
+            for _ in range(_MOST_PAGES):
+                statuses = await self.ask(url.update_query(min_id=self.position, limit=_PAGE_SIZE), listed)
+                if not statuses:
+                    return None
+                await self.deliver(self.records(statuses[::-1], _row), lookup(statuses, "0.id"))
+        return await self.report_break()
+
+    async def read(self, event: Event) -> tuple[Sequence[Record], Any]:
+        statuses = self.parse(event.data) if event.type in ("update", "status.update") else []
+        position = lookup(statuses, "0.id") if event.type == "update" else None
+        return [_row(each) if isinstance(each, dict) else each for each in statuses], position
+
+
+def _row(status: Row) -> Row:
+    return {
+        "id": status.get("uri"),
+        "title": status.get("spoiler_text"),
+        "text": status.get("content"),
+        "url": status.get("url") or status.get("uri"),
+        "time": status.get("created_at"),
+    }

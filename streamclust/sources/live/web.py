@@ -1,0 +1,158 @@
+"""HTTP for live sources: time limits, size limits, credentials, and which faults may pass."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from typing import Any, NamedTuple, TypeVar
+
+import aiohttp
+from yarl import URL
+
+from streamclust.config import MAX_DOCUMENT_BYTES
+from streamclust.errors import StreamclustError
+from streamclust.sources.fields import Row, as_text, column
+from streamclust.sources.formats.json_document import MAX_CONTAINERS
+from streamclust.sources.formats.json_values import parse_values, unpack
+from streamclust.sources.live.base import LiveSource, Setback
+from streamclust.sources.mapping import Record
+from streamclust.times import parse_time
+
+T = TypeVar("T")
+
+USER_AGENT = "streamclust (clusters search results and feeds)"
+_TIMEOUTS_PER_REPLY = 10
+_LONGEST_RETRY_AFTER = 86_400
+_ERROR_PATHS = ("error.root_cause.0.reason", "error.reason", "error.msg", "message", "error")
+_LOGIN_ADVICE = "Put a valid token in an environment variable, and add #token=ITS_NAME to the source."
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+    def json(self) -> Any:
+        text = self.body.decode("utf-8-sig", "replace")
+        if text.count("{") + text.count("[") > MAX_CONTAINERS:
+            raise Setback(f"the reply is over the limit of {MAX_CONTAINERS:,} objects and arrays")
+        try:
+            [value] = parse_values(text)
+        except (ValueError, RecursionError):
+            found = "an HTML page" if text.lstrip().startswith("<") else "cut off or malformed"
+            raise Setback(f"the reply is {found}, where JSON was expected") from None
+        return value
+
+
+class Refused(StreamclustError):
+    """The service turned a request down, and would do so again."""
+
+
+class WebSource(LiveSource):
+    advice: Mapping[int, str] = {}
+    """The remedy for each HTTP status that has a usual cause in this service."""
+
+    def endpoint(self, path: str = "", **parameters: str | int) -> URL:
+        """The source's address, with more path and more parameters."""
+        url = URL(self.address.url)
+        if path:
+            url = url.with_path(url.path.rstrip("/") + path, keep_query=True)
+        return url.update_query(parameters) if parameters else url
+
+    @asynccontextmanager
+    async def session(self, url: URL, idle: float, *, trusted: bool = False) -> AsyncIterator[Any]:
+        """A client whose faults become Setbacks. aiohttp drops the token at a redirect to another origin."""
+        headers = {"User-Agent": USER_AGENT}
+        if (token := self.address.token) and (trusted or url.origin() == self.endpoint().origin()):
+            headers["Authorization"] = token if " " in token else f"Bearer {token}"
+        try:
+            async with aiohttp.ClientSession(
+                headers=headers,
+                timeout=aiohttp.ClientTimeout(total=None, connect=self.options.timeout, sock_read=idle),
+                trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),  # for proxies
+            ) as session:
+                yield session
+        except aiohttp.WSServerHandshakeError as error:
+            raise self._fault(error.status, error.headers or {}, "not a WebSocket") from None
+        except TimeoutError:
+            raise Setback("the service stalled") from None
+        except aiohttp.ClientSSLError as error:
+            raise Setback(f"TLS failed ({error.os_error})") from None
+        except aiohttp.ClientConnectorError as error:
+            number = error.errno or 0
+            raise Setback(
+                f"cannot connect ({os.strerror(number) if number > 0 else error.strerror})"
+            ) from None
+        except (aiohttp.ClientError, ConnectionError) as error:  # their messages quote the address
+            raise Setback(f"the reply broke off or was unreadable ({type(error).__name__})") from None
+
+    async def fetch(
+        self, url: URL, *, json: object = None, headers: Mapping[str, str] | None = None
+    ) -> Reply:
+        """One attempt at a GET, or at a POST if there is `json`."""
+        timeout = self.options.timeout
+        async with (
+            self.options.requests,
+            self.session(url, timeout) as session,
+            asyncio.timeout(timeout * _TIMEOUTS_PER_REPLY),
+            session.request("GET" if json is None else "POST", url, json=json, headers=headers) as response,
+        ):
+            await self.require_success(response)
+            body = await _body(response)
+        self.stamp(len(body))
+        return Reply(response.status, response.headers, body)
+
+    async def ask(self, url: URL, read: Callable[[Any], T], json: object = None) -> T:
+        """Request JSON until `read` accepts it. It raises Setback if the reply is partial."""
+
+        async def attempt() -> T:
+            value = (await self.fetch(url, json=json, headers={"Accept": "application/json"})).json()
+            try:
+                return read(value)
+            except (LookupError, TypeError, AttributeError):
+                raise Setback(f"the reply is not what a {self.kind} source sends") from None
+
+        return await self.retrying(attempt)
+
+    async def require_success(self, response: aiohttp.ClientResponse) -> None:
+        if response.status < 300 or response.status == 304:
+            return
+        try:
+            value = Reply(response.status, {}, await _body(response)).json()
+            said = as_text(column([value], _ERROR_PATHS)[0]) if isinstance(value, dict) else ""
+        except Setback:
+            said = ""
+        raise self._fault(response.status, response.headers, said or response.reason or "")
+
+    def records(self, items: list[Any], shape: Callable[[Row], Row] | None = None) -> list[Record]:
+        """Reject the items that are no records, and reshape the others."""
+        records = unpack([items], lambda number: f"{self.name}, result {number}").records
+        return [shape(each) if shape and isinstance(each, dict) else each for each in records]
+
+    def _fault(self, status: int, headers: Mapping[str, str], said: str) -> Exception:
+        reason = f"HTTP {status} ({self.address.redact(said)[:300]})"
+        if status in (408, 429) or status >= 500:
+            return Setback(reason, busy=True, wait=self._retry_after(headers.get("Retry-After", "").strip()))
+        usual = _LOGIN_ADVICE if status in (401, 403) else "Check the address and the query."
+        return Setback(reason) if status < 400 else Refused(f"{reason}. {self.advice.get(status, usual)}")
+
+    def _retry_after(self, value: str) -> float:
+        seconds = float(value) if value.isdecimal() else (parse_time(value) or 0) - self.options.wall()
+        return min(max(seconds, 0), _LONGEST_RETRY_AFTER)
+
+
+def listed(value: object) -> list[Any]:
+    """For a function that reads a reply: the value, which must be a list."""
+    if not isinstance(value, list):
+        raise TypeError
+    return value
+
+
+async def _body(response: aiohttp.ClientResponse) -> bytes:
+    """Count the bytes as they are decompressed."""
+    body = bytearray()
+    async for chunk in response.content.iter_any():
+        body += chunk
+        if len(body) > MAX_DOCUMENT_BYTES:
+            raise Setback(f"the reply is over the limit of {MAX_DOCUMENT_BYTES / 10**6:g} MB")
+    return bytes(body)

@@ -1,0 +1,116 @@
+import asyncio
+import gzip
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+
+from streamclust.errors import InputError
+from streamclust.sources.live import backlog, open_sources
+from streamclust.sources.live.base import Options
+from tests.sources.live.harness import follow, plain, replies
+
+API = "json+http://HOST/?page={page}"
+SECRET = "s3cret-value-0123456789"
+
+
+def page(*ids):
+    return {"results": [{"id": id, "text": f"story {id}"} for id in ids]}
+
+
+def broken(fault):
+    async def handle(request):
+        response = web.StreamResponse()
+        await response.prepare(request)
+        await response.write(b'{"results": [{"id": "c", "text": "story c"},')
+        if fault == "reset":
+            request.transport.abort()
+        elif fault == "stall":
+            await asyncio.Event().wait()
+        while fault == "endless":
+            await response.write(b" " * 1_000_000)
+        return response
+
+    return handle
+
+
+FAULTS = {
+    "HTTP 429": plain(status=429, headers={"Retry-After": "120"}),
+    "HTTP 503": plain(status=503, headers={"Retry-After": "Fri, 15 Jan 2027 08:02:00 GMT"}),
+    "HTTP 500": plain(status=500),
+    "broke off": broken("reset"),
+    "stalled": broken("stall"),
+    "cut off": broken("partial"),
+    "HTML page": plain(text="<html>Sorry</html>"),
+    "limit of 64 MB": broken("endless"),
+    "over the limit": plain(body=gzip.compress(b" " * 65_000_000, 1), headers={"Content-Encoding": "gzip"}),
+}
+
+
+@pytest.mark.parametrize("named", FAULTS)
+def test_a_fault_is_named_and_survived(named):
+    handler = replies(page("a", "b"), FAULTS[named], page("b", "c"), page())
+    got = follow(API, handler, once=True, timeout=0.5 if named == "stalled" else 30)
+    assert got.ids == ["a", "b", "c"]
+    assert named in got.said
+    assert (got.waits == [120]) == (named in ("HTTP 429", "HTTP 503"))
+
+
+def test_a_lasting_fault_backs_off_and_fails_the_source():
+    got = follow(API, FAULTS["HTML page"], once=True)
+    assert got.source.health.state == "failed"
+    assert [2**n / 2 <= wait <= 2**n for n, wait in enumerate(got.waits)] == [True] * 4
+
+
+def test_a_token_stays_with_its_origin(monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", SECRET)
+    other = replies(page("a"))
+
+    async def main():
+        async with RawTestServer(other, host="127.0.0.1") as elsewhere:
+            own = replies(plain(status=302, headers={"Location": str(elsewhere.make_url("/"))}))
+            await asyncio.to_thread(follow, "json+http://HOST/#token=MY_TOKEN", own, once=True)
+            assert own.requests[0].headers["Authorization"] == f"Bearer {SECRET}"
+
+    asyncio.run(main())
+    assert "Authorization" not in other.requests[0].headers
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["HOST/?p={page}&k=${MY_TOKEN}", f"HOST/?p={{page}}&api_key={SECRET}", f"me:{SECRET}@HOST/?p={{page}}"],
+)
+def test_an_echoed_secret_goes_no_further(monkeypatch, address):
+    monkeypatch.setenv("MY_TOKEN", SECRET)
+    refusal = plain(status=401, text=f'{{"message": "bad {SECRET}"}}')
+    got = follow(f"json+http://{address}", replies([{"text": f"see {SECRET}"}], refusal), once=True)
+    assert "bad ***" in got.said
+    assert len(got.snippets) == 1
+    assert SECRET not in repr((got.snippets, got.notes, got.cursor, got.source.health))
+
+
+@pytest.mark.parametrize(
+    "argument", ["gopher://x", "solr+ftp://x", "hn:a#b=c", "absent.jsonl", "searxng+http://127.0.0.1"]
+)
+def test_a_bad_argument_is_refused(argument):
+    with pytest.raises(InputError):
+        open_sources([argument], Options())
+
+
+def test_an_overload_is_bounded_and_shows_in_the_arrival_times(tmp_path):
+    path = tmp_path / "posts.jsonl"
+    path.write_text("".join(f'{{"text": "story {n}"}}\n' for n in range(40_000)))
+    lags, waiting = [], []  # the clock counts batches
+
+    async def main():
+        [source] = open_sources([str(path)], Options(once=True, now=lambda: len(lags)))
+        async for batch in source.batches():
+            lags.append(len(lags) - (batch.arrived or [len(lags)])[0])
+            waiting.append(source.health.waiting)
+            for _ in range(5):
+                await asyncio.sleep(0)
+        assert source.health.snippets == 40_000
+
+    asyncio.run(main())
+    assert max(waiting) <= backlog.MOST_RECORDS + backlog.BATCH_SIZE
+    assert max(lags) >= backlog.MOST_RECORDS / backlog.BATCH_SIZE
