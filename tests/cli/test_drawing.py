@@ -8,6 +8,8 @@ from streamclust.config import Settings
 from streamclust.consumer import Consumer
 from streamclust.engine import Engine
 from streamclust.records import Snippet
+from streamclust.sources.live import open_sources
+from streamclust.sources.live.base import Options
 from streamclust.sources.protocol import Batch
 from tests.doubles import FakeClock, ListSource
 
@@ -43,3 +45,15 @@ def test_a_frame_fits_the_terminal_and_shows_the_run(rows, width, height):
     assert shown.isprintable()
     for part in ("50%", "7 arrived", "3.5/s", "p99", consumer.engine.clusterings[0].clusters()[0].label[:15]):
         assert part in shown
+
+
+def test_a_frame_shows_the_sources_in_trouble_first():
+    sources = open_sources([f"http://127.0.0.1/{number}" for number in range(9)], Options())
+    sources[8].health.state, sources[8].health.detail = "failed", f"HTTP 404 {UNRULY}"
+    consumer = Consumer(Engine(Settings()), FakeClock())
+    view = LiveView(consumer, "feeds", with_clusters=True, sources=sources)
+    consumer.clock.time = 1
+    lines = ["".join(segment.text for segment in line) for line in view.frame(80, 24)]
+    assert lines[3].split()[:6] == ["failed", "http://127.0.0.1/8", "0", "snippets,", "HTTP", "404"]
+    assert lines[3].isprintable()
+    assert lines[7] == "and 5 more sources"
