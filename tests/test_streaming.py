@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 import streamclust
 
 
@@ -18,3 +20,18 @@ def test_an_iterable_is_read_no_faster_than_the_loop_takes_it():
         assert run.lag_ms["max"] > 0
 
     asyncio.run(main())
+
+
+def test_an_argument_is_followed_and_its_failure_is_raised(tmp_path):
+    path = tmp_path / "posts.jsonl"
+
+    async def statuses():
+        return [
+            each.status async for each in streamclust.stream(str(path), streamclust.Clusterer(), once=True)
+        ]
+
+    path.write_text('{"text": "ferry gales"}\n{"text": "tomato"}')
+    assert asyncio.run(statuses()) == ["added", "added"]
+    path.write_text('{"size": 1}\n')
+    with pytest.raises(streamclust.StreamclustError, match="no text"):
+        asyncio.run(statuses())

@@ -178,6 +178,8 @@ class LiveSource:
         return True
 
     async def report_gap(self, cause: str) -> None:
+        if not self.traits.polled:  # Only a poll can come upon the same gap twice.
+            self._said.clear()
         self.health.gaps += await self.say(f"possible gap: {cause}")
 
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:

@@ -8,7 +8,7 @@ from aiohttp.test_utils import RawTestServer
 from streamclust.errors import InputError
 from streamclust.sources.live import backlog, open_sources
 from streamclust.sources.live.base import Options
-from tests.sources.live.harness import follow, plain, replies
+from tests.sources.live.harness import follow, nothing, plain, replies
 
 API = "json+http://HOST/?page={page}"
 SECRET = "s3cret-value-0123456789"
@@ -20,7 +20,7 @@ def page(*ids):
 
 def broken(fault):
     async def handle(request):
-        response = web.StreamResponse()
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
         await response.prepare(request)
         await response.write(b'{"results": [{"id": "c", "text": "story c"},')
         if fault == "reset":
@@ -114,3 +114,37 @@ def test_an_overload_is_bounded_and_shows_in_the_arrival_times(tmp_path):
     asyncio.run(main())
     assert max(waiting) <= backlog.MOST_RECORDS + backlog.BATCH_SIZE
     assert max(lags) >= backlog.MOST_RECORDS / backlog.BATCH_SIZE
+
+
+@pytest.mark.parametrize(("fault", "named"), [("reset", "broke"), ("stall", "stalled"), ("endless", "64 MB")])
+def test_an_event_stream_survives_a_fault(fault, named):
+    events = ("id: 1\ndata: one\n\n", broken(fault), "id: 2\ndata: two\n\n", plain(status=204))
+    handler = replies(*events[1:])
+    first = follow("sse+http://HOST", replies(events[0]))
+    timeout = 0.2 if fault == "stall" else 30
+    got = follow("sse+http://HOST", handler, steps=[nothing] * 2, cursor=first.cursor, timeout=timeout)
+    assert [each.text for each in got.snippets] == ["two"]
+    assert [request.headers["Last-Event-ID"] for request in handler.requests] == ["1", "1", "2"]
+    assert named in got.said
+
+
+def test_each_truncation_is_a_gap(tmp_path):
+    path = tmp_path / "lines.txt"
+    path.write_text("one\n")
+    got = follow(str(path), steps=[lambda: path.write_text("two\n"), lambda: path.write_text("six\n")])
+    assert (len(got.ids), got.source.health.gaps) == (3, 2)
+
+
+def test_a_link_to_another_origin_is_followed_without_the_token(monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", SECRET)
+    other = replies(page("b"))
+
+    async def main():
+        async with RawTestServer(other, host="127.0.0.1") as elsewhere:
+            own = replies({**page("a"), "more": str(elsewhere.make_url("/"))})
+            return await asyncio.to_thread(
+                follow, "json+http://HOST#token=MY_TOKEN&next=more", own, once=True
+            )
+
+    assert asyncio.run(main()).ids == ["a", "b"]
+    assert "Authorization" not in other.requests[0].headers
