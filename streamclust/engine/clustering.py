@@ -20,8 +20,8 @@ _EXPLAINED_BY = 200
 
 def capitalised(phrase: str) -> str:
     """Start with a capital, unless the first word has its own, as iPhone has."""
-    words = phrase.split()
-    return " ".join([words[0][0].upper() + words[0][1:] if words[0].islower() else words[0], *words[1:]])
+    phrase = phrase if phrase.isprintable() and "  " not in phrase else " ".join(phrase.split())
+    return phrase[0].upper() + phrase[1:] if phrase.partition(" ")[0].islower() else phrase
 
 
 class Clustering:

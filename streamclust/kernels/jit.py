@@ -25,7 +25,16 @@ _loaded: dict[Callable[..., Any], Any] = {}
 
 
 def kernel(function: F) -> F:
-    """Let compiled code call `function`. It stays an ordinary function to Python."""
+    """Let compiled code call `function`. It stays an ordinary function to Python.
+
+    It is inlined, because a real call copies seven words for every array in its arguments.
+    """
+    register_jitable(**_OPTIONS, forceinline=True)(function)
+    return function
+
+
+def subroutine(function: F) -> F:
+    """A kernel that is too large, and called from too many places, to inline."""
     register_jitable(**_OPTIONS)(function)
     return function
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel
+from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.maps import SEED, get, mix, put
 from streamclust.kernels.tables import NONE, Array, Row, record
 from streamclust.labels.board import BANNED, LABEL_BYTES, TYPICAL, Board, make_due, touch, unname
@@ -184,7 +184,7 @@ def _pick_typical(labeller: Labeller, cluster: Row, spot_count: int, voices: int
         fit[best] = 0
 
 
-@kernel
+@subroutine
 def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, row: int, offered: int) -> None:
     """Label a cluster from `labeller.candidates[:offered]`, which are members of it."""
     cluster, work = board.clusters.rows[row], labeller.work

@@ -32,6 +32,11 @@ def new_bases() -> Bases:
 
 
 @kernel
+def length_factor(words: int) -> float:
+    return 0.9 if words == 1 else 1 + 0.4 * (words - 2)
+
+
+@kernel
 def score(node: Row, terms: Array, vectors: Vectors) -> float:
     """Snippets times effective length, or 0 for a node that is no base cluster.
 
@@ -46,7 +51,7 @@ def score(node: Row, terms: Array, vectors: Vectors) -> float:
         if terms[node.terms[i]].kind == CONTENT:
             words += 1
             telling += vectors.terms.rows[node.terms[i]].holders <= common
-    return node.snippets * (0.9 if telling == 1 else 1 + 0.4 * (telling - 2)) if telling else 0.1 * words
+    return node.snippets * length_factor(telling) if telling else 0.1 * words
 
 
 @kernel

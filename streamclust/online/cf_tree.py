@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel
+from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.maps import Map, claim, crowded, drop, get, new_map, pair
 from streamclust.kernels.tables import (
     NONE,
@@ -190,7 +190,7 @@ def next_below(tree: CfTree, under: int, slot: int) -> int:
     return entries[entry].first
 
 
-@kernel
+@subroutine
 def _likeness(tree: CfTree, vectors: Vectors, entry: int, seed: int) -> float:
     total, probes, slot = 0.0, 0, next_below(tree, entry, NONE)
     while slot != NONE and probes < _PROBES:
@@ -220,7 +220,7 @@ def _rank(tree: CfTree, vectors: Vectors, node: int) -> None:
         ranks[i].entry, ranks[i].leaning = entry, leaning
 
 
-@kernel
+@subroutine
 def _accumulate_below(tree: CfTree, vectors: Vectors, entry: int, under: int, sign: int) -> None:
     slot = next_below(tree, under, NONE)
     while slot != NONE:

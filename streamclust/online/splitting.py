@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel
+from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.tables import NONE, Array
 from streamclust.online.merging import affinity
 from streamclust.online.topics import Topics, move, new_topic, sample, usual_cohesion
@@ -73,7 +73,7 @@ def _bisect(splitter: Splitter, count: int) -> None:
             side[i] -= mean
 
 
-@kernel
+@subroutine
 def split(state: Topics, splitter: Splitter, topic: int, threshold: float) -> bool:
     """If a sample has two parts with an affinity under `threshold`, start a topic from the smaller."""
     count, side = sample(state, topic, splitter.slots), splitter.side[0]

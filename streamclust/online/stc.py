@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.config import Settings
-from streamclust.kernels.jit import kernel, load
+from streamclust.kernels.jit import kernel, load, subroutine
 from streamclust.kernels.maps import SEED, mix
 from streamclust.kernels.tables import (
     LIVE,
@@ -30,7 +30,16 @@ from streamclust.kernels.tables import (
 from streamclust.labels.board import Board, lacks_clusters, new_board, new_id, next_due, open_cluster, update
 from streamclust.labels.labeller import Labeller, label, new_labeller
 from streamclust.online.base import STALLED, Online, driver
-from streamclust.online.base_clusters import Bases, discard, new_bases, push, score, sift, weakest
+from streamclust.online.base_clusters import (
+    Bases,
+    discard,
+    length_factor,
+    new_bases,
+    push,
+    score,
+    sift,
+    weakest,
+)
 from streamclust.online.suffix_tree import (
     DEAD,
     SuffixTree,
@@ -102,7 +111,7 @@ def _retire(state: Groups, base: int) -> None:
     discard(state.bases, base)
 
 
-@kernel
+@subroutine
 def _members(state: Groups, group: int, slots: Array) -> int:
     bases, first, count = state.bases.bases.rows, state.groups.rows[group].first, 0
     base = first
@@ -201,9 +210,12 @@ def _join(state: State, corpus: Corpus, base: int, company: Array) -> None:
 def _promote(state: State, corpus: Corpus, node: int) -> None:
     """Make a node a base if there is room, or if it is clearly better than the weakest."""
     bases, nodes = state.groups.bases, state.groups.tree.nodes.rows
-    points = score(nodes[node], corpus.terms.rows, state.vectors)
     full = bases.bases.head[LIVE] >= bases.capacity[0]
-    if points > (bases.bases.rows[weakest(bases)].score * _ADMISSION if full else 0):
+    bar = bases.bases.rows[weakest(bases)].score * _ADMISSION if full else 0.0
+    if nodes[node].snippets * length_factor(nodes[node].depth) <= bar:  # Most fail this cheap bound.
+        return
+    points = score(nodes[node], corpus.terms.rows, state.vectors)
+    if points > bar:
         if full:
             _retire(state.groups, weakest(bases))
         nodes[node].base = push(bases, node, points)

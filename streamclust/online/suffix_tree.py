@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.config import MAX_PHRASE_WORDS
-from streamclust.kernels.jit import kernel
+from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.maps import Map, claim, crowded, drop, new_map, pair, put
 from streamclust.kernels.tables import (
     NONE,
@@ -194,7 +194,7 @@ def recycle(tree: SuffixTree, touched: int) -> None:
             give(tree.nodes, node, 1)
 
 
-@kernel
+@subroutine
 def gather(tree: SuffixTree, top: int, slots: Array, count: int) -> int:
     """Append the snippets that have a node's phrase to slots[:count], each once; return the new count."""
     nodes, suffixes, node = tree.nodes.rows, tree.suffixes.rows, top

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel
+from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.tables import (
     NONE,
     USED,
@@ -112,7 +112,7 @@ def new_topic(state: Topics) -> int:
     return open_topic(state, new_id(state.board))
 
 
-@kernel
+@subroutine
 def rehome(state: Topics, slot: int, topic: int) -> None:
     """Move a snippet that its old topic's feature no longer counts to another topic, or to NONE."""
     members, old = state.members.rows, state.members.rows[slot].topic
@@ -132,7 +132,7 @@ def rehome(state: Topics, slot: int, topic: int) -> None:
             update(state.board, row, feature.count, length(feature), 1)  # type: ignore[arg-type]
 
 
-@kernel
+@subroutine
 def move(state: Topics, slot: int, topic: int) -> None:
     if state.members.rows[slot].topic != NONE:
         count_in(state, state.members.rows[slot].topic, slot, -1)
@@ -174,7 +174,7 @@ def sample(state: Topics, topic: int, chosen: Array) -> int:
     return count
 
 
-@kernel
+@subroutine
 def relabel(state: Topics, labeller: Labeller, corpus: Corpus) -> None:
     row = next_due(state.board)
     while row != NONE:

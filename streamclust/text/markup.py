@@ -33,7 +33,7 @@ def _character(name: str | None) -> str:
 
 def plain(text: str) -> str:
     """Decode entities, however often they were escaped; drop tags; fold width and accent forms (NFKC)."""
-    if "&" in text:
+    if "&" in text and ";" in text:
         text = _ENTITY.sub(lambda entity: _character(entity[1]), text)
     if "<" in text:
         text = _MARKUP.sub(lambda tag: "" if tag[1] else "\n", text)
