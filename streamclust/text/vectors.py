@@ -117,12 +117,13 @@ def weigh(vectors: Vectors, slot: int) -> None:
 
     That last factor is what tells a topic's name from an everyday word of the same frequency.
     """
-    entries, square = entries_of(vectors, slot), 0.0
-    log_count = math.log(vectors.totals[0].count + _PRIOR_SNIPPETS)
+    entries, count, square = entries_of(vectors, slot), vectors.totals[0].count, 0.0
+    log_count = math.log(count + _PRIOR_SNIPPETS)
     for entry in entries:
         term = vectors.terms.rows[entry.term]
         focus = math.sqrt(math.sqrt(term.holders / (term.spread + 0.7)))
-        weight = entry.emphasis * (log_count - term.log_holders) * focus
+        scarcity = min(1.0, 2.5 - 2.5 * term.holders / (count + 8))  # A word in most snippets acts as a query.
+        weight = entry.emphasis * (log_count - term.log_holders) * focus * scarcity * scarcity
         entry.weight = weight * _UNSHARED_EMPHASIS if term.holders == 1 else weight
         square += entry.weight * entry.weight
     scale = UNIT / math.sqrt(square)
