@@ -56,9 +56,13 @@ class Settings:
     banned_labels: tuple[str, ...] = ()
     synonyms: Mapping[str, str] = field(default_factory=dict)
     """Each word counts as the word it maps to."""
+    granularity: float = 1.0
+    """Above 1 for more and narrower topics, below 1 for fewer and broader ones."""
     phrase_words: int = 4
     """The longest phrase in the suffix tree."""
 
     def __post_init__(self) -> None:
+        if not 0.1 <= self.granularity <= 10:
+            raise InputError(f"The granularity is {self.granularity}. Use 0.1 (coarse) to 10 (fine).")
         if not 1 <= self.phrase_words <= MAX_PHRASE_WORDS:
             raise InputError(f"phrase_words is {self.phrase_words}. Use 1 to {MAX_PHRASE_WORDS}.")

@@ -28,7 +28,9 @@ class TextClusterer:
         stop_words: Iterable[str] = (),
         banned_labels: Iterable[str] = (),
         synonyms: Mapping[str, str] | None = None,
+        granularity: float = 1.0,
     ) -> None:
+        self.granularity = granularity
         self.algorithm, self.query, self.window, self.language = algorithm, query, window, language
         self.stop_words, self.banned_labels, self.synonyms = stop_words, banned_labels, synonyms
 

@@ -49,6 +49,7 @@ clustering_options = _together(
     ),
     click.option("--query", "-q", help="The search that the snippets answer. Its words do not join them."),
     click.option("--window", metavar="SIZE", help="Keep a count of snippets (5000), a span (6h) or all."),
+    click.option("--granularity", type=float, metavar="X", help="2 for finer topics, 0.5 for coarser ones."),
     click.option("--language", metavar="NAME", help="A name or code such as de. Default: detected."),
     click.option("--stop-word", "stop_words", metavar="WORD", multiple=True, help="Ignore this word."),
     click.option(
@@ -109,7 +110,11 @@ def settings_from(
     values: Options = asdict(recorded) if recorded else {"query": query or "", "window": window}
     if options["settings_file"]:
         values |= read_settings(options["settings_file"])
-    values |= {name: options[name] for name in ("query", "window", "language") if options[name] is not None}
+    values |= {
+        name: options[name]
+        for name in ("query", "window", "language", "granularity")
+        if options[name] is not None
+    }
     for name in ("stop_words", "banned_labels"):
         values[name] = tuple(dict.fromkeys((*values.get(name, ()), *options[name])))
     values["synonyms"] = values.get("synonyms", {}) | dict(map(_synonym, options["synonyms"]))

@@ -14,6 +14,7 @@ _EXAMPLES = {
     "stop_words": '["reuters", "update"]',
     "banned_labels": '["breaking news"]',
     "synonyms": '{ car = "automobile" }',
+    "granularity": "1.5",
     "phrase_words": "4",
 }
 """Each setting, with a value of the type that it takes."""
@@ -40,6 +41,8 @@ def read_settings(path: Path) -> dict[str, Any]:
             value = [value]
         elif name == "window" and isinstance(value, int):
             value = str(value)
+        elif wanted is float and type(value) is int:
+            value = float(value)
         words = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         if type(value) is not wanted or not all(isinstance(word, str) for word in words):
             raise InputError(f"{path}: {key} has the wrong type of value. Write it as {example}")

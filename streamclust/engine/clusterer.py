@@ -55,6 +55,7 @@ class Clusterer:
     """Clusters snippets as they arrive. After each call, `clusters()` is current.
 
     `window` keeps only the latest snippets: a count, or a span of their own times ("6h" or a timedelta).
+    A `granularity` of 2 gives finer topics, and one of 0.5 coarser ones.
     The words of `query` and `stop_words` join no snippets. `synonyms` maps words to those they count as.
     """
 
@@ -68,6 +69,7 @@ class Clusterer:
         stop_words: Iterable[str] = (),
         banned_labels: Iterable[str] = (),
         synonyms: Mapping[str, str] | None = None,
+        granularity: float = Settings.granularity,
         phrase_words: int = Settings.phrase_words,
     ) -> None:
         settings = Settings(
@@ -78,6 +80,7 @@ class Clusterer:
             stop_words=(stop_words,) if isinstance(stop_words, str) else tuple(stop_words),
             banned_labels=(banned_labels,) if isinstance(banned_labels, str) else tuple(banned_labels),
             synonyms=dict(synonyms or {}),
+            granularity=granularity,
             phrase_words=phrase_words,
         )
         self.engine = Engine(settings)

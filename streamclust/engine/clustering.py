@@ -2,6 +2,7 @@
 
 import math
 import threading
+from bisect import bisect
 from collections import Counter
 from typing import Any
 
@@ -69,12 +70,15 @@ class Clustering:
     def _build(self, row: int) -> Cluster:
         ids, table = self.window.ids, self._rows
         slots = self.algorithm.members(row)
-        members = slots[self.algorithm.corpus.snippets.rows["order"][slots].argsort()].tolist()
+        orders = self.algorithm.corpus.snippets.rows["order"][slots]
+        ranks = orders.argsort()
+        members, arrivals = tuple([ids[slot] for slot in slots[ranks].tolist()]), orders[ranks].tolist()
         _, size, id, score, *_, typical, text = table.item(row)
         label, *phrases = self._phrases(id, text)
-        shown = [ids[slot] for slot in typical.tolist() if slot in members] or [ids[members[0]]]
-        named = tuple([ids[slot] for slot in members])
-        return Cluster(id, label, size, round(score, 3), named, tuple(phrases), tuple(shown))
+        shown = [
+            members[at] for order in typical.tolist() if arrivals[at := bisect(arrivals, order) - 1] == order
+        ]
+        return Cluster(id, label, size, round(score, 3), members, tuple(phrases), tuple(shown) or members[:1])
 
     def _phrases(self, id: int, text: Array) -> list[str]:
         phrases = [capitalised(line) for line in text.tobytes().decode().split("\n")[:-1]]

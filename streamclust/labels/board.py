@@ -29,7 +29,7 @@ _ROW = record(
     named="i2",
     stem_key="i8",  # of the label, or 0
     text_key="i8",
-    typical=("i4", TYPICAL),  # slots, which may have left since
+    typical=("i8", TYPICAL),  # by order of arrival; they may have left since
     text=("u1", LABEL_BYTES),  # a line for the label and one for each runner-up
 )
 _COUNTERS = record(last_id="i8", version="i8", due="i8", patience="f8")

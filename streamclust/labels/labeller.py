@@ -162,7 +162,7 @@ def _choose(labeller: Labeller, board: Board, corpus: Corpus, row: int, spot_cou
 
 
 @kernel
-def _pick_typical(labeller: Labeller, cluster: Row, spot_count: int, voices: int) -> None:
+def _pick_typical(labeller: Labeller, snippets: Array, cluster: Row, spot_count: int, voices: int) -> None:
     """The sampled members whose words the others share most."""
     spots, fit, i = labeller.work.spots, labeller.fit, 0
     for voice in range(voices):
@@ -180,7 +180,7 @@ def _pick_typical(labeller: Labeller, cluster: Row, spot_count: int, voices: int
         for voice in range(voices):
             if fit[voice] > fit[best]:
                 best = voice
-        cluster.typical[rank] = labeller.sample[best] if fit[best] > 0 else NONE
+        cluster.typical[rank] = snippets[labeller.sample[best]].order if fit[best] > 0 else NONE
         fit[best] = 0
 
 
@@ -207,6 +207,6 @@ def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, ro
         least -= 1
     for at in range(written, LABEL_BYTES):
         cluster.text[at] = 0
-    _pick_typical(labeller, cluster, spot_count, voices)
+    _pick_typical(labeller, corpus.snippets.rows, cluster, spot_count, voices)
     cluster.unlabelled = 0
     touch(board, row)

@@ -69,8 +69,9 @@ class Online(ABC):
     def nearest(self, vector: dict[int, float]) -> int:
         """The row of the cluster of two or more that suits a unit vector best, or NONE if none does."""
 
+    @abstractmethod
     def homes(self, slots: list[int]) -> Array:
-        return np.array([self.home(slot) for slot in slots], np.int32)
+        """`home` for many snippets."""
 
     def adopt(self, homes: dict[int, int]) -> None:
         """Take over the cluster ids that an earlier run gave to slots.
@@ -78,10 +79,12 @@ class Online(ABC):
         Clusters that follow from the snippets alone cannot be set, so each takes the id that most of the
         snippets it is best for had.
         """
-        taken: dict[int, int] = {}
+        rows, ids = {NONE}, set()
         for (row, id), _ in Counter((self.home(slot), id) for slot, id in homes.items()).most_common():
-            if row != NONE and row not in taken.values() and id not in taken:
-                taken[id], self.board.clusters.rows["id"][row] = row, id
+            if row not in rows and id not in ids:
+                self.board.clusters.rows["id"][row] = id
+                rows.add(row)
+                ids.add(id)
 
     @abstractmethod
     def _new_state(self) -> Any:

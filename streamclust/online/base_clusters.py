@@ -19,16 +19,17 @@ _BASE = record(
     score="f8",
     sketch=("u1", 64),  # of its snippets, and of any that left since it was last joined
 )
+_LIMITS = record(capacity="i8", granularity="f8")
 
 
 class Bases(NamedTuple):
     bases: Table
     heap: Table
-    capacity: Array
+    limits: Array
 
 
-def new_bases() -> Bases:
-    return Bases(new_table(_BASE), new_table(np.int32), np.zeros(1, np.int64))
+def new_bases(granularity: float) -> Bases:
+    return Bases(new_table(_BASE), new_table(np.int32), np.array([(0, granularity)], _LIMITS))
 
 
 @kernel

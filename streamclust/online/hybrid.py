@@ -128,7 +128,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         return STALLED
     if topics.vectors.vectors.rows[slot].size == 0:
         return NONE
-    scale = (usual_cohesion(topics.totals) / 0.2) ** 0.3
+    scale = (usual_cohesion(topics.totals) / 0.2) ** 0.3 * topics.totals[0].strictness
     weigh(topics.vectors, slot)
     found = search(topics.features, topics.vectors, slot, FRONT)
     topic = _best_topic(topics, found, NONE, chance(topics.vectors, slot), _JOIN * scale)
@@ -159,5 +159,9 @@ class Hybrid(Partition):
 
     def _new_state(self) -> State:
         return State(
-            new_topics(), new_labeller(), new_splitter(), np.zeros(512, np.int32), np.zeros(1, _ROTA)
+            new_topics(self.settings.granularity),
+            new_labeller(),
+            new_splitter(),
+            np.zeros(512, np.int32),
+            np.zeros(1, _ROTA),
         )

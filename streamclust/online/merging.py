@@ -51,7 +51,7 @@ def merge_with_nearest(
     The larger topic, or else the older, keeps its id.
     """
     features, usual, best = state.features.clusters.rows, usual_cohesion(state.totals), NONE
-    own = features[topic]
+    own, threshold = features[topic], threshold ** (1 / state.totals[0].strictness)
     for neighbour in neighbours:
         other, link = features[neighbour], state.topics.rows[neighbour]
         if own.count and other.count and not (link.edited or state.topics.rows[topic].edited):

@@ -53,4 +53,4 @@ class SinglePass(Partition):
     _apply = staticmethod(driver(_add, _remove))
 
     def _new_state(self) -> State:
-        return State(new_topics(), new_labeller())
+        return State(new_topics(self.settings.granularity), new_labeller())

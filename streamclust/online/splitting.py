@@ -92,7 +92,7 @@ def split(state: Topics, splitter: Splitter, topic: int, threshold: float) -> bo
     below = count - above
     if min(above, below) < _SMALLEST_PART:
         return False
-    usual = usual_cohesion(state.totals)
+    usual, threshold = usual_cohesion(state.totals), threshold ** (1 / state.totals[0].strictness)
     if (
         affinity(across / (above * below), 2 * upper / above, above, 2 * lower / below, below, usual)
         >= threshold

@@ -210,7 +210,7 @@ def _join(state: State, corpus: Corpus, base: int, company: Array) -> None:
 def _promote(state: State, corpus: Corpus, node: int) -> None:
     """Make a node a base if there is room, or if it is clearly better than the weakest."""
     bases, nodes = state.groups.bases, state.groups.tree.nodes.rows
-    full = bases.bases.head[LIVE] >= bases.capacity[0]
+    full = bases.bases.head[LIVE] >= bases.limits[0].capacity
     bar = bases.bases.rows[weakest(bases)].score * _ADMISSION if full else 0.0
     if nodes[node].snippets * length_factor(nodes[node].depth) <= bar:  # Most fail this cheap bound.
         return
@@ -280,7 +280,8 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     ) or not admit(state.vectors, corpus, slot):
         return STALLED
     state.promised.rows[slot] = NONE
-    groups.bases.capacity[0] = 30 + state.vectors.totals[0].count ** 0.7
+    limits = groups.bases.limits[0]
+    limits.capacity = (30 + state.vectors.totals[0].count ** 0.7) * limits.granularity
     tree, bases, count = groups.tree, groups.bases.bases.rows, 0
     for node in tree.touched.rows[: insert(tree, slot, words)]:
         if tree.nodes.rows[node].base != NONE:
@@ -325,7 +326,13 @@ class Stc(Online):
 
     def _new_state(self) -> State:
         tree = new_suffix_tree(self.settings.phrase_words)
-        groups = Groups(tree, new_bases(), new_board(_PATIENCE), new_table(_GROUP), new_table(np.int32))
+        groups = Groups(
+            tree,
+            new_bases(self.settings.granularity),
+            new_board(_PATIENCE),
+            new_table(_GROUP),
+            new_table(np.int32),
+        )
         return State(groups, new_vectors(), new_labeller(), new_table(np.int64))
 
     def _parts(self) -> tuple[Board, Vectors]:
@@ -338,6 +345,14 @@ class Stc(Online):
 
     def home(self, slot: int) -> int:
         return self._home(self.groups, slot)
+
+    def homes(self, slots: list[int]) -> Array:
+        """From the best cluster's members last, which is far quicker than looking each snippet up."""
+        clusters, homes = self.board.clusters.rows, np.zeros(len(self.corpus.snippets.rows), np.int32)
+        rows = clusters["size"].nonzero()[0]
+        for row in rows[np.lexsort((-clusters["id"][rows], clusters["score"][rows]))].tolist():
+            homes[self.members(row)] = row
+        return homes[slots]
 
     def nearest(self, vector: dict[int, float]) -> int:
         """The cluster whose phrases hold the most of the vector's weight."""

@@ -48,7 +48,7 @@ _TOPIC = record(
     edited="i4",  # by a user; it is then neither merged nor split
     link="f8",  # scratch: similarity to the topic under review
 )
-_TOTALS = record(cohesion="f8", pairs="i8")
+_TOTALS = record(cohesion="f8", pairs="i8", strictness="f8")
 
 
 class Topics(NamedTuple):
@@ -60,17 +60,17 @@ class Topics(NamedTuple):
     topics: Table
     """By row of the board."""
     totals: Array
-    """Sums over all topics of `cohesion_sum` and of N - 1."""
+    """Sums over all topics of `cohesion_sum` and of N - 1, and the factor on every threshold."""
 
 
-def new_topics() -> Topics:
+def new_topics(granularity: float) -> Topics:
     return Topics(
         new_vectors(),
         new_features(),
         new_board(),
         new_table(_MEMBER),
         new_table(_TOPIC),
-        np.zeros(1, _TOTALS),
+        np.array([(0, 0, granularity**0.5)], _TOTALS),
     )
 
 
@@ -152,6 +152,7 @@ def most_similar(state: Topics, slot: int, depth: int, threshold: float) -> int:
     """The topic whose centroid has the greatest cosine, less chance, above `threshold`; or NONE."""
     features, ids = state.features, state.board.clusters.rows
     count, best = search(features, state.vectors, slot, depth), NONE
+    threshold *= state.totals[0].strictness
     expected = chance(state.vectors, slot)
     for i in range(count):
         topic = features.found.rows[i]

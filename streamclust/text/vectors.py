@@ -119,11 +119,16 @@ def weigh(vectors: Vectors, slot: int) -> None:
     """
     entries, count, square = entries_of(vectors, slot), vectors.totals[0].count, 0.0
     log_count = math.log(count + _PRIOR_SNIPPETS)
+    common, most = 0, 0.6 * (count + 8)
+    for entry in entries:
+        common += vectors.terms.rows[entry.term].holders > most
     for entry in entries:
         term = vectors.terms.rows[entry.term]
         focus = math.sqrt(math.sqrt(term.holders / (term.spread + 0.7)))
-        scarcity = min(1.0, 2.5 - 2.5 * term.holders / (count + 8))  # A word in most snippets acts as a query.
-        weight = entry.emphasis * (log_count - term.log_holders) * focus * scarcity * scarcity
+        weight = entry.emphasis * (log_count - term.log_holders) * focus
+        # One or two words in most snippets are a query that nobody declared. More are a story that dominates.
+        if common <= 2 and term.holders > most:
+            weight *= ((count + 8 - term.holders) / (count + 8 - most)) ** 2
         entry.weight = weight * _UNSHARED_EMPHASIS if term.holders == 1 else weight
         square += entry.weight * entry.weight
     scale = UNIT / math.sqrt(square)

@@ -165,3 +165,19 @@ def test_any_text_keeps_the_structures_whole(algorithm, changes):
         clusterer.add(text[3:], id=id, title=text[:3])
     clusterer.check_invariants()
     assert all(cluster.label.strip() for cluster in clusterer.clusters())
+
+
+def test_granularity_trades_size_for_number(algorithm, items):
+    numbers = []
+    for granularity in (0.3, 1, 3):
+        clusterer = Clusterer(algorithm, granularity=granularity)
+        clusterer.add_many(items)
+        numbers.append(len(clusterer.clusters()))
+    assert numbers[0] < numbers[1] < numbers[2]
+
+
+def test_homes_are_each_snippets_best_cluster(algorithm, items):
+    clusterer = Clusterer(algorithm, window=200)
+    clusterer.add_many(items)
+    clustering = clusterer.engine.clustering()
+    assert clustering.homes() == [clustering.home_id(id) or None for id in clusterer.engine.window.slots]

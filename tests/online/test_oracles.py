@@ -189,3 +189,12 @@ def test_long_texts_are_not_joined_by_the_words_that_all_have(algorithm):
     tallies = [Counter(int(id) % 6 for id in cluster.members) for cluster in clusterer.clusters()]
     pure = sum(max(tally.values()) for tally in tallies)
     assert pure >= 115 if algorithm == "hybrid" else len(tallies) >= 6  # The others keep their first guesses.
+
+
+def test_a_word_in_every_snippet_joins_none_but_a_dominant_story_stays_whole(recordings):
+    searched = Clusterer()
+    searched.add_many(recordings["search"])
+    assert max(cluster.size for cluster in searched.clusters()) < 0.5 * len(searched)
+    flooded = Clusterer()
+    flooded.add_many(f"{'River flood warning' * (n % 5 > 0)} a{n}x b{n}x" for n in range(1000))
+    assert [cluster.size for cluster in flooded.clusters()] == [800]

@@ -55,9 +55,7 @@ def tamper(directory, statement):
 
 @pytest.mark.parametrize("window", WINDOWS)
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_restarts_and_crashes_change_nothing(tmp_path, stream, algorithm, window, caplog, request):
-    if algorithm == "stc" and isinstance(window, timedelta):
-        request.applymarker(pytest.mark.xfail(reason="`typical` can name a slot that has been reused"))
+def test_restarts_and_crashes_change_nothing(tmp_path, stream, algorithm, window, caplog):
     settings = Settings(algorithms=(algorithm,), window=window, query="storm")
     unbroken, given = Engine(settings), []
     for n, start in enumerate(range(0, len(stream), 101)):
