@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
+from numbers import Integral
 
 from streamclust.errors import InputError
 
@@ -14,6 +15,7 @@ MAX_JSON_DEPTH = 64
 MAX_PHRASE_WORDS = 6
 
 DEFAULT_ALGORITHM = "hybrid"
+SIMILARITIES = ("cosine", "dice", "jaccard")
 STREAM_WINDOW = 100_000
 """The window of the commands that follow a stream."""
 
@@ -60,8 +62,19 @@ class Settings:
     """Above 1 for more and narrower topics, below 1 for fewer and broader ones."""
     phrase_words: int = 4
     """The longest phrase in the suffix tree."""
+    clusters: int | None = None
+    """How many a batch method makes. None lets it choose."""
+    similarity: str = SIMILARITIES[0]
+    """How the linkage methods compare two snippets."""
 
     def __post_init__(self) -> None:
+        count: object = self.clusters
+        if count is not None and (
+            isinstance(count, bool) or not isinstance(count, Integral) or int(count) < 1
+        ):
+            raise InputError(f"clusters is {count!r}. Use a whole number from 1 up, or leave it out.")
+        if self.similarity not in SIMILARITIES:
+            raise InputError(f"There is no similarity {self.similarity!r}. Use {', '.join(SIMILARITIES)}.")
         if not 0.1 <= self.granularity <= 10:
             raise InputError(f"The granularity is {self.granularity}. Use 0.1 (coarse) to 10 (fine).")
         if not 1 <= self.phrase_words <= MAX_PHRASE_WORDS:

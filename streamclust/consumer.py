@@ -103,11 +103,13 @@ class Consumer:
         self._cancel_readers()
 
     def reports(self) -> list[dict[str, Any]]:
-        """One report per algorithm. `finish_ms` leaves out time spent idle since the last arrival."""
-        start = self.clock.now()
-        reports = [clustering.report() for clustering in self.engine.clusterings]
-        finish = milliseconds(self._settled_in + self.clock.now() - start)
-        return [{**report, "lag_ms": self.lag.summary_ms(), "finish_ms": finish} for report in reports]
+        """One report per algorithm. `finish_ms` leaves out time spent idle, or on another's report."""
+        reports = []
+        for clustering in self.engine.clusterings:
+            start, report = self.clock.now(), clustering.report()
+            finish = milliseconds(self._settled_in + self.clock.now() - start)
+            reports.append({**report, "lag_ms": self.lag.summary_ms(), "finish_ms": finish})
+        return reports
 
     def _cancel_readers(self) -> None:
         for reader in self._readers:

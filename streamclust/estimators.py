@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from streamclust.config import DEFAULT_ALGORITHM
+from streamclust.config import DEFAULT_ALGORITHM, Settings
 from streamclust.engine import Clusterer
 from streamclust.engine.clusterer import Item, as_snippet
 from streamclust.errors import InputError
@@ -29,10 +29,13 @@ class TextClusterer:
         banned_labels: Iterable[str] = (),
         synonyms: Mapping[str, str] | None = None,
         granularity: float = 1.0,
+        clusters: int | None = None,
+        similarity: str = Settings.similarity,
     ) -> None:
         self.granularity = granularity
         self.algorithm, self.query, self.window, self.language = algorithm, query, window, language
         self.stop_words, self.banned_labels, self.synonyms = stop_words, banned_labels, synonyms
+        self.clusters, self.similarity = clusters, similarity
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.endswith("_")}

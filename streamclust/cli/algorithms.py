@@ -4,17 +4,17 @@ import sys
 
 import click
 
+from streamclust.batch import ALL_ALGORITHMS, METHODS
 from streamclust.config import DEFAULT_ALGORITHM
-from streamclust.online import ALGORITHMS
 
 
 @click.command()
 def algorithms() -> None:
-    """List the clustering algorithms."""
-    width = max(map(len, ALGORITHMS))
-    for name, algorithm in ALGORITHMS.items():
+    """List the clustering algorithms: the incremental ones, then the batch methods."""
+    width = max(map(len, ALL_ALGORITHMS))
+    for name, algorithm in ALL_ALGORITHMS.items():
         if sys.stdout.isatty():
-            default = " (default)" if name == DEFAULT_ALGORITHM else ""
-            click.echo(f"{click.style(name.ljust(width), bold=True)}  {algorithm.summary}{default}")
+            note = " (default)" if name == DEFAULT_ALGORITHM else " (batch)" if name in METHODS else ""
+            click.echo(f"{click.style(name.ljust(width), bold=True)}  {algorithm.summary}{note}")
         else:
             click.echo(name)

@@ -133,6 +133,9 @@ class LiveView:
 
     def _cluster_lines(self, clustering: "Clustering", rows: int, width: int) -> Iterator[Line]:
         """Each cluster's size, its growth in the last second, its label and its newest snippet."""
+        if not clustering.incremental:
+            yield [Segment(clustering.name, ACCENT), Segment("  runs when the input ends", DIM)]
+            return
         clusters = clustering.clusters(rows)
         top = f"top {len(clusters)} of " if len(clusters) < len(clustering) else ""
         yield [

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from streamclust.batch import ALL_ALGORITHMS, require_heeded
 from streamclust.cli.settings_file import read_settings
-from streamclust.config import DEFAULT_ALGORITHM, Settings, parse_window
+from streamclust.config import DEFAULT_ALGORITHM, SIMILARITIES, Settings, parse_window
 from streamclust.errors import InputError
 from streamclust.online import ALGORITHMS
 
@@ -45,7 +46,16 @@ clustering_options = _together(
         "algorithms",
         metavar="NAME",
         multiple=True,
-        help=f"{', '.join(ALGORITHMS)} or all. Repeat to run several. Default: {DEFAULT_ALGORITHM}.",
+        help=f"{', '.join(ALGORITHMS)}, all of those, or a batch method (see `streamclust algorithms`). "
+        f"Repeat to run several. Default: {DEFAULT_ALGORITHM}.",
+    ),
+    click.option(
+        "--clusters", metavar="N", type=int, help="How many a batch method makes. Default: it chooses."
+    ),
+    click.option(
+        "--similarity",
+        type=click.Choice(SIMILARITIES, case_sensitive=False),
+        help="How the linkage methods compare snippets. Default: cosine.",
     ),
     click.option("--query", "-q", help="The search that the snippets answer. Its words do not join them."),
     click.option("--window", metavar="SIZE", help="Keep a count of snippets (5000), a span (6h) or all."),
@@ -112,15 +122,17 @@ def settings_from(
         values |= read_settings(options["settings_file"])
     values |= {
         name: options[name]
-        for name in ("query", "window", "language", "granularity")
-        if options[name] is not None
+        for name in ("query", "window", "language", "granularity", "clusters", "similarity")
+        if options.get(name) is not None
     }
     for name in ("stop_words", "banned_labels"):
         values[name] = tuple(dict.fromkeys((*values.get(name, ()), *options[name])))
     values["synonyms"] = values.get("synonyms", {}) | dict(map(_synonym, options["synonyms"]))
     values["algorithms"] = _algorithms(options["algorithms"] or values.get("algorithms", ()))
     values["window"] = parse_window(values["window"])
-    return Settings(**values)
+    settings = Settings(**values)
+    require_heeded(settings)
+    return settings
 
 
 def _synonym(pair: str) -> tuple[str, str]:
@@ -133,7 +145,7 @@ def _synonym(pair: str) -> tuple[str, str]:
 def _algorithms(names: Sequence[str]) -> tuple[str, ...]:
     chosen: list[str] = []
     for name in map(str.lower, names):
-        if name != "all" and name not in ALGORITHMS:
-            raise InputError(f"There is no algorithm {name!r}. Use {', '.join(ALGORITHMS)} or all.")
+        if name != "all" and name not in ALL_ALGORITHMS:
+            raise InputError(f"There is no algorithm {name!r}. Use {', '.join(ALL_ALGORITHMS)} or all.")
         chosen += ALGORITHMS if name == "all" else [name]
     return tuple(dict.fromkeys(chosen)) or (DEFAULT_ALGORITHM,)

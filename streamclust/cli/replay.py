@@ -82,7 +82,7 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
 
     settings = settings_from(options, query=query, window=STREAM_WINDOW, recorded=source.settings)
     run = Run(settings, state=options.get("state"), record=options.get("record"))
-    if options["output_format"] == "jsonl":
+    if options["output_format"] == "jsonl" and run.consumer.engine.incremental:
         run.consumer.subscribers.append(AssignmentLines(run.consumer.engine))
         run.consume([source], pace, view="clusters" if leaves_terminal_free() else None)
     else:

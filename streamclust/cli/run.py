@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, ExitStack, closing
 from pathlib import Path
 from typing import Literal
 
+from streamclust.batch import require_fit
 from streamclust.cli.output import warn
 from streamclust.cli.signals import quitting_on_signal, stopping_on_signal
 from streamclust.config import Settings
@@ -42,6 +43,9 @@ class Run:
             self.consumer.engine.window.counts["read"], recorder.earlier if recorder else 0
         )
         self.consumer.subscribers.append(self._warn_about)
+        self.consumer.subscribers.append(
+            lambda _: require_fit(settings.algorithms, len(self.consumer.engine))
+        )
         self._rejected = 0
 
     def consume(self, sources: Sequence[Source], pace: Pace = as_read, *, view: View) -> None:

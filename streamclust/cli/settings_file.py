@@ -16,6 +16,8 @@ _EXAMPLES = {
     "synonyms": '{ car = "automobile" }',
     "granularity": "1.5",
     "phrase_words": "4",
+    "clusters": "12",
+    "similarity": '"dice"',
 }
 """Each setting, with a value of the type that it takes."""
 

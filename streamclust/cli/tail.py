@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from streamclust.batch import require_incremental
 from streamclust.cli.options import Command, clustering_options, settings_from, storage_options
 from streamclust.cli.output import leaves_terminal_free
 from streamclust.config import STREAM_WINDOW
@@ -45,6 +46,8 @@ def tail(**options: Any) -> None:
     from streamclust.sources.live.base import Options
 
     settings = settings_from(options, query=None, window=STREAM_WINDOW)
+    if not options["once"]:
+        require_incremental(settings.algorithms, "follow a source that never ends (--once ends it)")
     fields = FieldNames(*(options[f"{field}_field"] for field in FieldNames._fields))
     shared = Options(settings.query, fields, options["once"], options["interval"])
     sources = open_sources(options["sources"], shared)
@@ -56,7 +59,7 @@ def tail(**options: Any) -> None:
         raise InputError(f"{record} is both followed and recorded to. Record to another file.")
 
     run = Run(settings, state=options["state"], record=record)
-    if options["output_format"] == "jsonl":
+    if options["output_format"] == "jsonl" and run.consumer.engine.incremental:
         run.consumer.subscribers.append(AssignmentLines(run.consumer.engine))
         run.consume(sources, view="clusters" if leaves_terminal_free() else None)
     else:

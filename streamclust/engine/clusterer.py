@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
+from streamclust.batch import require_heeded
 from streamclust.config import DEFAULT_ALGORITHM, MAX_SNIPPET_BYTES, Settings, parse_window
 from streamclust.engine.display import as_html, as_text
 from streamclust.engine.engine import Engine
@@ -57,6 +58,9 @@ class Clusterer:
     `window` keeps only the latest snippets: a count, or a span of their own times ("6h" or a timedelta).
     A `granularity` of 2 gives finer topics, and one of 0.5 coarser ones.
     The words of `query` and `stop_words` join no snippets. `synonyms` maps words to those they count as.
+
+    A batch method, such as "kmeans", assigns nothing on arrival: it runs when clusters are next read, and
+    numbers them afresh. `clusters` sets its count, and `similarity` a linkage method's measure.
     """
 
     def __init__(
@@ -71,6 +75,8 @@ class Clusterer:
         synonyms: Mapping[str, str] | None = None,
         granularity: float = Settings.granularity,
         phrase_words: int = Settings.phrase_words,
+        clusters: int | None = None,
+        similarity: str = Settings.similarity,
     ) -> None:
         settings = Settings(
             algorithms=(algorithm,),
@@ -82,7 +88,10 @@ class Clusterer:
             synonyms=dict(synonyms or {}),
             granularity=granularity,
             phrase_words=phrase_words,
+            clusters=clusters,
+            similarity=similarity,
         )
+        require_heeded(settings)
         self.engine = Engine(settings)
         self._clustering = self.engine.clusterings[0]
 

@@ -4,16 +4,20 @@ import math
 import threading
 from bisect import bisect
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from streamclust.batch import METHODS
 from streamclust.engine.window import Window
 from streamclust.kernels.tables import NONE, Array
 from streamclust.online.base import Online
 from streamclust.records import Cluster, Explanation
 from streamclust.text.corpus import spelling, words_of
 from streamclust.text.vectors import snippet_vector
+
+if TYPE_CHECKING:
+    from streamclust.batch.runner import Batch
 
 _EXPLAINED_BY = 200
 """The members that a snippet is compared with to explain it."""
@@ -29,7 +33,8 @@ class Clustering:
     def __init__(self, name: str, algorithm: Online, window: Window, lock: threading.RLock) -> None:
         self.name, self.algorithm = name, algorithm
         self.window, self._lock = window, lock
-        self._rows = algorithm.board.clusters.rows
+        self.incremental = name not in METHODS
+        """If not, the first read after each change clusters the whole window."""
         self.names: dict[int, str] = {}
         """Labels that users gave, by cluster id."""
         self.muted: set[int] = set()
@@ -40,6 +45,13 @@ class Clustering:
 
     def __len__(self) -> int:
         return len(self._listed(muted=False))
+
+    @property
+    def _rows(self) -> Array:
+        if not self.incremental:
+            with self._lock:
+                cast("Batch", self.algorithm).refresh()
+        return self.algorithm.board.clusters.rows
 
     @property
     def last_id(self) -> int:
@@ -96,15 +108,15 @@ class Clustering:
     def row_of(self, cluster_id: int) -> int:
         """The row of a cluster of two or more, or NONE."""
         ids, row = self._rows["id"], self._row_of.get(cluster_id, NONE)
-        if ids.item(row) != cluster_id:
+        if row >= len(ids) or ids.item(row) != cluster_id:
             if len(self._row_of) > len(ids):
                 self._row_of.clear()
             row = self._row_of[cluster_id] = int((ids == cluster_id).argmax())
         return row if self._rows["size"].item(row) > 1 else NONE
 
     def home_id(self, id: str) -> int:
-        """The id of a snippet's best cluster, listed or not, or NONE."""
-        return self.id_of(self.algorithm.home(self.window.slot_of(id)))
+        """The id of a snippet's best cluster, listed or not, or NONE. A batch method is not run for this."""
+        return self.id_of(self.algorithm.home(self.window.slot_of(id))) if self.incremental else NONE
 
     def homes(self) -> list[int | None]:
         """`home_id`, or None, for each snippet in the window."""

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from streamclust.batch import require_incremental
 from streamclust.engine.clustering import Clustering
 from streamclust.errors import InputError
 from streamclust.kernels.tables import NONE
@@ -16,6 +17,7 @@ MAX_LABEL_LENGTH = 200
 
 def apply_edit(clustering: Clustering, edit: Edit) -> int:
     """Make an edit, or refuse it whole; return the id of the cluster that it results in."""
+    require_incremental([clustering.name], "keep edits")
     if edit.cluster is None:
         raise InputError(f"To {edit.action}, name a cluster.")
     row, algorithm = clustering.row_of(edit.cluster), clustering.algorithm

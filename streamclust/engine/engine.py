@@ -1,11 +1,13 @@
 """One window and one text pipeline, feeding one or more algorithms."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
+from streamclust.batch import METHODS, require_known
 from streamclust.config import Settings
 from streamclust.engine.clustering import Clustering
 from streamclust.engine.edits import annotate, annotations, apply_edit
@@ -15,15 +17,19 @@ from streamclust.online import ALGORITHMS
 from streamclust.online.base import Online
 from streamclust.records import Assignment, Copies, Edit, Snippet
 from streamclust.text.copies import find_originals
+from streamclust.text.corpus import Corpus
 from streamclust.text.markup import plain
 from streamclust.text.pipeline import Pipeline
 
 _new = tuple.__new__  # A named tuple's own constructor is a Python function, and several times slower.
 
 
-def find_algorithm(name: str) -> type[Online]:
-    if name not in ALGORITHMS:
-        raise InputError(f"There is no algorithm {name!r}. Use one of {', '.join(ALGORITHMS)}.")
+def find_algorithm(name: str) -> Callable[[Corpus, Settings], Online]:
+    require_known(name)
+    if name in METHODS:
+        from streamclust.batch.runner import Batch  # loads scipy
+
+        return partial(Batch, name)
     module, _, attribute = ALGORITHMS[name].target.partition(":")
     found: type[Online] = getattr(import_module(module), attribute)
     return found
@@ -42,6 +48,7 @@ class Engine:
             Clustering(name, algorithm(self.pipeline.corpus, settings), self.window, self.lock)
             for name, algorithm in algorithms.items()
         ]
+        self.incremental = all(clustering.incremental for clustering in self.clusterings)
         self._whole = True
         find_originals(self.pipeline.corpus, [])
 

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from streamclust.batch import require_incremental
 from streamclust.config import Settings
 from streamclust.engine import Engine, snapshot
 from streamclust.records import Assignment, Snippet
@@ -27,6 +28,7 @@ class State:
     """Opens a directory, or makes it. Within a `with` block, `commit` each batch that `engine` takes."""
 
     def __init__(self, directory: Path, settings: Settings) -> None:
+        require_incremental(settings.algorithms, "keep a state")
         with ExitStack() as stack:
             self._database = database = stack.enter_context(closing(Database(directory, create=True)))
             self._writer = stack.enter_context(ThreadPoolExecutor(1))
@@ -139,6 +141,7 @@ class State:
 
 def save(directory: Path, engine: Engine, cursors: dict[str, Any]) -> None:
     """Replace what the directory holds, all at once."""
+    require_incremental(engine.settings.algorithms, "keep a state")
     with closing(Database(directory, create=True)) as database:
         _facts(database)
         with engine.lock:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from streamclust.batch import METHODS
 from streamclust.cli.demo import SAMPLES
 from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.online import ALGORITHMS
@@ -28,7 +29,7 @@ def test_several_algorithms_give_a_list(run, save, rows):
 
 
 def test_algorithms_prints_bare_names_when_piped(run):
-    assert run("algorithms").out.splitlines() == list(ALGORITHMS)
+    assert run("algorithms").out.splitlines() == [*ALGORITHMS, *METHODS]
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -1,0 +1,68 @@
+"""The batch methods, which cluster the whole window at once. Importing this package loads none of them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from streamclust.config import Settings
+from streamclust.errors import InputError
+from streamclust.online import ALGORITHMS, Algorithm
+
+
+class Method(NamedTuple):
+    target: str
+    """Its function from a `Problem` to `Groups`, as `module:name`.
+
+    If the module has `load_kernels(corpus, settings)`, that is called before the first snippet arrives.
+    """
+    summary: str
+    pairwise: bool = False
+    """It holds the similarity of every pair of snippets, by the measure that the settings name."""
+
+
+METHODS = {
+    "kmeans": Method("streamclust.batch.kmeans:run", "Spherical k-means, seeded by k-means++"),
+}
+ALL_ALGORITHMS: dict[str, Algorithm | Method] = {**ALGORITHMS, **METHODS}
+
+MAX_PAIRWISE_SNIPPETS = 10_000
+"""Their similarities take 800 MB while they are being clustered."""
+
+
+def require_known(name: str) -> None:
+    if name not in ALL_ALGORITHMS:
+        raise InputError(f"There is no algorithm {name!r}. Use one of {', '.join(ALL_ALGORITHMS)}.")
+
+
+def require_fit(names: Iterable[str], snippets: int) -> None:
+    """Refuse more snippets than one of these algorithms can take."""
+    for name in names:
+        if snippets > MAX_PAIRWISE_SNIPPETS and name in METHODS and METHODS[name].pairwise:
+            raise InputError(
+                f"{name} compares every pair of snippets, so it takes at most {MAX_PAIRWISE_SNIPPETS:,}. "
+                "Use hybrid or buckshot, which scale, or set a smaller window."
+            )
+
+
+def require_incremental(names: Iterable[str], purpose: str) -> None:
+    """Refuse batch methods. `purpose` completes "it cannot ..."."""
+    for name in names:
+        if name in METHODS:
+            raise InputError(
+                f"{name} is a batch method that starts afresh whenever the input changes, so it cannot "
+                f"{purpose}. Use one of {', '.join(ALGORITHMS)}."
+            )
+
+
+def require_heeded(settings: Settings) -> None:
+    """Refuse a cluster count or similarity measure that every chosen algorithm would ignore."""
+    for name in settings.algorithms:
+        require_known(name)
+    methods = [METHODS[name] for name in settings.algorithms if name in METHODS]
+    if settings.clusters is not None and not methods:
+        raise InputError(
+            f"A number of clusters cannot be set for {', '.join(settings.algorithms)}. "
+            "Leave it out, or use a batch method such as kmeans."
+        )
+    if settings.similarity != Settings.similarity and not any(method.pairwise for method in methods):
+        pairwise = ", ".join(name for name, method in METHODS.items() if method.pairwise)
+        raise InputError(f"Only {pairwise} take a similarity. Leave it out, or use one of those.")

@@ -1,0 +1,91 @@
+"""Rows against centres: the steps that the partitioning methods share.
+
+Similarities go through an inverted file, so a row meets only the centres that it shares a term with.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from streamclust.batch.problem import OUT, Matrix, Problem, members_of, sums, unit_rows
+from streamclust.config import Settings
+from streamclust.kernels.jit import load
+from streamclust.kernels.tables import Array
+from streamclust.text.corpus import Corpus
+
+SEED = 0
+MOST_ROUNDS = 30
+
+Lines = tuple[Array, Array, Array]
+"""A compressed matrix: where each row (or column) starts, then the indices and weights."""
+
+
+def lines(matrix: Any) -> Lines:
+    return (
+        matrix.indptr.astype(np.int32, copy=False),
+        matrix.indices.astype(np.int32, copy=False),
+        matrix.data,
+    )
+
+
+def _nearest(rows: Lines, postings: Lines, dots: Array, homes: Array) -> None:
+    starts, terms, weights = rows
+    firsts, centres, centre_weights = postings
+    for row in range(len(homes)):
+        for i in range(starts[row], starts[row + 1]):
+            for j in range(firsts[terms[i]], firsts[terms[i] + 1]):
+                dots[centres[j]] += weights[i] * centre_weights[j]
+        best, most = OUT, 0.0
+        for centre in range(len(dots)):
+            if dots[centre] > most:
+                best, most = centre, dots[centre]
+            dots[centre] = 0.0
+        homes[row] = best
+
+
+def nearest(matrix: Matrix, centres: Matrix) -> Array:
+    """The centre with the greatest dot product for each row, or OUT if it shares no term with any."""
+    homes = np.empty(matrix.shape[0], np.int64)
+    arguments = lines(matrix), lines(centres.tocsc()), np.zeros(centres.shape[0]), homes
+    load(_nearest, *arguments)(*arguments)
+    return homes
+
+
+def move_to_nearest(matrix: Matrix, members: list[Array], rounds: int = MOST_ROUNDS) -> list[Array]:
+    """Lloyd's iteration on the sphere: each row joins the nearest centroid, until none moves."""
+    before = None
+    for _ in range(rounds):
+        homes = nearest(matrix, unit_rows(sums(matrix, members)))
+        if before is not None and np.array_equal(homes, before):
+            break
+        members, before = members_of(homes), homes
+    return members
+
+
+def spread_seeds(matrix: Matrix, count: int) -> list[Array]:
+    """Greedy k-means++: of a few rows drawn by their distance from the seeds, take the one that helps most.
+
+    There are fewer than `count` seeds if there are fewer distinct rows.
+    """
+    random, postings = np.random.default_rng(SEED), matrix.T.tocsr()
+    closest, seeds = np.zeros(matrix.shape[0]), list[Array]()
+    while len(seeds) < count:
+        odds = np.where(closest < 1 - 1e-9, 1 - closest, 0).cumsum()
+        if not odds[-1]:
+            break
+        drawn = odds.searchsorted(random.random(2 + int(math.log(count))) * odds[-1], "right")
+        reached = np.maximum((matrix[drawn] @ postings).toarray(), closest)
+        best = reached.sum(axis=1).argmax()
+        closest = reached[best]
+        seeds.append(drawn[best : best + 1])
+    return seeds
+
+
+def wanted(problem: Problem) -> int:
+    """The number of clusters to start from."""
+    return problem.clusters or math.ceil(math.sqrt(len(problem.slots)) * problem.settings.granularity)
+
+
+def load_kernels(corpus: Corpus, settings: Settings) -> None:
+    nearest(Matrix((1, 1)), Matrix((1, 1)))
