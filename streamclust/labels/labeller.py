@@ -20,7 +20,7 @@ CANDIDATES = 3 * SAMPLE
 _STRIDE = 97
 """A prime above CANDIDATES. Stepping by it visits them all, out of order."""
 _RUNNERS_UP = 2
-_INCUMBENCY = 1.2
+_INCUMBENCY = 1.12
 """How much better than a label its rival has to be, so that labels do not flicker."""
 _SPELLING = record(key="i8", start="i4", end="i4", votes="f8")
 

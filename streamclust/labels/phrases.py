@@ -4,7 +4,6 @@ Phrases grow a word at a time, and only where both shorter phrases inside them r
 part of the sample's suffix tree that can hold a label, built without the rest.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -162,7 +161,7 @@ def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voice
         if kind >= WEAK:
             inside = min(1.0, phrase.voices / voices * size / vectors.terms.rows[last.term].holders)
             say = 0.15 if kind == WEAK else 0.3 if kind == NUMBER else phrase.words
-            phrase.value = say * math.sqrt(inside * phrase.voices / voices)
+            phrase.value = say * inside**0.2 * (phrase.voices / voices) ** 0.75
     for p in range(count - 1, 0, -1):
         phrase = phrases[p]
         if phrase.voices < least:
@@ -175,8 +174,8 @@ def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voice
         phrases[phrase.tail].longer = max(phrases[phrase.tail].longer, longer)
         if whole and phrase.length <= LONGEST:
             # The words' values carry their own frequency, so a phrase needs only a few occurrences.
-            score = phrase.value * math.sqrt(math.sqrt(phrase.voices - 0.9 * (least > 1)))
-            score *= 1 + 0.2 * phrase.titles / phrase.voices
+            score = phrase.value * (phrase.voices - 0.5) ** 0.2
+            score *= 1 + 0.3 * phrase.titles / phrase.voices
             if first.flags & KIND == NEUTRAL or last.flags & KIND == NEUTRAL:
                 score *= 1.13  # "Atari Jaguar" reads better than "Atari"
             if phrase.longer >= 0.85 * phrase.voices or (first.flags | spots[end].flags) & HYPHEN:
