@@ -129,6 +129,8 @@ def weigh(vectors: Vectors, slot: int) -> None:
         # One or two words in most snippets are a query that nobody declared. More are a story that dominates.
         if common <= 2 and term.holders > most:
             weight *= ((count + 8 - term.holders) / (count + 8 - most)) ** 2
+        elif 2 * common > len(entries) and term.holders > most:  # It says little else, so they have to count.
+            weight = max(weight, 0.25 * entry.emphasis * log_count)
         entry.weight = weight * _UNSHARED_EMPHASIS if term.holders == 1 else weight
         square += entry.weight * entry.weight
     scale = UNIT / math.sqrt(square)

@@ -134,6 +134,12 @@ def test_ten_thousand_identical_texts(algorithm):
     assert [(c.label, c.size) for c in clusterer.clusters()] == [("Harbour bridge closed", 10_000)]
 
 
+def test_near_identical_texts(algorithm):
+    clusterer = Clusterer(algorithm)
+    clusterer.add_many(f"Harbour bridge closed to traffic, ticket x{n}y" for n in range(5000))
+    assert [cluster.size for cluster in clusterer.clusters()] == [5000]
+
+
 def test_one_word_repeated(algorithm):
     clusterer = Clusterer(algorithm, window=2)
     clusterer.add_many(["buffalo " * 100_000, "buffalo " * 100_000, "buffalo herd"])
