@@ -20,7 +20,24 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "kmeans": Method("streamclust.batch.kmeans:run", "Spherical k-means, seeded by k-means++"),
+    "kmeans": Method("streamclust.batch.kmeans:kmeans", "Spherical k-means, seeded by k-means++"),
+    "bisecting-kmeans": Method(
+        "streamclust.batch.kmeans:bisecting", "Halves the largest cluster again and again"
+    ),
+    "kmedoids": Method("streamclust.batch.kmeans:kmedoids", "Gathers snippets round the most central ones"),
+    "single-link": Method("streamclust.batch.linkage:single", "Merges by the closest pair", pairwise=True),
+    "complete-link": Method(
+        "streamclust.batch.linkage:complete", "Merges by the farthest pair", pairwise=True
+    ),
+    "group-average": Method("streamclust.batch.linkage:average", "Merges by the mean pair", pairwise=True),
+    "buckshot": Method(
+        "streamclust.batch.scatter_gather:buckshot", "Group average on a sample, then assigns"
+    ),
+    "fractionation": Method(
+        "streamclust.batch.scatter_gather:fractionation", "Group average in sorted buckets"
+    ),
+    "refractionation": Method("streamclust.batch.scatter_gather:refractionation", "Fractionation, repeated"),
+    "stc-buckshot": Method("streamclust.batch.stc_buckshot:run", "Buckshot seeded by the suffix tree"),
 }
 ALL_ALGORITHMS: dict[str, Algorithm | Method] = {**ALGORITHMS, **METHODS}
 

@@ -4,29 +4,15 @@ Similarities go through an inverted file, so a row meets only the centres that i
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from streamclust.batch.problem import OUT, Matrix, Problem, members_of, sums, unit_rows
-from streamclust.config import Settings
+from streamclust.batch.problem import OUT, Lines, Matrix, lines, members_of, sums, unit_rows
 from streamclust.kernels.jit import load
 from streamclust.kernels.tables import Array
-from streamclust.text.corpus import Corpus
 
 SEED = 0
 MOST_ROUNDS = 30
-
-Lines = tuple[Array, Array, Array]
-"""A compressed matrix: where each row (or column) starts, then the indices and weights."""
-
-
-def lines(matrix: Any) -> Lines:
-    return (
-        matrix.indptr.astype(np.int32, copy=False),
-        matrix.indices.astype(np.int32, copy=False),
-        matrix.data,
-    )
 
 
 def _nearest(rows: Lines, postings: Lines, dots: Array, homes: Array) -> None:
@@ -80,12 +66,3 @@ def spread_seeds(matrix: Matrix, count: int) -> list[Array]:
         closest = reached[best]
         seeds.append(drawn[best : best + 1])
     return seeds
-
-
-def wanted(problem: Problem) -> int:
-    """The number of clusters to start from."""
-    return problem.clusters or math.ceil(math.sqrt(len(problem.slots)) * problem.settings.granularity)
-
-
-def load_kernels(corpus: Corpus, settings: Settings) -> None:
-    nearest(Matrix((1, 1)), Matrix((1, 1)))

@@ -1,6 +1,7 @@
 """What a batch method is given, and what it returns."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,6 +13,8 @@ from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors, tf_idf
 
 Matrix: TypeAlias = csr_array
+Lines = tuple[Array, Array, Array]
+"""A matrix as kernels take it: where each row (or column) starts, then the indices and weights."""
 OUT = -1
 """In an array of `homes`, which gives each row the number of its group: a row that is in none."""
 
@@ -72,6 +75,14 @@ def pose(corpus: Corpus, vectors: Vectors, settings: Settings) -> Problem:
     return Problem(matrix, slots, terms, corpus, clusters, settings)
 
 
+def lines(matrix: Matrix) -> Lines:
+    return (
+        matrix.indptr.astype(np.int32, copy=False),
+        matrix.indices.astype(np.int32, copy=False),
+        matrix.data,
+    )
+
+
 def lengths(matrix: Matrix) -> Array:
     """Of each row."""
     rows = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
@@ -93,7 +104,15 @@ def sums(matrix: Matrix, members: list[Array]) -> Matrix:
 def members_of(homes: Array) -> list[Array]:
     """The rows of each group that has any, by ascending group number."""
     rows = homes.argsort(kind="stable")[np.count_nonzero(homes == OUT) :]
-    return np.split(rows, np.flatnonzero(np.diff(homes[rows])) + 1) if len(rows) else []
+    bounds = np.flatnonzero(np.diff(homes[rows], prepend=OUT, append=OUT)).tolist()
+    return [rows[start:end] for start, end in pairwise(bounds)]
+
+
+def follow(parents: Array) -> Array:
+    """The root of each node in a forest whose roots are their own parents."""
+    while not np.array_equal(parents, above := parents[parents]):
+        parents = above
+    return parents
 
 
 def as_groups(members: list[Array]) -> Groups:

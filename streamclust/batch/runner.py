@@ -8,6 +8,7 @@ import numpy as np
 
 from streamclust.batch import METHODS, require_fit
 from streamclust.batch.problem import Groups, Problem, lengths, pose, sums
+from streamclust.batch.refining import load_refining
 from streamclust.config import Settings
 from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.maps import crowded, rehash
@@ -43,6 +44,7 @@ class Batch(Online):
         super().__init__(corpus, settings)
         path, _, function = METHODS[name].target.partition(":")
         module = import_module(path)
+        load_refining()
         if hasattr(module, "load_kernels"):
             module.load_kernels(corpus, settings)
         self._name = name

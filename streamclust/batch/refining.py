@@ -1,0 +1,67 @@
+"""Scatter/Gather's refinements (Cutting, Karger, Pedersen and Tukey, 1992): move to nearest, split, join.
+
+They also settle how many clusters there are. A method starts with too many, and those that belong together
+are joined.
+"""
+
+import math
+
+import numpy as np
+
+from streamclust.batch.centres import SEED, move_to_nearest, nearest
+from streamclust.batch.halving import Halver
+from streamclust.batch.joining import LARGEST_BUCKET, join, load_joining
+from streamclust.batch.problem import Matrix, Problem
+from streamclust.kernels.tables import Array
+from streamclust.text.vectors import CHANCE_LENGTH
+
+_TIE = 0.095
+"""Divided by the root of a text's number of terms, since one shared word counts for more in short ones."""
+_MOST_CHANCE = 0.1
+
+
+def wanted(problem: Problem) -> int:
+    """The number of clusters to start from."""
+    generous = 2 * math.sqrt(len(problem.slots)) * max(problem.settings.granularity, 1)
+    return problem.clusters or min(int(generous), len(problem.slots) // 2, LARGEST_BUCKET)
+
+
+def related(problem: Problem) -> float:
+    """The mean similarity above which two groups are one topic.
+
+    Long texts all resemble each other a little, so for them it rises with the mean over all pairs.
+    """
+    count, total = len(problem.slots), np.bincount(problem.matrix.indices, problem.matrix.data)
+    usual = (np.square(total).sum() - count) / (count * (count - 1))
+    terms = problem.matrix.nnz / count
+    chance = min(usual, _MOST_CHANCE) / (1 + (2 * CHANCE_LENGTH / terms) ** 3)
+    return min((_TIE / math.sqrt(terms) + chance) * problem.settings.granularity, 0.9)
+
+
+def largest(members: list[Array], count: int) -> list[Array]:
+    return sorted(members, key=len, reverse=True)[:count]
+
+
+def split(problem: Problem, members: list[Array]) -> list[Array]:
+    """Halve each group whose halves are not related."""
+    halve, below = Halver(problem.matrix, np.random.default_rng(SEED)), related(problem)
+    return [half for rows in members for half in halve(rows, below)]
+
+
+def join_related(problem: Problem, members: list[Array]) -> list[Array]:
+    """Join groups until none are related, or until there are as many as the user asked for."""
+    if problem.clusters:
+        return largest(join(problem.matrix, members, problem.clusters), problem.clusters)
+    return join(problem.matrix, members, least=related(problem))
+
+
+def refine(problem: Problem, seeds: list[Array]) -> list[Array]:
+    """Turn seeds, which may be a sample, into clusters of all rows."""
+    members = move_to_nearest(problem.matrix, largest(seeds, wanted(problem)), rounds=2)
+    return move_to_nearest(problem.matrix, join_related(problem, split(problem, members)), rounds=2)
+
+
+def load_refining() -> None:
+    nearest(Matrix((1, 1)), Matrix((1, 1)))
+    Halver(Matrix((1, 1)), np.random.default_rng(SEED))
+    load_joining()
