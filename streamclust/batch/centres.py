@@ -7,12 +7,14 @@ import math
 
 import numpy as np
 
-from streamclust.batch.problem import OUT, Lines, Matrix, lines, members_of, sums, unit_rows
+from streamclust.batch.problem import OUT, Lines, Matrix, lines, members_of
 from streamclust.kernels.jit import load
 from streamclust.kernels.tables import Array
 
 SEED = 0
 MOST_ROUNDS = 30
+_SETTLED = 0.01
+"""The share of rows that may still be moving when k-means stops."""
 
 
 def _nearest(rows: Lines, postings: Lines, dots: Array, homes: Array) -> None:
@@ -38,15 +40,43 @@ def nearest(matrix: Matrix, centres: Matrix) -> Array:
     return homes
 
 
+def _centroids(columns: Lines, homes: Array, postings: Lines, totals: Array, squares: Array) -> None:
+    """Fill `postings` with the groups' unit centroids, term by term. `totals` is zero before and after."""
+    starts, rows, weights = columns
+    firsts, centres, centre_weights = postings
+    used = 0
+    for term in range(len(starts) - 1):
+        for i in range(starts[term], starts[term + 1]):
+            home = homes[rows[i]]
+            if home != OUT:
+                centres[used] = home
+                used += totals[home] == 0
+                totals[home] += weights[i]
+        for j in range(firsts[term], used):
+            centre_weights[j], totals[centres[j]] = totals[centres[j]], 0.0
+            squares[centres[j]] += centre_weights[j] ** 2
+        firsts[term + 1] = used
+    for centre in range(len(squares)):
+        squares[centre] = 1 / math.sqrt(squares[centre])
+    for j in range(used):
+        centre_weights[j] *= squares[centres[j]]
+
+
 def move_to_nearest(matrix: Matrix, members: list[Array], rounds: int = MOST_ROUNDS) -> list[Array]:
-    """Lloyd's iteration on the sphere: each row joins the nearest centroid, until none moves."""
-    before = None
+    """Lloyd's iteration on the sphere: each row joins the nearest centroid, until hardly any moves."""
+    rows, columns, dots = lines(matrix), lines(matrix.tocsc()), np.zeros(len(members))
+    postings = np.zeros_like(columns[0]), np.empty_like(columns[1]), np.empty_like(columns[2])
+    homes = np.full(matrix.shape[0], OUT, np.int64)
+    for home, chosen in enumerate(members):
+        homes[chosen] = home
+    centroids = load(_centroids, columns, homes, postings, dots, dots)
     for _ in range(rounds):
-        homes = nearest(matrix, unit_rows(sums(matrix, members)))
-        if before is not None and np.array_equal(homes, before):
+        centroids(columns, homes, postings, dots, np.zeros(len(members)))
+        before = homes.copy()
+        load(_nearest, rows, postings, dots, homes)(rows, postings, dots, homes)
+        if np.count_nonzero(homes != before) <= _SETTLED * len(homes):
             break
-        members, before = members_of(homes), homes
-    return members
+    return members_of(homes)
 
 
 def spread_seeds(matrix: Matrix, count: int) -> list[Array]:

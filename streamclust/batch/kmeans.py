@@ -35,7 +35,9 @@ def bisecting(problem: Problem) -> Groups:
     members = whole + [rows for _, _, rows in waiting]
     if not problem.clusters:
         members = move_to_nearest(problem.matrix, join_related(problem, members), rounds=2)
-    return as_groups(members)
+    # Halving has to put every row somewhere. One that is similar only to itself is left out again.
+    fits = _fits(problem.matrix, members)
+    return as_groups([rows[fit > 1] for rows, fit in zip(members, fits, strict=True)])
 
 
 def kmedoids(problem: Problem) -> Groups:
@@ -47,21 +49,19 @@ def kmedoids(problem: Problem) -> Groups:
 def _around_medoids(matrix: Matrix, members: list[Array]) -> list[Array]:
     medoids = None
     for _ in range(MOST_ROUNDS):
-        medoids, before = _medoids(matrix, members), medoids
+        before, fits = medoids, _fits(matrix, members)
+        medoids = [rows[fit.argmax()] for rows, fit in zip(members, fits, strict=True)]
         if medoids == before:
             break
         members = members_of(nearest(matrix, matrix[medoids]))
     return members
 
 
-def _medoids(matrix: Matrix, members: list[Array]) -> list[int]:
-    """A row's summed cosine to its group is its dot product with the group's sum, so no pairs are needed."""
+def _fits(matrix: Matrix, members: list[Array]) -> list[Array]:
+    """Each row's summed cosine to its group. That is its dot product with their sum, so no pairs are needed."""
     totals, sizes = sums(matrix, members), [len(rows) for rows in members]
     totals.sort_indices()
     held = matrix[np.concatenate(members)]
     groups = np.repeat(np.repeat(np.arange(len(members)), sizes), np.diff(held.indptr))
     fits = np.add.reduceat(held.data * totals[groups, held.indices], held.indptr[:-1]).round(9)
-    return [
-        int(rows[fit.argmax()])
-        for rows, fit in zip(members, np.split(fits, np.cumsum(sizes)[:-1]), strict=True)
-    ]
+    return np.split(fits, np.cumsum(sizes)[:-1])

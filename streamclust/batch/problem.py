@@ -76,11 +76,8 @@ def pose(corpus: Corpus, vectors: Vectors, settings: Settings) -> Problem:
 
 
 def lines(matrix: Matrix) -> Lines:
-    return (
-        matrix.indptr.astype(np.int32, copy=False),
-        matrix.indices.astype(np.int32, copy=False),
-        matrix.data,
-    )
+    """Unsigned, which spares kernels a test for a negative index at every step."""
+    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data
 
 
 def lengths(matrix: Matrix) -> Array:

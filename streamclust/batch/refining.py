@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from streamclust.batch.centres import SEED, move_to_nearest, nearest
+from streamclust.batch.centres import SEED, move_to_nearest
 from streamclust.batch.halving import Halver
 from streamclust.batch.joining import LARGEST_BUCKET, join, load_joining
 from streamclust.batch.problem import Matrix, Problem
@@ -23,7 +23,7 @@ _MOST_CHANCE = 0.1
 def wanted(problem: Problem) -> int:
     """The number of clusters to start from."""
     generous = 2 * math.sqrt(len(problem.slots)) * max(problem.settings.granularity, 1)
-    return problem.clusters or min(int(generous), len(problem.slots) // 2, LARGEST_BUCKET)
+    return problem.clusters or min(int(generous), len(problem.slots), LARGEST_BUCKET)
 
 
 def related(problem: Problem) -> float:
@@ -38,7 +38,7 @@ def related(problem: Problem) -> float:
     return min((_TIE / math.sqrt(terms) + chance) * problem.settings.granularity, 0.9)
 
 
-def largest(members: list[Array], count: int) -> list[Array]:
+def largest(members: list[Array], count: int | None) -> list[Array]:
     return sorted(members, key=len, reverse=True)[:count]
 
 
@@ -49,19 +49,24 @@ def split(problem: Problem, members: list[Array]) -> list[Array]:
 
 
 def join_related(problem: Problem, members: list[Array]) -> list[Array]:
-    """Join groups until none are related, or until there are as many as the user asked for."""
-    if problem.clusters:
-        return largest(join(problem.matrix, members, problem.clusters), problem.clusters)
-    return join(problem.matrix, members, least=related(problem))
+    """Join groups until none are related, or until there are as many as the user asked for.
+
+    If that leaves too many, the largest are kept. Joining on would give one huge group and a few outliers.
+    """
+    return largest(join(problem.matrix, members, problem.clusters or 1, related(problem)), problem.clusters)
 
 
-def refine(problem: Problem, seeds: list[Array]) -> list[Array]:
-    """Turn seeds, which may be a sample, into clusters of all rows."""
-    members = move_to_nearest(problem.matrix, largest(seeds, wanted(problem)), rounds=2)
+def grow(
+    problem: Problem, parts: list[Array], bucket: int = LARGEST_BUCKET, presorted: bool = False
+) -> list[Array]:
+    """Join `parts`, which need not cover the rows, into seeds; then refine those into clusters of all rows."""
+    count = wanted(problem)
+    seeds = join(problem.matrix, parts, count, related(problem), bucket=bucket, presorted=presorted)
+    members = move_to_nearest(problem.matrix, largest(seeds, count), rounds=2)
     return move_to_nearest(problem.matrix, join_related(problem, split(problem, members)), rounds=2)
 
 
 def load_refining() -> None:
-    nearest(Matrix((1, 1)), Matrix((1, 1)))
+    move_to_nearest(Matrix((1, 1)), [])
     Halver(Matrix((1, 1)), np.random.default_rng(SEED))
     load_joining()

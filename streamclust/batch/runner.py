@@ -13,7 +13,7 @@ from streamclust.config import Settings
 from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.maps import crowded, rehash
 from streamclust.kernels.tables import LIVE, NONE, Array, enlarge
-from streamclust.labels.board import LABEL_BYTES, Board, ban, new_board
+from streamclust.labels.board import LABEL_BYTES, Board, ban, new_board, unname
 from streamclust.labels.labeller import CANDIDATES, label, new_labeller
 from streamclust.online.base import STALLED, Online, driver
 from streamclust.text.corpus import Corpus
@@ -51,6 +51,7 @@ class Batch(Online):
         self._method: Callable[[Problem], Groups] = getattr(module, function)
         self._labeller = new_labeller()
         self._label = load(label, self._labeller, self.board, corpus, self.vectors, 0, 0)
+        self._unname = load(unname, self.board, 0)
         self._stale = True
 
     def _new_state(self) -> Vectors:
@@ -102,6 +103,8 @@ class Batch(Online):
             offered = min(len(slots), CANDIDATES)
             self._labeller.candidates[:offered] = slots[np.arange(offered) * len(slots) // offered]
             self._label(self._labeller, board, self.corpus, self.vectors, row, offered)
+            if row in own:  # The labeller's choice is only a runner-up, and stays free for others.
+                self._unname(board, row)
         for row, text in own.items():
             lines = (text + rows["text"][row].tobytes())[:LABEL_BYTES]
             rows["text"][row] = list(lines[: lines.rindex(b"\n") + 1].ljust(LABEL_BYTES, b"\0"))

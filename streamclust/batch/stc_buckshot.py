@@ -2,9 +2,8 @@
 
 from array import array
 
-from streamclust.batch.joining import join
 from streamclust.batch.problem import OUT, Groups, Problem, as_groups, members_of
-from streamclust.batch.refining import refine, wanted
+from streamclust.batch.refining import grow
 from streamclust.config import Settings
 from streamclust.kernels.tables import NONE
 from streamclust.online.stc import Stc
@@ -16,7 +15,7 @@ def run(problem: Problem) -> Groups:
     stc.apply(array("i", slots))
     homes = stc.homes(slots)
     homes[homes == NONE] = OUT
-    return as_groups(refine(problem, join(problem.matrix, members_of(homes), wanted(problem))))
+    return as_groups(grow(problem, members_of(homes)))
 
 
 def load_kernels(corpus: Corpus, settings: Settings) -> None:

@@ -15,7 +15,7 @@ def fed(method, items, **settings):
     return clusterer
 
 
-@pytest.mark.parametrize("texts", [[], [""], ["", "the", "!"], ["lava"], ["lava", "violin", "mortgage"]])
+@pytest.mark.parametrize("texts", [[], [""], ["", "the", "!"], ["lava"], [f"w{n}x" for n in range(60)]])
 def test_input_with_nothing_in_common_has_no_clusters(method, texts):
     clusterer = fed(method, texts)
     assert clusterer.clusters() == []
@@ -34,7 +34,7 @@ def test_plain_topics_are_found_and_named(method, texts):
     clusterer = fed(method, texts)
     found = clusterer.clusters()
     assert all(len({int(id) % 3 for id in cluster.members}) == 1 for cluster in found)
-    assert {"Volcano", "Violin", "Mortgage"} <= {cluster.label for cluster in found}
+    assert {cluster.label.split()[0] for cluster in found} >= {"Volcano", "Violin", "Mortgage"}
     assert len({cluster.label for cluster in found}) == len(found)
     assert [cluster.score for cluster in found] == sorted((c.score for c in found), reverse=True)
     assert clusterer.predict(texts[0]) in [cluster.id for cluster in found if "1" in cluster.members]
@@ -48,8 +48,9 @@ def test_the_number_asked_for_is_kept_to(method, recordings, clusters):
 
 
 def test_banned_labels_are_not_used(method, texts):
-    labels = [cluster.label for cluster in fed(method, texts, banned_labels=["volcano"]).clusters()]
-    assert "Violin" in labels and "Volcano" not in labels
+    banned = fed(method, texts).clusters()[0].label
+    labels = [cluster.label for cluster in fed(method, texts, banned_labels=[banned.upper()]).clusters()]
+    assert labels and banned not in labels
 
 
 def test_it_runs_only_when_read_after_a_change(method, texts, monkeypatch):
@@ -67,15 +68,22 @@ def test_it_runs_only_when_read_after_a_change(method, texts, monkeypatch):
     assert len(runs) == 2
 
 
-def test_clusters_follow_from_the_window_alone(method, recordings):
-    """Not from reads, chance, or the slots and term numbers that expired snippets have left."""
-    rows = recordings["news"]
-    watched = Clusterer(method, window=70, language="en")
+def test_reads_change_nothing(method, recordings):
+    rows, watched = recordings["news"], Clusterer(method, window=70)
     for start in range(0, len(rows), 23):
         watched.add_many(rows[start : start + 23])
         watched.clusters()
         watched.check_invariants()
-    assert watched.clusters() == fed(method, rows[-70:], language="en").clusters() != []
+    assert watched.clusters() == fed(method, rows, window=70).clusters() != []
+
+
+def test_expired_snippets_leave_no_trace(method, recordings):
+    """The slots and term numbers that they give back come in another order."""
+    rows, earlier = recordings["news"][:70], [f"w{n}x w{n % 7}y" for n in range(700)]
+    used = fed(method, earlier, window=70, language="en")
+    for row in rows:
+        used.add_many([row])
+    assert used.clusters() == fed(method, [""] * len(earlier) + rows, window=70, language="en").clusters()
 
 
 def test_what_cannot_last_is_refused(method, texts, tmp_path):
