@@ -78,7 +78,7 @@ def test_explain(run, save, rows):
         ("cluster numbers.jsonl", "text"),
         ("cluster", "FILE"),
         ("clutser rows.jsonl", "clutser"),
-        ("cluster rows.jsonl --algorithm kmeans", "hybrid"),
+        ("cluster rows.jsonl --algorithm magic", "hybrid"),
         ("cluster rows.jsonl --language klingon", "klingon"),
         ("cluster rows.jsonl --format xml", "csv"),
         ("cluster rows.jsonl --window 0", "window"),
