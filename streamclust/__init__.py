@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from streamclust.errors import InputError, StreamclustError
-from streamclust.records import Assignment, Cluster, Copies, Explanation, Snippet
+from streamclust.records import Assignment, Cluster, Copies, Event, Explanation, Snippet
 
 if TYPE_CHECKING:
     from streamclust.estimators import TextClusterer
@@ -17,6 +17,7 @@ __all__ = [
     "Cluster",
     "Clusterer",
     "Copies",
+    "Event",
     "Explanation",
     "InputError",
     "Snippet",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.metrics.lag import LagHistogram, milliseconds
 from streamclust.pacing import Arrival, Clock, Pace, as_read
-from streamclust.records import Assignment
+from streamclust.records import Assignment, Edit
 from streamclust.sources.bookmark import Bookmarked
 from streamclust.sources.protocol import Batch, Rejected, Source
 
@@ -56,6 +56,7 @@ class Consumer:
         """Called in order after each batch is durable. A slow one delays later snippets."""
         self.lag = LagHistogram()
         self.stopped = False
+        self._failure: Exception | None = None
         self._readers: list[asyncio.Task[None]] = []
         self._settled_in = 0.0  # from the latest arrival until it was published
 
@@ -87,12 +88,16 @@ class Consumer:
             running = len(self._readers)
             while running:
                 if item := await queue.get():
+                    if self._failure:
+                        break
                     self._apply(*item)
                 else:
                     running -= 1
                 queue.task_done()
         finally:
             self._cancel_readers()
+        if self._failure:
+            raise self._failure
         for reader in self._readers:
             if not reader.cancelled():
                 reader.result()
@@ -102,14 +107,34 @@ class Consumer:
         self.stopped = True
         self._cancel_readers()
 
+    def fail(self, error: Exception) -> None:
+        """Apply no more, and make `run` raise this."""
+        self._failure = self._failure or error
+        self.stop()
+
+    def edit(self, edit: Edit) -> int | None:
+        """As `Engine.edit`, and durable on return. Call it on the loop that runs the consumer."""
+        cluster_id = self.engine.edit(edit)
+        if self.state:
+            try:
+                self.state.commit_edit()
+            except Exception as error:
+                self.fail(error)
+                raise
+        return cluster_id
+
     def reports(self) -> list[dict[str, Any]]:
         """One report per algorithm. `finish_ms` leaves out time spent idle, or on another's report."""
         reports = []
         for clustering in self.engine.clusterings:
             start, report = self.clock.now(), clustering.report()
-            finish = milliseconds(self._settled_in + self.clock.now() - start)
-            reports.append({**report, "lag_ms": self.lag.summary_ms(), "finish_ms": finish})
+            reports.append(report | self.timings(start))
         return reports
+
+    def timings(self, start: float) -> dict[str, Any]:
+        """`lag_ms` and `finish_ms` for a report that was begun at `start` and is ready now."""
+        finish = milliseconds(self._settled_in + self.clock.now() - start)
+        return {"lag_ms": self.lag.summary_ms(), "finish_ms": finish}
 
     def _cancel_readers(self) -> None:
         for reader in self._readers:

@@ -7,3 +7,7 @@ class StreamclustError(Exception):
 
 class InputError(StreamclustError, ValueError):
     """The caller's settings or input are at fault. The command line exits with status 2."""
+
+
+class NotFound(InputError):
+    """The cluster or snippet that the caller named is not there."""

@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 Status = Literal["added", "replaced", "duplicate", "rejected"]
+Trend = Literal["new", "rising", "fading"]
+EventType = Literal[
+    "created", "grew", "moved", "updated", "relabelled", "merged", "split", "expired", "trend"
+]
 
 
 class Snippet(NamedTuple):
@@ -42,6 +46,34 @@ class Cluster(NamedTuple):
     """Runners-up for the label, best first."""
     typical: tuple[str, ...] = ()
     """Ids of the members that show the topic best."""
+
+
+class Event(NamedTuple):
+    """A change to a listed cluster. The fields up to `typical` are the cluster's, after the change."""
+
+    type: EventType
+    cluster_id: int
+    label: str
+    size: int = 0
+    """0 if the cluster is no longer listed."""
+    score: float = 0.0
+    phrases: tuple[str, ...] = ()
+    typical: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    added: tuple[str, ...] = ()
+    positions: tuple[int, ...] = ()
+    """Where `added` stand among the members. Empty if they are the last."""
+    other: int | None = None
+    """The cluster that this one merged into, or split from."""
+    was: str | None = None
+    """The label before a relabelling."""
+    trend: Trend | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """For JSON. The fields after `typical` are left out where they say nothing."""
+        data = dict(zip(self._fields[:7], self, strict=False))
+        data.update((name, value) for name, value in zip(self._fields[7:], self[7:], strict=True) if value)
+        return data | {"trend": self.trend} if self.type == "trend" else data
 
 
 class Edit(NamedTuple):

@@ -13,13 +13,14 @@ from streamclust.cli.cluster import cluster
 from streamclust.cli.demo import demo
 from streamclust.cli.output import WarningHandler, warn
 from streamclust.cli.replay import replay
+from streamclust.cli.serve import serve
 from streamclust.cli.sources import sources
 from streamclust.cli.tail import tail
 from streamclust.errors import InputError, StreamclustError
 
 
 @click.group(
-    commands=[algorithms, cluster, demo, replay, sources, tail],
+    commands=[algorithms, cluster, demo, replay, serve, sources, tail],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 def commands() -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from streamclust.cli.announcing import announce, event_options
 from streamclust.cli.options import (
     Options,
     clustering_options,
@@ -14,7 +15,6 @@ from streamclust.cli.options import (
     settings_from,
     storage_options,
 )
-from streamclust.cli.output import leaves_terminal_free
 from streamclust.config import STREAM_WINDOW
 from streamclust.errors import InputError
 
@@ -47,6 +47,7 @@ rate_option = click.option(
 @rate_option
 @clustering_options
 @storage_options
+@event_options
 @file_options
 def replay(**options: Any) -> None:
     """Play a recording as a stream, and watch its clusters form.
@@ -65,7 +66,6 @@ def replay(**options: Any) -> None:
 
 def play(source: "FileSource", options: Options, *, usual_speed: float | None, query: str | None) -> None:
     from streamclust.cli import results
-    from streamclust.cli.rows import AssignmentLines
     from streamclust.cli.run import Run
     from streamclust.pacing import as_read, replayed
 
@@ -82,10 +82,7 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
 
     settings = settings_from(options, query=query, window=STREAM_WINDOW, recorded=source.settings)
     run = Run(settings, state=options.get("state"), record=options.get("record"))
-    if options["output_format"] == "jsonl" and run.consumer.engine.incremental:
-        run.consumer.subscribers.append(AssignmentLines(run.consumer.engine))
-        run.consume([source], pace, view="clusters" if leaves_terminal_free() else None)
-    else:
-        finish = results.prepare(run.consumer, options["output_format"])
-        run.consume([source], pace, view="clusters")
-        finish()
+    announce(run, options)
+    finish = results.prepare_stream(run.consumer, options)
+    run.consume([source], pace, view=results.stream_view(run.consumer, options))
+    finish()

@@ -1,10 +1,11 @@
 """What a run prints at its end, in each format."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from streamclust.cli.output import write_json
-from streamclust.cli.rows import FinalRows
+from streamclust.cli.options import Options
+from streamclust.cli.output import leaves_terminal_free, write_json
+from streamclust.cli.rows import AssignmentLines, FinalRows
 from streamclust.consumer import Consumer
 
 if TYPE_CHECKING:
@@ -22,6 +23,24 @@ def prepare(consumer: Consumer, output_format: str) -> Callable[[], None]:
     rows = FinalRows(consumer.engine)
     consumer.subscribers.append(rows.gather)
     return rows.write_csv if output_format == "csv" else rows.write_jsonl
+
+
+def _prints_as_it_goes(consumer: Consumer, options: Options) -> bool:
+    return consumer.engine.incremental and bool(options["output_format"] == "jsonl" or options.get("events"))
+
+
+def prepare_stream(consumer: Consumer, options: Options) -> Callable[[], None]:
+    """As `prepare`, for a command that follows a stream: JSON Lines are printed as snippets arrive."""
+    if not _prints_as_it_goes(consumer, options):
+        return prepare(consumer, options["output_format"])
+    if not options.get("events"):
+        consumer.subscribers.append(AssignmentLines(consumer.engine))
+    return lambda: None
+
+
+def stream_view(consumer: Consumer, options: Options) -> Literal["clusters"] | None:
+    """The live view must not share a terminal with lines of results."""
+    return "clusters" if not _prints_as_it_goes(consumer, options) or leaves_terminal_free() else None
 
 
 def prepare_explanation(engine: "Engine", output_format: str, snippet_id: str) -> Callable[[], None]:

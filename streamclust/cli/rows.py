@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
@@ -13,6 +12,7 @@ from streamclust.cli.output import CONTROLS, to_json, write, write_json
 from streamclust.consumer import Applied
 from streamclust.errors import InputError
 from streamclust.records import Snippet
+from streamclust.sources.spreadsheet import inert
 
 if TYPE_CHECKING:
     from streamclust.engine import Clustering, Engine
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 
 _ROWS_PER_WRITE = 1000
-_FORMULA_STARTS = frozenset("=+-@\t\r\n ＝＋－＠")
-_FORMULA = re.compile(r"[\t\r]|\s*(?:[=@＝＠]|[-+－＋](?![\d.,]*(?:[eE][-+]?\d+)?%?\Z))")
-"""What a spreadsheet may run. A signed number is not among that."""
 
 
 class AssignmentLines:
@@ -151,7 +148,7 @@ def _write_csv(rows: Iterable[Iterable[object]]) -> None:
 
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return f"'{value}" if value[:1] in _FORMULA_STARTS and _FORMULA.match(value) else value
+        return inert(value)
     return to_json(value).decode() if isinstance(value, (dict, list)) else value
 
 

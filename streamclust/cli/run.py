@@ -5,7 +5,7 @@ import gc
 import selectors
 import sys
 from collections.abc import Sequence
-from contextlib import AsyncExitStack, ExitStack, closing
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, closing
 from pathlib import Path
 from typing import Literal
 
@@ -47,6 +47,8 @@ class Run:
             lambda _: require_fit(settings.algorithms, len(self.consumer.engine))
         )
         self._rejected = 0
+        self.services: list[AbstractAsyncContextManager[object]] = []
+        """Entered in order on the run's loop, before the first snippet, and left after the last."""
 
     def consume(self, sources: Sequence[Source], pace: Pace = as_read, *, view: View) -> None:
         """Return when the sources end or after Ctrl-C. The view is drawn only on a terminal."""
@@ -57,11 +59,11 @@ class Run:
         gc.freeze()
         gc.set_threshold(*gc.get_threshold()[:2], 1000)
         # select() wakes to the microsecond; epoll rounds every pause of a replay up to a millisecond.
+        # But select() takes only 1,024 descriptors, so a run without pauses does not use it.
+        selector = selectors.DefaultSelector if pace is as_read else selectors.SelectSelector
         with (
             self._storage,
-            asyncio.Runner(
-                loop_factory=lambda: asyncio.SelectorEventLoop(selectors.SelectSelector())
-            ) as loop,
+            asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(selector())) as loop,
         ):
             loop.run(self._consume(sources, pace, view, title))
         if self._rejected > _REJECTS_NAMED:
@@ -84,6 +86,8 @@ class Run:
     async def _consume(self, sources: Sequence[Source], pace: Pace, view: View, title: str) -> None:
         async with AsyncExitStack() as stack:
             stack.enter_context(stopping_on_signal(self.consumer.stop))
+            for service in self.services:
+                await stack.enter_async_context(service)
             if view and sys.stderr.isatty():
                 from streamclust.cli.live import LiveView
 

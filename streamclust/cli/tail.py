@@ -1,55 +1,74 @@
 """streamclust tail"""
 
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from streamclust.batch import require_incremental
+from streamclust.cli.announcing import announce, event_options
 from streamclust.cli.options import Command, clustering_options, settings_from, storage_options
-from streamclust.cli.output import leaves_terminal_free
 from streamclust.config import STREAM_WINDOW
 from streamclust.errors import InputError
 from streamclust.sources.fields import FieldNames
 
+if TYPE_CHECKING:
+    from streamclust.cli.run import Run
+    from streamclust.sources.live.base import LiveSource
 
-def _field_options(command: Command) -> Command:
+
+def field_options(command: Command) -> Command:
     for field in reversed(FieldNames._fields):
         command = click.option(f"--{field}-field", metavar="PATH", help=f"Where the {field} is.")(command)
     return command
 
 
-@click.command()
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option("--once", is_flag=True, help="Fetch the current results page by page, and exit.")
-@click.option(
+interval_option = click.option(
     "--interval",
     metavar="SECONDS",
     type=click.FloatRange(0, 10**6, min_open=True),
     help="The wait between polls. Each kind of source has its own default.",
 )
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--once", is_flag=True, help="Fetch the current results page by page, and exit.")
+@interval_option
 @clustering_options
 @storage_options
-@_field_options
+@event_options
+@field_options
 def tail(**options: Any) -> None:
     """Follow searches, feeds, streams and growing files, and watch their clusters form.
 
     `streamclust sources` lists what a SOURCE can be. Those that search look for --query. One that fails
     does not stop the others. Ctrl-C stops and prints the result.
     """
+    from streamclust.cli import results
+    from streamclust.sources.live import require_survivor
+
+    run, sources = open_run(options, once=options["once"])
+    announce(run, options)
+    finish = results.prepare_stream(run.consumer, options)
+    run.consume(sources, view=results.stream_view(run.consumer, options))
+    if len(run.consumer.engine) or any(source.health.state != "failed" for source in sources):
+        finish()
+    require_survivor(sources)
+
+
+def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveSource"]]:
     from dataclasses import replace
 
-    from streamclust.cli import results
-    from streamclust.cli.rows import AssignmentLines
     from streamclust.cli.run import Run
-    from streamclust.sources.live import open_sources, require_survivor
+    from streamclust.sources.live import open_sources
     from streamclust.sources.live.base import Options
 
     settings = settings_from(options, query=None, window=STREAM_WINDOW)
     if not options["once"]:
         require_incremental(settings.algorithms, "follow a source that never ends (--once ends it)")
     fields = FieldNames(*(options[f"{field}_field"] for field in FieldNames._fields))
-    shared = Options(settings.query, fields, options["once"], options["interval"])
+    shared = Options(settings.query, fields, once, options["interval"])
     sources = open_sources(options["sources"], shared)
     if not settings.query and len({source.query for source in sources}) == 1:
         settings = replace(settings, query=sources[0].query)
@@ -58,13 +77,4 @@ def tail(**options: Any) -> None:
     if record and any(os.path.realpath(source.address.url) == str(record.resolve()) for source in sources):
         raise InputError(f"{record} is both followed and recorded to. Record to another file.")
 
-    run = Run(settings, state=options["state"], record=record)
-    if options["output_format"] == "jsonl" and run.consumer.engine.incremental:
-        run.consumer.subscribers.append(AssignmentLines(run.consumer.engine))
-        run.consume(sources, view="clusters" if leaves_terminal_free() else None)
-    else:
-        finish = results.prepare(run.consumer, options["output_format"])
-        run.consume(sources, view="clusters")
-        if len(run.consumer.engine) or any(source.health.state != "failed" for source in sources):
-            finish()
-    require_survivor(sources)
+    return Run(settings, state=options["state"], record=record), sources

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
 from streamclust.batch import require_heeded
 from streamclust.config import DEFAULT_ALGORITHM, MAX_SNIPPET_BYTES, Settings, parse_window
 from streamclust.engine.display import as_html, as_text
+from streamclust.engine.edits import no_such_cluster
 from streamclust.engine.engine import Engine
+from streamclust.engine.events import Watcher
 from streamclust.engine.window import too_large
 from streamclust.errors import InputError
-from streamclust.records import Assignment, Cluster, Copies, Edit, Explanation, Snippet
+from streamclust.records import Assignment, Cluster, Copies, Edit, Event, Explanation, Snippet
 from streamclust.text.vectors import tf_idf
 from streamclust.times import parse_time
 
@@ -130,6 +133,22 @@ class Clusterer:
     def clusters(self, limit: int | None = None) -> list[Cluster]:
         """The clusters of two or more snippets, best first."""
         return self._clustering.clusters(limit)
+
+    def events(self) -> list[Event]:
+        """How `clusters()` has changed since the last call. The first call reports every cluster."""
+        with self.engine.lock:
+            return self._watcher.poll()
+
+    def history(self, cluster_id: int) -> dict[str, Any]:
+        """A cluster's `first_seen`, `last_seen`, `activity` over the window, and `trend`."""
+        with self.engine.lock:
+            if not (cluster := self._clustering.cluster(cluster_id)):
+                raise no_such_cluster(cluster_id)
+            return self._watcher.trends.history(cluster)
+
+    @cached_property
+    def _watcher(self) -> Watcher:
+        return Watcher(self._clustering)
 
     def cluster_of(self, id: str | int) -> int | None:
         """The id of the best listed cluster that holds a snippet now."""

@@ -67,13 +67,19 @@ class Clustering:
         """The clusters of two or more, best first. Only those changed since their last read are rebuilt."""
         with self._lock:
             table, rows = self._rows, self._listed(muted)
-            rows = rows[np.lexsort((table["id"][rows], -table["score"][rows]))[:limit]]
+            rows = rows[np.lexsort((table["id"][rows], -table["score"][rows].round(3)))[:limit]]
             built, clusters = self._built, []
             for row, version in zip(rows.tolist(), table["version"][rows].tolist(), strict=True):
                 if row not in built or built[row][0] != version:
                     built[row] = version, self._build(row)
                 clusters.append(built[row][1])
             return clusters
+
+    def cluster(self, cluster_id: int) -> Cluster | None:
+        """One cluster of two or more, muted or not."""
+        with self._lock:
+            row = self.row_of(cluster_id)
+            return None if row == NONE else self._build(row)
 
     def forget_reads(self) -> None:
         """Call after changing `names`, or the algorithm's arrays from outside."""
@@ -90,7 +96,8 @@ class Clustering:
         shown = [
             members[at] for order in typical.tolist() if arrivals[at := bisect(arrivals, order) - 1] == order
         ]
-        return Cluster(id, label, size, round(score, 3), members, tuple(phrases), tuple(shown) or members[:1])
+        score = round(score * 1000) / 1000  # as numpy rounds, so that the shown scores give the order
+        return Cluster(id, label, size, score, members, tuple(phrases), tuple(shown) or members[:1])
 
     def _phrases(self, id: int, text: Array) -> list[str]:
         phrases = [capitalised(line) for line in text.tobytes().decode().split("\n")[:-1]]

@@ -6,13 +6,27 @@ import numpy as np
 
 from streamclust.batch import require_incremental
 from streamclust.engine.clustering import Clustering
-from streamclust.errors import InputError
+from streamclust.errors import InputError, NotFound
+from streamclust.kernels.jit import load
 from streamclust.kernels.tables import NONE
 from streamclust.labels.board import new_id
 from streamclust.online.partition import Partition
+from streamclust.online.regrouping import regroup
 from streamclust.records import Edit
 
 MAX_LABEL_LENGTH = 200
+
+
+def no_such_cluster(cluster_id: int) -> NotFound:
+    return NotFound(f"There is no cluster {cluster_id}. It may have merged or expired; list them again.")
+
+
+def load_edit_kernels(clustering: Clustering) -> None:
+    """So that the first edit does not stall a stream while they load or compile."""
+    if isinstance(algorithm := clustering.algorithm, Partition):
+        load(
+            regroup, algorithm.topics, algorithm.state.labeller, algorithm.corpus, np.zeros(0, np.int32), 0, 0
+        )
 
 
 def apply_edit(clustering: Clustering, edit: Edit) -> int:
@@ -22,9 +36,7 @@ def apply_edit(clustering: Clustering, edit: Edit) -> int:
         raise InputError(f"To {edit.action}, name a cluster.")
     row, algorithm = clustering.row_of(edit.cluster), clustering.algorithm
     if row == NONE:
-        raise InputError(
-            f"There is no cluster {edit.cluster}. It may have merged or expired; list them again."
-        )
+        raise no_such_cluster(edit.cluster)
     if edit.action == "rename":
         _rename(clustering, edit.cluster, " ".join(edit.label.split()))
     elif edit.action == "mute":

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.engine.clock import StreamClock
-from streamclust.errors import InputError
+from streamclust.errors import NotFound
 from streamclust.records import Snippet, Status
 
 _NOTHING = Snippet("")
@@ -44,7 +44,7 @@ class Window:
 
     def slot_of(self, id: str) -> int:
         if id not in self.slots:
-            raise InputError(f"No snippet in the window has the id {id!r}. It may have expired.")
+            raise NotFound(f"No snippet in the window has the id {id!r}. It may have expired.")
         return self.slots[id]
 
     def plan(self, snippets: Iterable[Snippet]) -> Plan:

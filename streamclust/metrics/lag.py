@@ -14,15 +14,20 @@ class LagHistogram:
 
     def __init__(self) -> None:
         self.count = 0
-        self.max = 0.0
+        self.max = self.total = 0.0
         self._buckets: defaultdict[int, int] = defaultdict(int)
 
     def record(self, lag: float, count: int = 1) -> None:
         """Count `count` snippets that each had this lag. O(1)."""
         self._buckets[ceil(log(lag if lag > _SHORTEST else _SHORTEST) * _BUCKETS_PER_E)] += count
         self.count += count
+        self.total += lag * count
         if lag > self.max:
             self.max = lag
+
+    def count_up_to(self, lag: float) -> int:
+        """How many lags were no longer than this. Those within 1% below it may be left out."""
+        return sum(count for bucket, count in self._buckets.items() if bucket <= log(lag) * _BUCKETS_PER_E)
 
     def percentiles(self, *percents: float) -> list[float]:
         """Nearest-rank percentiles: never below the true value, and at most 1% or a microsecond above."""

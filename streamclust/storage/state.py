@@ -89,7 +89,7 @@ class State:
         self.cursors |= cursors
         self.recorded = recorded or self.recorded
         facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
-        facts["head"] = head_of(self.engine, self._end) | {"recorded": self.recorded}
+        facts["head"] = self._head()
         dropped = self._dead[-4 - len(kept) // 2 :]
         del self._dead[len(self._dead) - len(dropped) :]
         self._database.commit(facts, [(first, ARRIVALS, (kept, clusters))] if kept else (), dropped)
@@ -101,6 +101,21 @@ class State:
             self._finish_checkpoint()
             self._begin_checkpoint()
         self._sound = True
+
+    def commit_edit(self) -> None:
+        """Save the edit that the engine has just made. Durable on return.
+
+        It is saved as a checkpoint, which holds its outcome, so a rebuild need not make the edit again.
+        """
+        assert self._sound, "the engine holds a batch that was not saved"
+        self._sound = False
+        self._finish_checkpoint()
+        self._begin_checkpoint()
+        self._finish_checkpoint()
+        self._sound = True
+
+    def _head(self) -> dict[str, Any]:
+        return head_of(self.engine, self._end) | {"recorded": self.recorded}
 
     def _note_numbers(self, first: int, ids: list[str]) -> None:
         numbers, window = self._numbers, self.engine.window
@@ -127,7 +142,7 @@ class State:
         if pending:
             with self._database.errors():
                 checkpoint = pending.result()
-            self._database.commit({"checkpoint": checkpoint})
+            self._database.commit({"checkpoint": checkpoint, "head": self._head()})
             self._note_dead(checkpoint)
 
     def _note_dead(self, checkpoint: dict[str, Any]) -> None:

@@ -30,7 +30,7 @@ class Traits(NamedTuple):
     """Whether the service guarantees them. Otherwise they are checked as a file's are."""
 
 
-class _AsGiven(IdLedger):
+class AsGiven(IdLedger):
     """Leaves ids alone, since repeats have to be dropped before the real ledger numbers them."""
 
     def begin(self, keys: Sequence[str], titles: Sequence[str], texts: Sequence[str]) -> bool:
@@ -78,7 +78,7 @@ class Intake:
         if not records:
             return [], notes
         self._fixed = fields is FIXED_FIELDS
-        self._mapper = self._mapper or RecordMapper(self._name, fields, _AsGiven())
+        self._mapper = self._mapper or RecordMapper(self._name, fields, AsGiven())
         mapped = self._mapper.map(records, 1 if self._traits.polled else self._read + 1)
         self._read += len(records)
         if self._read >= self._patience:

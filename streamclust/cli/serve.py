@@ -1,0 +1,57 @@
+"""streamclust serve"""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import click
+
+from streamclust.cli.announcing import announce, event_options
+from streamclust.cli.options import clustering_options, storage_options
+from streamclust.cli.output import warn
+from streamclust.cli.tail import field_options, interval_option, open_run
+
+
+@click.command()
+@click.argument("sources", metavar="[SOURCE...]", nargs=-1)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs a token."
+)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 takes a free one."
+)
+@click.option(
+    "--token",
+    envvar="STREAMCLUST_TOKEN",
+    help="A secret that requests must bear. Prefer STREAMCLUST_TOKEN, which other users cannot see.",
+)
+@interval_option
+@clustering_options
+@storage_options
+@event_options
+@field_options
+def serve(host: str, port: int, token: str | None, **options: Any) -> None:
+    """Serve a live dashboard and an HTTP API.
+
+    Snippets come from posts, from files dropped on the page, and from any SOURCE that `tail` takes. Ctrl-C
+    stops and prints the result.
+    """
+    from streamclust.cli import results
+    from streamclust.server.app import POLL_SECONDS, Server, check_exposure
+
+    check_exposure(host, token)
+    run, sources = open_run(options, once=False)
+    announcer = announce(run, options, POLL_SECONDS)
+    server = Server(run.consumer, announcer, [source.health for source in sources], token)
+
+    @asynccontextmanager
+    async def serving() -> AsyncIterator[None]:
+        async with server.listening(host, port) as address:
+            warn(f"Serving on {address}/" + (" (add #token=YOUR_TOKEN for the dashboard)" if token else ""))
+            yield
+
+    run.services.append(serving())
+    finish = results.prepare_stream(run.consumer, options)
+    run.consume([server.inbox, *sources], view=None)
+    if len(run.consumer.engine) or options["output_format"] == "json":
+        finish()

@@ -1,0 +1,115 @@
+"""When each cluster's snippets came, and whether it is new, rising or fading.
+
+A cluster is judged by its share of the stream, in the order of the snippets' own times. So the signal is
+the same at any replay speed, and neither a quiet night nor a wild date sets it off.
+"""
+
+from collections.abc import Sequence
+from math import log
+from typing import Any
+
+import numpy as np
+
+from streamclust.engine.clustering import Clustering
+from streamclust.kernels.tables import Array
+from streamclust.records import Cluster, Trend
+
+BINS = 24
+_SURPRISE = 12.0
+"""A signal needs a run that a steady cluster shows with a chance below e to the minus this."""
+_FEWEST = 3
+_RECENT = 0.25
+"""The share of the window that a rise has to fall within."""
+_FACTOR = 3.0
+"""By how much a cluster's share has to grow or shrink."""
+
+
+def _surprise(count: int, total: int, share: float) -> float:
+    """Minus the log of Chernoff's bound on the chance that `count` of `total` fall into a `share`."""
+    rest = total - count
+    inside = count * log(count / (total * share)) if count else 0.0
+    return inside + (rest * log(rest / (total * (1 - share))) if rest else 0.0)
+
+
+def _runs(size: int) -> list[int]:
+    """The lengths of the latest runs of members that are tested: 1, 3, 4, 6, 9 and so on, and all."""
+    runs, length = [1], _FEWEST
+    while length < size:
+        runs.append(length)
+        length += length // 2
+    return [*runs, size]
+
+
+def _judge(runs: Sequence[int], shares: Sequence[float], silence: float) -> Trend | None:
+    """`shares` is the part of the window since each run began, and `silence` that since the last member."""
+    size, life = runs[-1], shares[-1]
+    trend: Trend | None = None
+    for run, share in zip(runs[1:], shares[1:], strict=True):
+        if (run - 1) * log(share / (share - silence)) > _SURPRISE:
+            return "fading"
+        thickened = share <= _RECENT and run * (1 - share) >= _FACTOR * (size - run) * share
+        if thickened and _surprise(run, size, share) > _SURPRISE:
+            trend = "new" if life <= _RECENT else "rising"
+        thinned = share < life and _FACTOR * run * (life - share) <= (size - run) * share
+        if thinned and not trend and _surprise(run, size, share / life) > _SURPRISE:
+            return "fading"
+    return trend
+
+
+class Trends:
+    """Reads a clustering. The first read after a change costs O(window); others O(log size) or O(size)."""
+
+    def __init__(self, clustering: Clustering) -> None:
+        self._clustering = clustering
+        self._read_at: object = None
+        self._timed = False
+        self._by_slot = self._window = np.zeros(0)
+        self._members: dict[int, tuple[Cluster, Array]] = {}
+
+    def trend(self, cluster: Cluster) -> Trend | None:
+        if cluster.size < _FEWEST or len(times := self._times(cluster)) < _FEWEST:
+            return None
+        runs, window = _runs(len(times)), self._window
+        before = window.searchsorted(times[[-run for run in runs]]).tolist()
+        silence = 1 - int(window.searchsorted(times[-1], "right")) / len(window)
+        return _judge(runs, [1 - count / len(window) for count in before], silence)
+
+    def history(self, cluster: Cluster) -> dict[str, Any]:
+        """`first_seen`, `last_seen`, `activity` (counts over the window's span) and `trend`."""
+        times, window = self._times(cluster), self._window
+        wild = len(window) // 200  # A few wild dates must not squeeze all others into one bin.
+        start, span = window[wild], window[-1 - wild] - window[wild]
+        places = (times - start) * (BINS / span) if span else np.full(len(times), BINS)
+        seen = self._timed and len(times)
+        return {
+            "first_seen": times.item(0) if seen else None,
+            "last_seen": times.item(-1) if seen else None,
+            "activity": np.bincount(places.clip(0, BINS - 1).astype(int), minlength=BINS).tolist(),
+            "trend": self.trend(cluster),
+        }
+
+    def _times(self, cluster: Cluster) -> Array:
+        """Of the members that have one, in ascending order."""
+        self._refresh()
+        known = self._members.get(cluster.id)
+        if not known or known[0] is not cluster:
+            clustering = self._clustering
+            times = self._by_slot[clustering.algorithm.members(clustering.row_of(cluster.id))]
+            times.sort()
+            known = self._members[cluster.id] = cluster, times[: times.searchsorted(np.nan)]
+        return known[1]
+
+    def _refresh(self) -> None:
+        """If most snippets have no time, the order of arrival stands in for it."""
+        window = self._clustering.window
+        if self._read_at == (read_at := (window.counts["read"], window.counts["deleted"])):
+            return
+        times = np.array([snippet.time for snippet in window.snippets], float)
+        known = times[~np.isnan(times)]
+        timed = 2 * len(known) >= len(window.slots)
+        if not timed:
+            times = self._clustering.algorithm.corpus.snippets.rows["order"].astype(float)
+            known = times[list(window.slots.values())]
+        if timed != self._timed or len(self._members) > 2 * len(self._clustering) + 100:
+            self._members.clear()
+        self._read_at, self._timed, self._by_slot, self._window = read_at, timed, times, np.sort(known)

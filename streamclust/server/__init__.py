@@ -1,0 +1,1 @@
+"""The HTTP API and its dashboard. Importing this package loads no network library."""

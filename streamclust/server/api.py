@@ -1,0 +1,210 @@
+"""The routes under /api."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import aclosing, suppress
+from dataclasses import asdict
+from typing import Any
+
+import orjson
+from aiohttp import web
+
+from streamclust.consumer import Consumer
+from streamclust.engine.bisection import bisect
+from streamclust.errors import InputError
+from streamclust.records import Edit
+from streamclust.server import bodies, views
+from streamclust.server.announcer import Announcer
+from streamclust.server.guard import reply
+from streamclust.server.hub import Hub
+from streamclust.server.inbox import Inbox, Stopping
+from streamclust.sources.live.base import Health
+
+PAGE = 50
+_PARSED_ON_THE_LOOP = 500_000
+_WRITE_BYTES = 1 << 18
+_RATE_SECONDS = 5
+_EDIT_BODIES = {
+    "rename": '{"label": "Ferries"}',
+    "merge": '{"other": 7}',
+    "split": '{"snippets": ["4", "9"]}, or nothing',
+    "move": '{"snippets": ["4", "9"]}',
+    "mute": "nothing",
+    "unmute": "nothing",
+}
+
+
+def _number(spelled: str | None, name: str) -> int | None:
+    if spelled and not (spelled.isdecimal() and len(spelled) <= 18):
+        raise InputError(f"{name} is {spelled[:40]!r}. Use a whole number, 0 or more.")
+    return int(spelled) if spelled else None
+
+
+def _flag(request: web.Request, name: str, default: bool) -> bool:
+    spelled = request.query.get(name, str(default)).lower()
+    if spelled not in ("true", "false", "1", "0", ""):
+        raise InputError(f"{name} is {spelled[:40]!r}. Use true or false.")
+    return spelled not in ("false", "0")
+
+
+def _edit_of(action: Any, cluster_id: int, body: bytes) -> Edit:
+    try:
+        given = orjson.loads(body or b"{}")
+    except orjson.JSONDecodeError:
+        given = None
+    match action, given:
+        case "rename", {"label": str(label)}:
+            return Edit(action, cluster_id, label=label)
+        case "merge", {"other": int(other)} if type(other) is int:
+            return Edit(action, cluster_id, other)
+        case "split" | "move", {"snippets": list(ids)} if all(type(id) in (str, int) for id in ids):
+            return Edit(action, cluster_id, snippets=tuple(map(str, ids)))
+        case "split" | "mute" | "unmute", dict() if not given:
+            return Edit(action, cluster_id)
+    raise InputError(f"The body is not what {action} takes. Send {_EDIT_BODIES[action]}.")
+
+
+class Api:
+    """Handlers run on the consumer's loop, and so between two batches."""
+
+    def __init__(self, consumer: Consumer, announcer: Announcer, health: Sequence[Health]) -> None:
+        self.consumer, self.announcer, self.health = consumer, announcer, health
+        self.inbox, self.hub = Inbox(consumer), Hub()
+        self.clients = 0
+        self._engine, self._trends = consumer.engine, announcer.watcher.trends
+        self._counts: deque[tuple[float, int]] = deque([(time.monotonic(), 0)], _RATE_SECONDS)
+        announcer.listeners.append(self.hub.publish)
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.post("/api/snippets", self.post_snippets),
+            web.delete("/api/snippets/{id:.+}", self.delete_snippet),
+            web.post("/api/files", self.post_file),
+            web.get("/api/clusters", self.get_clusters),
+            web.get("/api/clusters/{id}", self.get_cluster),
+            *(web.post(f"/api/clusters/{{id}}/{action}", self.post_edit) for action in _EDIT_BODIES),
+            web.get("/api/export", self.get_export),
+            web.get("/api/events", self.get_events, allow_head=False),
+        ]
+
+    async def measure_rate(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            self._counts.append((time.monotonic(), self.consumer.lag.count))
+
+    async def post_snippets(self, request: web.Request) -> web.Response:
+        body, arrived = await request.read(), self.consumer.clock.now()
+        if len(body) < _PARSED_ON_THE_LOOP:
+            batch = bodies.read_post(body, request.content_type)
+        else:
+            batch = await asyncio.to_thread(bodies.read_post, body, request.content_type)
+        given = await self.inbox.add(batch, arrived)
+        assignments = [{"id": id, "cluster_id": cluster, "status": status} for id, cluster, status in given]
+        return reply({"assignments": assignments, "rejected": [each._asdict() for each in batch.rejected]})
+
+    async def post_file(self, request: web.Request) -> web.Response:
+        name = request.query.get("name", "")[:200] or "The file"
+        batch = await asyncio.to_thread(bodies.read_file, await request.read(), name)
+        await self.inbox.add(batch, self.consumer.clock.now())
+        notes = [*batch.notes, *(f"Rejected {place}: {reason}" for place, reason in batch.rejected[:10])]
+        rejected = len(batch.rejected)
+        return reply({"read": len(batch.snippets) + rejected, "rejected": rejected, "notes": notes})
+
+    async def get_clusters(self, request: web.Request) -> web.Response:
+        query, members = request.query, _flag(request, "members", True)
+        limit, muted = _number(query.get("limit"), "limit"), _flag(request, "muted", False)
+        return reply(self._report(request, limit=limit, members=members, muted=muted, q=query.get("q", "")))
+
+    def _report(self, request: web.Request, *, members: bool, **choice: Any) -> dict[str, Any]:
+        clustering, start = self._engine.clustering(request.query.get("algorithm")), self.consumer.clock.now()
+        trends = self._trends if clustering is self._engine.clustering() else None
+        report = views.overview(clustering, self._engine, members=members, trends=trends, **choice)
+        report |= self.consumer.timings(start)
+        if members:  # A client may apply events to these, so they must be as of `last_event_id`.
+            self.announcer.poll()
+        since, count = self._counts[0]
+        return report | {
+            "rate": round((self.consumer.lag.count - count) / max(time.monotonic() - since, 1), 1),
+            "sources": [asdict(health) for health in self.health],
+            "last_event_id": self.hub.last_id,
+        }
+
+    async def get_cluster(self, request: web.Request) -> web.Response:
+        query, clustering = request.query, self._engine.clustering(request.query.get("algorithm"))
+        limit = _number(query.get("limit"), "limit")
+        return reply(
+            views.detail(
+                clustering,
+                self._engine,
+                _number(request.match_info["id"], "The cluster's id") or 0,
+                offset=_number(query.get("offset"), "offset") or 0,
+                limit=PAGE if limit is None else limit,
+                q=query.get("q", ""),
+                trends=self._trends if clustering is self._engine.clustering() else None,
+            )
+        )
+
+    async def post_edit(self, request: web.Request) -> web.Response:
+        cluster_id = _number(request.match_info["id"], "The cluster's id") or 0
+        edit = _edit_of(request.path.rpartition("/")[2], cluster_id, await request.read())
+        clustering = self._engine.clustering(request.query.get("algorithm"))
+        cluster = views.find_cluster(clustering, cluster_id)
+        if edit.action == "split" and not edit.snippets:
+            edit = edit._replace(snippets=bisect(clustering, cluster))
+            if not 0 < len(edit.snippets) < cluster.size:
+                raise InputError("This cluster's snippets are all alike. Name those to split off.")
+        return reply({"cluster_id": self._apply(edit._replace(algorithm=clustering.name))})
+
+    async def delete_snippet(self, request: web.Request) -> web.Response:
+        id = request.match_info["id"]
+        self._apply(Edit("delete", snippets=(id,)))
+        return reply({"deleted": id})
+
+    def _apply(self, edit: Edit) -> int | None:
+        if self.consumer.stopped:
+            raise Stopping
+        cluster_id = self.consumer.edit(edit)
+        self.announcer.changed()
+        return cluster_id
+
+    async def get_export(self, request: web.Request) -> web.Response:
+        kind = request.query.get("format", "json").lower()
+        if kind == "json":
+            response = reply(self._report(request, members=True))
+        elif kind == "csv":
+            clustering, window = self._engine.clustering(request.query.get("algorithm")), self._engine.window
+            labels = {c.id: c.label for c in clustering.clusters() + clustering.clusters(muted=True)}
+            snippets = [(id, window.snippets[slot]) for id, slot in window.slots.items()]
+            text = await asyncio.to_thread(views.as_csv, snippets, clustering.homes(), labels)
+            response = web.Response(text=text, content_type="text/csv")
+        else:
+            raise InputError(f"There is no format {kind[:40]!r}. Use json or csv.")
+        response.headers["Content-Disposition"] = f'attachment; filename="clusters.{kind}"'
+        return response
+
+    async def get_events(self, request: web.Request) -> web.StreamResponse:
+        spelled = request.headers.get("Last-Event-ID") or request.query.get("after")
+        if not self.announcer.audience:
+            self.announcer.poll()
+        try:
+            after = int(spelled) if spelled else self.hub.last_id
+        except ValueError:
+            after = 0  # which gets `resync`, as any unknown id does
+        response = web.StreamResponse(
+            headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"}
+        )
+        self.announcer.audience += 1
+        self.clients += 1
+        try:
+            with suppress(ConnectionError):
+                await response.prepare(request)
+                async with aclosing(self.hub.follow(after)) as chunks:
+                    async for chunk in chunks:
+                        for start in range(0, len(chunk), _WRITE_BYTES):
+                            await response.write(memoryview(chunk)[start : start + _WRITE_BYTES])
+        finally:
+            self.announcer.audience -= 1
+            self.clients -= 1
+        return response

@@ -1,0 +1,64 @@
+"""From the bytes of a request to snippets, by way of the readers of files."""
+
+import re
+from hashlib import blake2b
+from typing import Any
+
+from streamclust.errors import InputError
+from streamclust.records import Snippet
+from streamclust.sources.decoding import up_to_limit
+from streamclust.sources.fields import FieldNames, names_text
+from streamclust.sources.formats import json_document, json_lines, read_parts
+from streamclust.sources.ids import IdLedger
+from streamclust.sources.live.intake import AsGiven
+from streamclust.sources.mapping import Mapped, Record, RecordMapper
+from streamclust.sources.order import oldest_first
+from streamclust.sources.protocol import Batch, Rejected
+from streamclust.sources.streams import GZIP_MAGIC, gunzip
+
+_NAME = "The request"
+_LINE_AND_MORE = re.compile(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\S")
+
+
+def read_post(body: bytes, content_type: str) -> Batch:
+    """One snippet, an array or JSON Lines. Raises InputError if it holds no snippet that can be read."""
+    as_lines = content_type.endswith(("ndjson", "jsonl", "jsonlines")) or _LINE_AND_MORE.match(body)
+    if not body or body.isspace():
+        raise InputError('The request has no body. Send JSON such as {"text": "The big cat hunts at night"}.')
+    parts = (json_lines if as_lines else json_document).read(iter([body]), _NAME)
+    records = [_with_text(r, n) for n, r in enumerate((r for part in parts for r in part.records), 1)]
+    batch = RecordMapper(_NAME, FieldNames(), AsGiven()).map(records, 1).batch(None)
+    if batch.rejected and not batch.snippets:
+        raise InputError("{}: {}".format(*batch.rejected[0]))
+    return batch._replace(snippets=[s if s.id else s._replace(id=None) for s in batch.snippets])
+
+
+def _with_text(record: Record, number: int) -> Record:
+    if not isinstance(record, dict) or "text" in record or names_text(record):
+        return record
+    found = ", ".join(record)[:200] or "none"
+    return Rejected(f"{_NAME}, record {number}", f"It has no 'text' or 'title' (found: {found}). Add one.")
+
+
+def read_file(body: bytes, name: str) -> Batch:
+    """Ids start with a digest of the file, so that no file replaces another's snippets, or doubles its own."""
+    if body.startswith(GZIP_MAGIC):
+        body = b"".join(up_to_limit(gunzip([body], name), name))
+    if body.startswith(GZIP_MAGIC):
+        raise InputError(f"{name}: it is compressed twice. Decompress it first.")
+    parts = list(read_parts(iter([body]), name))
+    records: list[Any] = [record for part in parts for record in part.records]
+    if any(part.settings for part in parts):
+        batch = Mapped(records).batch(None)
+    else:
+        mapper = RecordMapper(name, FieldNames(), IdLedger())
+        mapped = mapper.map(records, 1)
+        mapper.require_usable()
+        ordered = list(oldest_first(iter([mapped]), name))
+        items = [item for each in ordered for item in each.items]
+        batch = Mapped(items, [note for each in ordered for note in each.notes]).batch(None)
+    prefix = f"file-{blake2b(body, digest_size=5).hexdigest()}:"
+    return batch._replace(
+        snippets=[Snippet(s.text, f"{prefix}{s.id}", *s[2:]) for s in batch.snippets],
+        notes=[*(note for part in parts for note in part.notes), *batch.notes],
+    )

@@ -1,0 +1,158 @@
+"""The routes of Carrot2's Document Clustering Server.
+
+Kernels hold the interpreter's lock, so a thread would stall the live stream. Requests run in a process.
+"""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from typing import Any
+
+import orjson
+from aiohttp import web
+
+from streamclust.batch import METHODS
+from streamclust.engine import Clusterer
+from streamclust.errors import InputError, StreamclustError
+from streamclust.online import ALGORITHMS
+from streamclust.text.languages import LANGUAGES
+
+_OURS = {"Lingo": "lingo", "STC": "stc", "Bisecting K-Means": "bisecting-kmeans"}
+_ALGORITHMS = _OURS | {name: name for name in (*ALGORITHMS, *METHODS) if name not in _OURS.values()}
+_LANGUAGES = {language.name.capitalize(): language.code for language in LANGUAGES}
+_TEMPLATES = {
+    name: {"language": "English", "algorithm": algorithm}
+    for name, algorithm in zip(
+        ("frontend-default", "lingo", "stc", "bkmeans"), ("Lingo", *_OURS), strict=True
+    )
+}
+_MOST_WAITING = 64
+
+
+def _choice(request: dict[str, Any], key: str, known: dict[str, str]) -> str:
+    name = request.get(key)
+    if not isinstance(name, str) or name not in known:
+        cause = f"The request names no {key}" if name is None else f"There is no {key} {str(name)[:40]!r}"
+        raise InputError(f"{cause}. Use one of {', '.join(known)}.")
+    return known[name]
+
+
+def _snippet(position: int, document: object) -> dict[str, str]:
+    """All fields are clustered."""
+    fields: dict[str, list[str]] = {"title": [], "text": []}
+    for name, value in document.items() if isinstance(document, dict) else [("", 0)]:
+        values: list[Any] = [
+            each for each in (value if isinstance(value, list) else [value]) if each is not None
+        ]
+        if not all(isinstance(each, str) for each in values):
+            raise InputError(
+                f"Document {position} is not an object of strings or lists of strings. Make it one."
+            )
+        fields["title" if name == "title" else "text"] += values
+    return {"id": str(position), **{name: "\n".join(values) for name, values in fields.items()}}
+
+
+def cluster_request(body: bytes, template: dict[str, str]) -> tuple[list[dict[str, Any]], float]:
+    """The reply's clusters, and the seconds that clustering took."""
+    try:
+        given = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise InputError(f"The request is not valid JSON ({error}). Repair it there.") from None
+    if not isinstance(given, dict):
+        raise InputError("The request is not a JSON object. Send one with language, algorithm and documents.")
+    request = template | {key: value for key, value in given.items() if value is not None}
+    algorithm, language = _choice(request, "algorithm", _ALGORITHMS), _choice(request, "language", _LANGUAGES)
+    documents, parameters = request.get("documents", []), request.get("parameters", {})
+    if not isinstance(documents, list) or not isinstance(parameters, dict):
+        raise InputError("documents must be a list, and parameters an object. Correct the request.")
+    query = parameters.get("queryHint") or ""
+    counts = (parameters.get(name) for name in ("desiredClusterCount", "maxClusters", "clusterCount"))
+    limit = next((count for count in counts if count is not None), None)
+    if not isinstance(query, str) or not (limit is None or (type(limit) is int and limit > 0)):
+        raise InputError(
+            "queryHint must be a string, and a count of clusters 1 or more. Correct the parameters."
+        )
+    snippets = [_snippet(*each) for each in enumerate(documents)]
+    clusterer, start = Clusterer(algorithm, query=query, language=language), time.perf_counter()
+    clusterer.add_many(snippets)
+    clusters = [
+        {"labels": [c.label], "documents": list(map(int, c.members)), "clusters": [], "score": c.score}
+        for c in clusterer.clusters(limit)
+    ]
+    return clusters, time.perf_counter() - start
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the server, and end when it does, even if it is killed."""
+
+    def wait() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _flag(request: web.Request, name: str) -> bool:
+    return request.query.get(name, "no").lower() in ("", "true", "yes", "on", "enabled")
+
+
+def _reply(request: web.Request, value: object) -> web.Response:
+    body = orjson.dumps(value, option=orjson.OPT_INDENT_2 if _flag(request, "indent") else 0)
+    return web.Response(body=body, headers={"Content-Type": "application/json; charset=UTF-8"})
+
+
+class Carrot2:
+    """Starts its process with the first request."""
+
+    def __init__(self) -> None:
+        self._pool: ProcessPoolExecutor | None = None
+        self._waiting = 0
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.post("/service/cluster", self.post_cluster), web.get("/service/list", self.get_list)]
+
+    async def get_list(self, request: web.Request) -> web.Response:
+        algorithms = {name: sorted(_LANGUAGES) for name in _ALGORITHMS}
+        return _reply(request, {"algorithms": algorithms, "templates": _TEMPLATES})
+
+    async def post_cluster(self, request: web.Request) -> web.Response:
+        start, template = time.perf_counter(), request.query.get("template")
+        if template and template not in _TEMPLATES:
+            raise InputError(f"There is no template {template[:40]!r}. Use one of {', '.join(_TEMPLATES)}.")
+        clusters, seconds = await self._cluster(await request.read(), _TEMPLATES.get(template or "", {}))
+        answer: dict[str, Any] = {"clusters": clusters}
+        if _flag(request, "serviceInfo"):
+            answer["serviceInfo"] = {
+                "clusteringTimeMillis": round(1000 * seconds),
+                "requestHandlingTimeMillis": round(1000 * (time.perf_counter() - start)),
+            }
+        return _reply(request, answer)
+
+    async def _cluster(self, body: bytes, template: dict[str, str]) -> tuple[list[dict[str, Any]], float]:
+        if self._waiting >= _MOST_WAITING:
+            raise StreamclustError(f"{_MOST_WAITING} requests are already waiting. Send it again later.")
+        self._pool = self._pool or ProcessPoolExecutor(
+            1, multiprocessing.get_context("spawn"), _follow_parent
+        )
+        self._waiting += 1
+        try:
+            return await asyncio.wrap_future(self._pool.submit(cluster_request, body, template))
+        except BrokenProcessPool:
+            self._pool = None
+            raise StreamclustError(
+                "The clustering process ended. Send fewer documents, or try again."
+            ) from None
+        finally:
+            self._waiting -= 1
+
+    def close(self) -> None:
+        """A request in progress is not waited for."""
+        if pool := self._pool:
+            for process in list(pool._processes.values()):  # Python 3.14 names this terminate_workers.
+                process.terminate()
+            pool.shutdown()
