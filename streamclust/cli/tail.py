@@ -65,7 +65,7 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
     from streamclust.sources.live.base import Options
 
     settings = settings_from(options, query=None, window=STREAM_WINDOW)
-    if not options["once"]:
+    if not once:
         require_incremental(settings.algorithms, "follow a source that never ends (--once ends it)")
     fields = FieldNames(*(options[f"{field}_field"] for field in FieldNames._fields))
     shared = Options(settings.query, fields, once, options["interval"])

@@ -17,7 +17,7 @@ class _Change(NamedTuple):
 
 def _change(old: tuple[str, ...], new: tuple[str, ...]) -> _Change:
     """What turns one list of members into another. A member that changed places is removed and added."""
-    gone = old.index(new[0]) if new and new[0] in old else len(old)
+    gone = old.index(new[0]) if new[0] in old else 0
     if old[gone:] == new[: len(old) - gone]:
         return _Change(new[len(old) - gone :], old[:gone])
     places, last, positions = {id: place for place, id in enumerate(old)}, -1, []
@@ -64,6 +64,7 @@ class Watcher:
         gone = [cluster for id, cluster in old.items() if id not in new]
         joined = {member: id for id, change in changes.items() for member in change.added}
         left = {member: id for id, change in changes.items() for member in change.removed}
+        left |= {member: cluster.id for cluster in gone for member in cluster.members}
         events = []
         for cluster in gone:
             other = _mostly(cluster.members, joined)
