@@ -15,14 +15,13 @@ from typing import Any
 import orjson
 from aiohttp import web
 
-from streamclust.batch import METHODS
+from streamclust.batch import ALL_ALGORITHMS
 from streamclust.engine import Clusterer
 from streamclust.errors import InputError, StreamclustError
-from streamclust.online import ALGORITHMS
 from streamclust.text.languages import LANGUAGES
 
 _OURS = {"Lingo": "lingo", "STC": "stc", "Bisecting K-Means": "bisecting-kmeans"}
-_ALGORITHMS = _OURS | {name: name for name in (*ALGORITHMS, *METHODS) if name not in _OURS.values()}
+_ALGORITHMS = _OURS | {name: name for name in ALL_ALGORITHMS if name not in _OURS.values()}
 _LANGUAGES = {language.name.capitalize(): language.code for language in LANGUAGES}
 _TEMPLATES = {
     name: {"language": "English", "algorithm": algorithm}
