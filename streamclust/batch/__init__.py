@@ -38,6 +38,7 @@ METHODS = {
     ),
     "refractionation": Method("streamclust.batch.scatter_gather:refractionation", "Fractionation, repeated"),
     "stc-buckshot": Method("streamclust.batch.stc_buckshot:run", "Buckshot seeded by the suffix tree"),
+    "lingo": Method("streamclust.batch.lingo:run", "Finds labels by SVD, then their snippets; may overlap"),
 }
 ALL_ALGORITHMS: dict[str, Algorithm | Method] = {**ALGORITHMS, **METHODS}
 

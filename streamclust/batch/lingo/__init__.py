@@ -1,0 +1,28 @@
+"""Lingo (Osiński, Stefanowski and Weiss, 2004): find good labels first, then the snippets that fit them.
+
+Each of the five phases is a module, and takes only the results of those before it.
+"""
+
+import math
+
+from streamclust.batch.lingo.assignment import assign
+from streamclust.batch.lingo.induction import induce_labels
+from streamclust.batch.lingo.phrases import frequent_phrases
+from streamclust.batch.lingo.preprocessing import preprocess
+from streamclust.batch.lingo.ranking import merge_and_rank
+from streamclust.batch.problem import Groups, Problem
+
+_MOST_CONCEPTS = 200
+"""Unless the user asks for more. Time grows with the square of their number."""
+
+
+def run(problem: Problem) -> Groups:
+    text = preprocess(problem)
+    if not text.matrix.nnz:
+        return []
+    settings = problem.settings
+    usual = min(1.2 * math.sqrt(len(problem.slots)), _MOST_CONCEPTS)
+    # Labels are pruned and clusters merge, so it takes more concepts than the clusters asked for.
+    wanted = max(math.ceil(settings.granularity * usual), 2 * (problem.clusters or 0))
+    labels = induce_labels(text, frequent_phrases(text), wanted, settings.banned_labels)
+    return merge_and_rank(labels, assign(text.matrix, labels.vectors))[: problem.clusters]
