@@ -15,6 +15,7 @@ LAYERS = [
     {"online"},
     {"batch"},
     {"engine"},
+    {"evaluation"},
     {"storage"},
     {"oneshot"},
     {"estimators"},

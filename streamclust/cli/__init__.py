@@ -10,17 +10,19 @@ import click
 
 from streamclust.cli.algorithms import algorithms
 from streamclust.cli.cluster import cluster
+from streamclust.cli.compare import compare
 from streamclust.cli.demo import demo
 from streamclust.cli.output import WarningHandler, warn
 from streamclust.cli.replay import replay
 from streamclust.cli.serve import serve
 from streamclust.cli.sources import sources
 from streamclust.cli.tail import tail
+from streamclust.cli.trial import trial
 from streamclust.errors import InputError, StreamclustError
 
 
 @click.group(
-    commands=[algorithms, cluster, demo, replay, serve, sources, tail],
+    commands=[algorithms, cluster, compare, demo, replay, serve, sources, tail, trial],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 def commands() -> None:

@@ -1,6 +1,6 @@
 """The options that commands share, and the settings and source that they stand for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ Options = dict[str, Any]
 _FIELDS = ("text", "title", "id", "url", "time")
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -31,24 +31,16 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
-clustering_options = _together(
-    click.option(
-        "--format",
-        "-f",
-        "output_format",
-        type=click.Choice(["table", "json", "jsonl", "csv"], case_sensitive=False),
-        default="table",
-        help="A table (the default), a JSON report, or your rows with their clusters.",
-    ),
-    click.option(
-        "--algorithm",
-        "-a",
-        "algorithms",
-        metavar="NAME",
-        multiple=True,
-        help=f"{', '.join(ALGORITHMS)}, all of those, or a batch method (see `streamclust algorithms`). "
-        f"Repeat to run several. Default: {DEFAULT_ALGORITHM}.",
-    ),
+def format_option(help: str) -> Callable[[Command], Command]:
+    choices = click.Choice(["table", "json", "jsonl", "csv"], case_sensitive=False)
+    return click.option("--format", "-f", "output_format", type=choices, default="table", help=help)
+
+
+def algorithm_option(help: str) -> Callable[[Command], Command]:
+    return click.option("--algorithm", "-a", "algorithms", metavar="NAME", multiple=True, help=help)
+
+
+setting_options = together(
     click.option(
         "--clusters", metavar="N", type=int, help="How many a batch method makes. Default: it chooses."
     ),
@@ -81,7 +73,16 @@ clustering_options = _together(
     ),
 )
 
-storage_options = _together(
+clustering_options = together(
+    format_option("A table (the default), a JSON report, or your rows with their clusters."),
+    algorithm_option(
+        f"{', '.join(ALGORITHMS)}, all of those, or a batch method (see `streamclust algorithms`). "
+        f"Repeat to run several. Default: {DEFAULT_ALGORITHM}."
+    ),
+    setting_options,
+)
+
+storage_options = together(
     click.option(
         "--state",
         metavar="DIR",
@@ -97,7 +98,7 @@ storage_options = _together(
 )
 """`Run` takes their values."""
 
-file_options = _together(
+file_options = together(
     click.argument("files", metavar="FILE...", nargs=-1, required=True),
     *(
         click.option(f"--{field}-field", metavar="NAME", help=f"The column or dotted path of the {field}.")
@@ -114,9 +115,18 @@ def file_source(options: Options, *, in_time_order: bool) -> "FileSource":
 
 
 def settings_from(
-    options: Options, *, query: str | None, window: int | None, recorded: Settings | None = None
+    options: Options,
+    *,
+    query: str | None,
+    window: int | None,
+    recorded: Settings | None = None,
+    default: Sequence[str] = (DEFAULT_ALGORITHM,),
+    every: Iterable[str] = ALGORITHMS,
 ) -> Settings:
-    """Options come first, then the settings file, a recording's settings, and `query` and `window`."""
+    """Options come first, then the settings file, a recording's settings, and `query` and `window`.
+
+    `default` are the algorithms to run if none is named, and `every` those that "all" stands for.
+    """
     values: Options = asdict(recorded) if recorded else {"query": query or "", "window": window}
     if options["settings_file"]:
         values |= read_settings(options["settings_file"])
@@ -128,7 +138,7 @@ def settings_from(
     for name in ("stop_words", "banned_labels"):
         values[name] = tuple(dict.fromkeys((*values.get(name, ()), *options[name])))
     values["synonyms"] = values.get("synonyms", {}) | dict(map(_synonym, options["synonyms"]))
-    values["algorithms"] = _algorithms(options["algorithms"] or values.get("algorithms", ()))
+    values["algorithms"] = _algorithms(options["algorithms"] or values.get("algorithms") or default, every)
     values["window"] = parse_window(values["window"])
     settings = Settings(**values)
     require_heeded(settings)
@@ -142,10 +152,10 @@ def _synonym(pair: str) -> tuple[str, str]:
     return words[0], words[1]
 
 
-def _algorithms(names: Sequence[str]) -> tuple[str, ...]:
+def _algorithms(names: Sequence[str], every: Iterable[str]) -> tuple[str, ...]:
     chosen: list[str] = []
     for name in map(str.lower, names):
         if name != "all" and name not in ALL_ALGORITHMS:
             raise InputError(f"There is no algorithm {name!r}. Use {', '.join(ALL_ALGORITHMS)} or all.")
-        chosen += ALGORITHMS if name == "all" else [name]
-    return tuple(dict.fromkeys(chosen)) or (DEFAULT_ALGORITHM,)
+        chosen += every if name == "all" else [name]
+    return tuple(dict.fromkeys(chosen))

@@ -71,9 +71,9 @@ class FinalRows:
     def write_csv(self) -> None:
         own, added = self._columns()
         columns = own + added
-        _write_csv([columns])
+        write_csv([columns])
         for rows in self._with_clusters(added):
-            _write_csv(map(row.get, columns) for row in rows)
+            write_csv(map(row.get, columns) for row in rows)
 
     def _columns(self) -> tuple[list[str], list[str]]:
         """The user's, in order of first appearance, and ours."""
@@ -139,7 +139,7 @@ def _unused(names: Sequence[str], taken: Collection[str]) -> list[str]:
     return [name + suffix for name in names]
 
 
-def _write_csv(rows: Iterable[Iterable[object]]) -> None:
+def write_csv(rows: Iterable[Iterable[object]]) -> None:
     cell = _terminal_cell if sys.stdout.isatty() else _cell
     text = io.StringIO()
     csv.writer(text).writerows(map(cell, row) for row in rows)

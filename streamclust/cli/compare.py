@@ -1,0 +1,141 @@
+"""streamclust compare"""
+
+import shutil
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from streamclust.batch import ALL_ALGORITHMS
+from streamclust.cli.measuring import measuring_options, print_table, progress_bar, read_all, write_figures
+from streamclust.cli.options import file_source, settings_from
+from streamclust.cli.output import warn
+from streamclust.errors import InputError
+from streamclust.evaluation.charts import Bars, svg
+from streamclust.records import Snippet
+
+_AGAINST_TRUTH = {
+    "ari": "ARI",
+    "nmi": "NMI",
+    "purity": "Purity",
+    "pairwise_f": "Pairwise F",
+    "bcubed_f": "B-cubed F",
+    "outlier_f": "Outlier F",
+}
+_ALWAYS = {
+    "clusters": "Clusters",
+    "coverage": "Coverage",
+    "overlap": "Overlap",
+    "cohesion": "Cohesion",
+    "snippet_tolerance": "Tolerance",
+    "total_ms": "Total ms",
+}
+_STYLES = {"clusters": ",.0f", "total_ms": ",.1f"}
+
+
+@click.command()
+@click.option("--truth", metavar="FIELD", help="The column or dotted path of each row's true topic.")
+@click.option(
+    "--group-by",
+    metavar="FIELD",
+    help="Cluster the rows of each value apart, with the value as their query, and average the figures.",
+)
+@measuring_options("all")
+def compare(
+    truth: str | None,
+    group_by: str | None,
+    output_format: str,
+    plot: Path | None,
+    clock: Callable[[], float],
+    **options: Any,
+) -> None:
+    """Run algorithms on the same input and score their clusters.
+
+    It gives coverage, overlap, cohesion, time, sample labels, and tolerance: how well the clusters of 50-word
+    excerpts agree with those of whole texts. With --truth it also scores them against the true topics.
+    """
+    source = file_source(options, in_time_order=False)
+    settings = settings_from(
+        options, query=None if group_by else source.query, window=None, default=["all"], every=ALL_ALGORITHMS
+    )
+    snippets = read_all(source)
+    topics = None if truth is None else _values(snippets, truth, "--truth", source.name)
+    groups: dict[str | None, list[int]] = defaultdict(list)
+    keys = (
+        [None] * len(snippets) if group_by is None else _values(snippets, group_by, "--group-by", source.name)
+    )
+    for position, key in enumerate(keys):
+        groups[key].append(position)
+    if group_by and None in groups:
+        warn(f"Rows with no {group_by!r} are a group of their own: {len(groups[None]):,}.")
+    if len(groups) == len(snippets):
+        raise InputError(
+            f"--group-by: no two rows have the same {group_by!r}. Name a field such as the query."
+        )
+
+    with progress_bar() as progress:
+        from streamclust.evaluation.comparison import Case, compare
+
+        cases = [
+            Case(
+                settings.query or key or "", [snippets[n] for n in rows], topics and [topics[n] for n in rows]
+            )
+            for key, rows in groups.items()
+        ]
+        scores = compare(cases, settings, clock=clock, progress=progress)
+    if output_format == "table":
+        _print(scores, len(cases))
+    else:
+        write_figures(scores, output_format)
+    if plot:
+        plot.write_text(svg(_charts(scores)), encoding="utf-8")
+
+
+def _values(snippets: Sequence[Snippet], field: str, option: str, name: str) -> list[str | None]:
+    """Each row's value, or None for an empty one. Values that differ only in case or spacing are one."""
+    from streamclust.sources.fields import as_text, column, list_fields
+
+    rows = [dict(snippet.fields or {}) for snippet in snippets]
+    spellings = {key: None for row in rows for key in row if key.casefold() == field.casefold()}
+    found = column(rows, [field] if field in spellings else [field, *spellings])
+    values = [" ".join(as_text(value).lower().split()) or None for value in found]
+    if not any(values):
+        raise InputError(
+            f"{name}: no row has a value for {field!r} (fields: {list_fields(rows) or 'none'}). "
+            f"Give {option} a field that is filled in."
+        )
+    return values
+
+
+def _print(scores: Sequence[Mapping[str, Any]], cases: int) -> None:
+    from streamclust.cli.drawing import clip
+
+    def cell(row: Mapping[str, Any], name: str) -> str:
+        return "-" if row[name] is None else format(row[name], _STYLES.get(name, ".3f"))
+
+    judged = "ari" in scores[0]
+    if judged:
+        scores = sorted(scores, key=lambda row: -(row["ari"] or 0))
+    for columns in (_AGAINST_TRUTH, _ALWAYS) if judged else (_ALWAYS,):
+        rows = [[row["algorithm"], *(cell(row, name) for name in columns)] for row in scores]
+        print_table(["Algorithm", *columns.values()], rows)
+    indent = max(len("Algorithm"), *(len(row["algorithm"]) for row in scores)) + 2
+    width = shutil.get_terminal_size().columns - indent if sys.stdout.isatty() else 1000
+    click.secho("Algorithm".ljust(indent) + "Best labels", bold=True)
+    for row in scores:
+        click.echo(row["algorithm"].ljust(indent) + clip(" · ".join(row["labels"]) or "-", width))
+    if cases > 1:
+        click.echo(f"\nFigures are means over {cases:,} groups. The labels are the first group's.")
+    if scores[0]["snippet_tolerance"] is None:
+        click.echo("\nTolerance is not measured, since no text is longer than an excerpt.")
+
+
+def _charts(scores: Sequence[Mapping[str, Any]]) -> list[Bars]:
+    charts = [
+        Bars(title, {row["algorithm"]: row[name] for row in scores if row.get(name) is not None})
+        for name, title in (_AGAINST_TRUTH | _ALWAYS).items()
+    ]
+    return [chart for chart in charts if chart.values]

@@ -1,0 +1,1 @@
+"""Time algorithms and score their clusters, on snippets that are already in memory."""
