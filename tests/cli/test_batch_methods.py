@@ -36,6 +36,8 @@ def test_the_count_and_similarity_come_from_options_or_a_file(run, save, rows, t
         (["cluster", "-a", "single-link"], "at most 5. Use hybrid or buckshot"),
         (["replay", "-a", "kmeans", "--state", "state"], "cannot keep a state"),
         (["tail", "-a", "kmeans"], "cannot follow"),
+        (["serve", "-a", "kmeans", "--port", "0"], "is a batch method"),
+        (["replay", "-a", "kmeans", "--events"], "cannot give events"),
     ],
 )
 def test_refusals(run, save, rows, arguments, message, monkeypatch, tmp_path):
