@@ -66,7 +66,7 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
 
     settings = settings_from(options, query=None, window=STREAM_WINDOW)
     if not once:
-        require_incremental(settings.algorithms, "follow a source that never ends (--once ends it)")
+        require_incremental(settings.algorithms, "follow a stream, except with tail --once")
     fields = FieldNames(*(options[f"{field}_field"] for field in FieldNames._fields))
     shared = Options(settings.query, fields, once, options["interval"])
     sources = open_sources(options["sources"], shared)
