@@ -3,6 +3,7 @@
 import asyncio
 
 from streamclust.pacing import Clock
+from streamclust.records import Cluster
 
 
 class FakeClock(Clock):
@@ -37,3 +38,25 @@ class ListSource:
             else:
                 self.yielded += 1
                 yield step
+
+
+class Mirror:
+    """A client that knows only events, as docs/events.md describes them."""
+
+    def __init__(self):
+        self._held = {}
+
+    def apply(self, events):
+        for event in events:
+            old = self._held.pop(event["cluster_id"], None)
+            members = [id for id in (old.members if old else ()) if id not in event.get("removed", ())]
+            for number, id in enumerate(event.get("added", ())):
+                members.insert(event["positions"][number] if "positions" in event else len(members), id)
+            if event["size"]:
+                head = (event[name] for name in ("cluster_id", "label", "size", "score"))
+                self._held[event["cluster_id"]] = Cluster(
+                    *head, tuple(members), tuple(event["phrases"]), tuple(event["typical"])
+                )
+
+    def clusters(self):
+        return sorted(self._held.values(), key=lambda cluster: (-cluster.score, cluster.id))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from aiohttp import web
 
-from streamclust.batch import require_incremental
 from streamclust.config import MAX_DOCUMENT_BYTES
 from streamclust.consumer import Consumer
 from streamclust.engine.edits import load_edit_kernels
@@ -49,7 +48,6 @@ class Server:
         health: Sequence[Health] = (),
         token: str | None = None,
     ) -> None:
-        require_incremental(consumer.engine.settings.algorithms, "serve a stream")
         for clustering in consumer.engine.clusterings:
             load_edit_kernels(clustering)
         self._api, self._carrot2, self._token = Api(consumer, announcer, health), Carrot2(), token

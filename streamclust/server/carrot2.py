@@ -15,7 +15,7 @@ from typing import Any
 import orjson
 from aiohttp import web
 
-from streamclust.batch import ALL_ALGORITHMS
+from streamclust.batch import ALL_ALGORITHMS, METHODS
 from streamclust.engine import Clusterer
 from streamclust.errors import InputError, StreamclustError
 from streamclust.text.languages import LANGUAGES
@@ -76,7 +76,9 @@ def cluster_request(body: bytes, template: dict[str, str]) -> tuple[list[dict[st
             "queryHint must be a string, and a count of clusters 1 or more. Correct the parameters."
         )
     snippets = [_snippet(*each) for each in enumerate(documents)]
-    clusterer, start = Clusterer(algorithm, query=query, language=language), time.perf_counter()
+    count = limit if algorithm in METHODS else None
+    clusterer = Clusterer(algorithm, query=query, language=language, clusters=count)
+    start = time.perf_counter()
     clusterer.add_many(snippets)
     clusters = [
         {"labels": [c.label], "documents": list(map(int, c.members)), "clusters": [], "score": c.score}

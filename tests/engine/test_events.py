@@ -1,0 +1,62 @@
+import random
+from contextlib import suppress
+
+import pytest
+
+from streamclust import Clusterer, InputError
+from tests.doubles import Mirror
+
+FERRY = "Ferry crossing cancelled as gales close the harbour"
+TOMATO = "Tomato seedlings wilt in a hot greenhouse"
+
+
+def disturb(clusterer, dice):
+    one, other = dice.sample(clusterer.clusters(), 2)
+    edits = [
+        lambda: clusterer.merge(one.id, other.id),
+        lambda: clusterer.split(one.id, one.members[::2]),
+        lambda: clusterer.move(one.members[0], other.id),
+        lambda: clusterer.rename(one.id, f"Name {dice.random()}"),
+        lambda: clusterer.mute(one.id),
+        lambda: clusterer.delete(one.members[-1]),
+    ]
+    with suppress(InputError):
+        dice.choice(edits)()
+
+
+@pytest.mark.parametrize("algorithm", ["hybrid", "stc"])
+@pytest.mark.parametrize(("window", "polled"), [(None, 0.1), (60, 1), (90, 0.2)])
+def test_a_client_that_applies_the_events_holds_the_clusters(algorithm, window, polled, recordings):
+    dice, clusterer, mirror = random.Random(window), Clusterer(algorithm, window=window), Mirror()
+    for number in range(500):
+        row = dice.choice(recordings["news"])
+        clusterer.add(row["text"], number - dice.choice([0, 0, 0, 15]), row["title"])
+        if dice.random() < 0.05 and len(clusterer.clusters()) > 2:
+            disturb(clusterer, dice)
+        if dice.random() < polled:
+            mirror.apply(event.as_dict() for event in clusterer.events())
+            assert mirror.clusters() == clusterer.clusters()
+            assert clusterer.events() == []
+
+
+def test_each_change_has_its_name_in_hybrid():
+    clusterer = Clusterer()
+
+    def changes():
+        return {(e.type, e.cluster_id, e.other) for e in clusterer.events() if e.type != "relabelled"}
+
+    clusterer.add_many([FERRY, TOMATO] * 3)
+    ferry, tomato = clusterer.cluster_of(1), clusterer.cluster_of(2)
+    assert changes() == {("created", ferry, None), ("created", tomato, None)}
+    clusterer.add_many([FERRY] * 2)
+    assert changes() == {("grew", ferry, None)}
+    clusterer.rename(ferry, "Boats")
+    assert [(event.type, event.label) for event in clusterer.events()] == [("relabelled", "Boats")]
+    part = clusterer.split(ferry, ["1", "3"])
+    assert changes() == {("split", part, ferry), ("moved", ferry, None)}
+    clusterer.merge(ferry, part)
+    assert changes() == {("merged", part, ferry), ("moved", ferry, None)}
+    clusterer.delete("2")
+    assert changes() == {("updated", tomato, None)}
+    clusterer.delete("4")
+    assert changes() == {("expired", tomato, None)}
