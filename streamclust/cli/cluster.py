@@ -5,12 +5,14 @@ from typing import Any
 import click
 
 from streamclust.cli.options import clustering_options, file_options, file_source, settings_from
+from streamclust.cli.page import html_option, saving_page
 from streamclust.errors import InputError
 
 
 @click.command()
 @clustering_options
 @click.option("--explain", metavar="ID", help="Show the words that put this snippet in its cluster.")
+@html_option
 @file_options
 def cluster(output_format: str, explain: str | None, **options: Any) -> None:
     """Cluster whole files and print the result.
@@ -29,5 +31,6 @@ def cluster(output_format: str, explain: str | None, **options: Any) -> None:
         finish = results.prepare(run.consumer, output_format)
     else:
         finish = results.prepare_explanation(run.consumer.engine, output_format, explain)
-    run.consume([source], view="progress")
+    with saving_page(run.consumer, options):
+        run.consume([source], view="progress")
     finish()

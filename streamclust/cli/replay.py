@@ -15,6 +15,7 @@ from streamclust.cli.options import (
     settings_from,
     storage_options,
 )
+from streamclust.cli.page import html_option, saving_page
 from streamclust.config import STREAM_WINDOW
 from streamclust.errors import InputError
 
@@ -48,6 +49,7 @@ rate_option = click.option(
 @clustering_options
 @storage_options
 @event_options
+@html_option
 @file_options
 def replay(**options: Any) -> None:
     """Play a recording as a stream, and watch its clusters form.
@@ -84,5 +86,6 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
     run = Run(settings, state=options.get("state"), record=options.get("record"))
     announce(run, options)
     finish = results.prepare_stream(run.consumer, options)
-    run.consume([source], pace, view=results.stream_view(run.consumer, options))
+    with saving_page(run.consumer, options):
+        run.consume([source], pace, view=results.stream_view(run.consumer, options))
     finish()

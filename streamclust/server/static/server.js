@@ -1,0 +1,70 @@
+// The page's calls to the HTTP API.
+
+import { Merges } from "./merges.js";
+
+const READ_TIMEOUT_MS = 20_000;
+
+class Refusal extends Error {
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export class Server {
+  live = true;
+  #merges = new Merges((signal) => this.#request("events", { signal }));
+
+  async clusters(parameters) {
+    const report = await this.#read("clusters", { ...parameters, members: false });
+    this.#merges.listen();
+    return report;
+  }
+
+  cluster(id, parameters) {
+    return this.#read(`clusters/${id}`, parameters);
+  }
+
+  /** Resolves to the id of the cluster that results. */
+  async edit(id, action, body = {}) {
+    const headers = { "Content-Type": "application/json" };
+    const reply = await this.#request(`clusters/${id}/${action}`, { method: "POST", headers, body: JSON.stringify(body) });
+    return (await reply.json()).cluster_id;
+  }
+
+  remove(snippetId) {
+    return this.#request(`snippets/${encodeURIComponent(snippetId)}`, { method: "DELETE" });
+  }
+
+  async upload(file) {
+    const headers = { "Content-Type": "application/octet-stream" };
+    return (await this.#request(`files?name=${encodeURIComponent(file.name)}`, { method: "POST", headers, body: file })).json();
+  }
+
+  async download(format) {
+    return (await this.#request(`export?format=${format}`)).blob();
+  }
+
+  /** The id of the cluster that this one was merged into, or null. */
+  heirOf(id) {
+    return this.#merges.heirOf(id);
+  }
+
+  async #read(path, parameters) {
+    const given = Object.entries(parameters).filter(([, value]) => value !== "");
+    const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
+    return (await this.#request(`${path}?${new URLSearchParams(given)}`, { signal })).json();
+  }
+
+  async #request(path, options = {}) {
+    // Not URLSearchParams, which would turn the + of a base64 token into a space.
+    const token = location.hash.match(/[#&]token=([^&]+)/)?.[1];
+    const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${decodeURIComponent(token)}` }) };
+    const reply = await fetch(`api/${path}`, { ...options, headers, cache: "no-store" }).catch(() => {
+      throw new Error("The server does not answer. Check that streamclust serve is running.");
+    });
+    if (reply.ok) return reply;
+    const body = await reply.json().catch(() => ({}));
+    throw new Refusal(reply.status, body.error ?? `The server answered with status ${reply.status}.`);
+  }
+}
