@@ -12,6 +12,7 @@ from streamclust.batch import METHODS
 from streamclust.engine.window import Window
 from streamclust.kernels.tables import NONE, Array
 from streamclust.online.base import Online
+from streamclust.online.partition import Partition
 from streamclust.records import Cluster, Explanation
 from streamclust.text.corpus import spelling, words_of
 from streamclust.text.vectors import snippet_vector
@@ -27,6 +28,10 @@ def capitalised(phrase: str) -> str:
     """Start with a capital, unless the first word has its own, as iPhone has."""
     phrase = phrase if phrase.isprintable() and "  " not in phrase else " ".join(phrase.split())
     return phrase[0].upper() + phrase[1:] if phrase.partition(" ")[0].islower() else phrase
+
+
+def _held(clusters: list[Cluster]) -> set[str]:
+    return set().union(*(cluster.members for cluster in clusters))
 
 
 class Clustering:
@@ -165,17 +170,24 @@ class Clustering:
             ]
             return Explanation(id, cluster_id, self.label(cluster_id), tuple(words))
 
-    def report(self) -> dict[str, Any]:
-        """The clusters, the snippets in none, and counts in which `read` is the sum of the rest."""
+    def counts(self) -> dict[str, int]:
+        """`read` is the sum of the rest. O(clusters), unless they can overlap."""
         with self._lock:
-            clusters = self.clusters()
-            clustered = set().union(*(cluster.members for cluster in clusters))
-            held = (
-                clustered.union(*(c.members for c in self.clusters(muted=True))) if self.muted else clustered
-            )
+            if isinstance(self.algorithm, Partition):
+                clustered, muted = (int(self._rows["size"][self._listed(m)].sum()) for m in (False, True))
+            else:
+                listed = _held(self.clusters())
+                clustered, muted = len(listed), len(_held(self.clusters(muted=True)) - listed)
+            unclustered = len(self.window.slots) - clustered - muted
+            counts = {"read": 0, "clustered": clustered, "unclustered": unclustered}
+            return counts | self.window.counts | {"muted": muted}
+
+    def report(self) -> dict[str, Any]:
+        """The clusters, the snippets in none, and the counts."""
+        with self._lock:
+            clusters, counts = self.clusters(), self.counts()
+            held = _held(clusters + self.clusters(muted=True) if self.muted else clusters)
             unclustered = [id for id in self.window.slots if id not in held]
-            counts = {"read": 0, "clustered": len(clustered), "unclustered": len(unclustered)}
-            counts |= self.window.counts | {"muted": len(held) - len(clustered)}
         lists = ("members", "phrases", "typical")
         listed = [c._asdict() | {name: list(getattr(c, name)) for name in lists} for c in clusters]
         return {"algorithm": self.name, "clusters": listed, "unclustered": unclustered, "counts": counts}

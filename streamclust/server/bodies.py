@@ -7,7 +7,7 @@ from typing import Any
 from streamclust.errors import InputError
 from streamclust.records import Snippet
 from streamclust.sources.decoding import up_to_limit
-from streamclust.sources.fields import FieldNames, names_text
+from streamclust.sources.fields import FieldNames, list_fields, names_text
 from streamclust.sources.formats import json_document, json_lines, read_parts
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.live.intake import AsGiven
@@ -27,17 +27,25 @@ def read_post(body: bytes, content_type: str) -> Batch:
         raise InputError('The request has no body. Send JSON such as {"text": "The big cat hunts at night"}.')
     parts = (json_lines if as_lines else json_document).read(iter([body]), _NAME)
     records = [_with_text(r, n) for n, r in enumerate((r for part in parts for r in part.records), 1)]
-    batch = RecordMapper(_NAME, FieldNames(), AsGiven()).map(records, 1).batch(None)
+    # In a file, a field without letters is taken for something else. A post means what it says.
+    rows = [record for record in records if isinstance(record, dict)]
+    named = {role: role for role in ("text", "title") if all(role in row for row in rows)}
+    batch = RecordMapper(_NAME, FieldNames(**named), AsGiven()).map(records, 1).batch(None)
     if batch.rejected and not batch.snippets:
         raise InputError("{}: {}".format(*batch.rejected[0]))
     return batch._replace(snippets=[s if s.id else s._replace(id=None) for s in batch.snippets])
 
 
 def _with_text(record: Record, number: int) -> Record:
-    if not isinstance(record, dict) or "text" in record or names_text(record):
+    if not isinstance(record, dict) or isinstance(record.get("text"), str):
         return record
-    found = ", ".join(record)[:200] or "none"
-    return Rejected(f"{_NAME}, record {number}", f"It has no 'text' or 'title' (found: {found}). Add one.")
+    if isinstance(record.get("text"), int | float):
+        reason = "Its 'text' is not a string. Put it in quotes."
+    elif names_text(record):
+        return record
+    else:
+        reason = f"It has no 'text' or 'title' (found: {list_fields([record]) or 'nothing'}). Add one."
+    return Rejected(f"{_NAME}, record {number}", reason)
 
 
 def read_file(body: bytes, name: str) -> Batch:

@@ -35,8 +35,12 @@ def overview(
 
     `cluster_count` is how many there are before `limit`. Keep `trends` between calls to reuse its work.
     """
-    report, clusters = clustering.report(), clustering.clusters(muted=muted)
-    if words := _words(q):
+    report: dict[str, Any] = (
+        clustering.report() if members else {"algorithm": clustering.name, "counts": clustering.counts()}
+    )
+    words = _words(q)
+    clusters = clustering.clusters(None if words or muted else limit, muted=muted)
+    if words:
         clusters = [
             cluster
             for cluster in clusters
@@ -45,9 +49,7 @@ def overview(
         ]
     trends = trends or Trends(clustering)
     report["clusters"] = [_summary(clustering, engine, trends, c, members) for c in clusters[:limit]]
-    if not members:
-        del report["unclustered"]
-    return report | {"cluster_count": len(clusters)}
+    return report | {"cluster_count": len(clusters if words or muted else clustering)}
 
 
 def detail(

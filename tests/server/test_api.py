@@ -46,6 +46,8 @@ def test_snippets_go_in_by_each_form_and_come_out_by_each_view(rows):
         schemas, report = server.get("/openapi.json")["components"]["schemas"], server.get("/api/clusters")
         assert report.keys() == schemas["Report"]["properties"].keys()
         assert report["clusters"][0].keys() == schemas["Cluster"]["properties"].keys()
+        brief = server.get("/api/clusters?members=false&limit=1")
+        assert (brief["counts"], brief["cluster_count"], len(brief["clusters"])) == (report["counts"], 2, 1)
         assert "streamclust_lag_seconds_count 8.0" in server.get("/metrics")
 
         server.post("/api/snippets", {"text": "=SUM(A1)"})
@@ -61,6 +63,11 @@ def test_concurrent_posts_each_get_their_own_answer(shared):
     with ThreadPoolExecutor(12) as pool:
         answers = pool.map(lambda batch: shared.post("/api/snippets", batch)["assignments"], batches)
     assert [[a["id"] for a in each] for each in answers] == [[s["id"] for s in each] for each in batches]
+
+
+def test_a_posted_text_needs_no_letters(shared):
+    shared.post("/api/snippets", {"id": "digits", "title": "1984", "text": "404"})
+    assert "digits,1984,404," in shared.get("/api/export?format=csv")
 
 
 def test_a_file_neither_replaces_another_nor_doubles_itself(shared):
@@ -117,6 +124,7 @@ def test_events_resume_and_rebuild_the_clusters(recordings):
     ("method", "path", "body", "headers", "status", "cause"),
     [
         ("POST", "/api/snippets", b"{oops", {}, 400, "not valid JSON"),
+        ("POST", "/api/snippets", {"text": 12}, {}, 400, "not a string"),
         ("POST", "/api/snippets", b"", {}, 400, "no body"),
         ("POST", "/api/snippets", {"colour": "red"}, {}, 400, "colour"),
         ("POST", "/api/snippets", {"text": "x" * 1_000_001}, {}, 400, "limit"),
