@@ -34,11 +34,9 @@ def _text(value: object, name: str) -> str:
 def make_snippet(text: Any, id: Any, title: Any, url: Any, time: Any, fields: Any = None) -> Snippet:
     if type(text) is not str or type(title) is not str:
         text, title = _text(text, "text"), _text(title, "title")
-    if time is not None:
-        time = parse_time(time)
-    snippet = _new(
-        Snippet, (text, id if id is None else str(id), title, url and _text(url, "url"), time, fields)
-    )
+    if time is not None or url is not None:
+        time, url = parse_time(time), _text(url, "url") or None
+    snippet = _new(Snippet, (text, id if id is None else str(id), title, url, time, fields))
     if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(snippet):
         raise InputError(
             f"The snippet is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it."

@@ -73,36 +73,43 @@ class Clustering:
         with self._lock:
             table, rows = self._rows, self._listed(muted)
             rows = rows[np.lexsort((table["id"][rows], -table["score"][rows].round(3)))[:limit]]
-            built, clusters = self._built, []
-            for row, version in zip(rows.tolist(), table["version"][rows].tolist(), strict=True):
-                if row not in built or built[row][0] != version:
-                    built[row] = version, self._build(row)
-                clusters.append(built[row][1])
-            return clusters
+            built, versions = (
+                self._built,
+                dict(zip(rows.tolist(), table["version"][rows].tolist(), strict=True)),
+            )
+            if stale := [
+                row for row, version in versions.items() if row not in built or built[row][0] != version
+            ]:
+                built |= {
+                    row: (versions[row], new) for row, new in zip(stale, self._build(stale), strict=True)
+                }
+            return [built[row][1] for row in versions]
 
     def cluster(self, cluster_id: int) -> Cluster | None:
         """One cluster of two or more, muted or not."""
         with self._lock:
             row = self.row_of(cluster_id)
-            return None if row == NONE else self._build(row)
+            return None if row == NONE else self._build([row])[0]
 
     def forget_reads(self) -> None:
         """Call after changing `names`, or the algorithm's arrays from outside."""
         self._built.clear()
 
-    def _build(self, row: int) -> Cluster:
-        ids, table = self.window.ids, self._rows
-        slots = self.algorithm.members(row)
+    def _build(self, rows: list[int]) -> list[Cluster]:
+        """Many at once, since a call to numpy costs as much as a small cluster does."""
+        ids, table, clusters = self.window.ids, self._rows.take(rows), []
+        slots = np.concatenate([self.algorithm.members(row) for row in rows])
         orders = self.algorithm.corpus.snippets.rows["order"][slots]
-        ranks = orders.argsort()
-        members, arrivals = tuple([ids[slot] for slot in slots[ranks].tolist()]), orders[ranks].tolist()
-        _, size, id, score, *_, typical, text = table.item(row)
-        label, *phrases = self._phrases(id, text)
-        shown = [
-            members[at] for order in typical.tolist() if arrivals[at := bisect(arrivals, order) - 1] == order
-        ]
-        score = round(score * 1000) / 1000  # as numpy rounds, so that the shown scores give the order
-        return Cluster(id, label, size, score, members, tuple(phrases), tuple(shown) or members[:1])
+        ranks = (np.arange(len(rows)).repeat(table["size"]) << 40 | orders).argsort(kind="stable")
+        named, arrivals, end = [ids[slot] for slot in slots[ranks].tolist()], orders[ranks].tolist(), 0
+        columns = table["id"], table["size"], table["score"].round(3), table["typical"]
+        for text, id, size, score, typical in zip(table["text"], *(c.tolist() for c in columns), strict=True):
+            start, end = end, end + size
+            places = [(bisect(arrivals, order, start + 1, end) - 1, order) for order in typical]
+            shown = tuple([named[at] for at, order in places if arrivals[at] == order]) or (named[start],)
+            label, *phrases = self._phrases(id, text)
+            clusters.append(Cluster(id, label, size, score, tuple(named[start:end]), tuple(phrases), shown))
+        return clusters
 
     def _phrases(self, id: int, text: Array) -> list[str]:
         phrases = [capitalised(line) for line in text.tobytes().decode().split("\n")[:-1]]

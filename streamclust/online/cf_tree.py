@@ -27,7 +27,7 @@ from streamclust.online.features import FEATURE, length
 from streamclust.text.vectors import UNIT, Vectors, entries_of
 
 BRANCHING = 12
-_PROBES = 3
+_PROBES = 2
 """The snippets that stand for an entry when a node is split."""
 
 _ENTRY = record(
@@ -74,27 +74,33 @@ def lacks_entries(tree: CfTree, vectors: Vectors, slot: int) -> bool:
 
 
 @kernel
-def dot(tree: CfTree, vectors: Vectors, entry: int, slot: int) -> float:
+def dot(tree: CfTree, vectors: Vectors, entry: int, slot: int, absent: int) -> float:
+    """x·LS. `absent` has a bit for each of the snippet's first terms that the entry is known to lack."""
     total = 0.0
     for component in entries_of(vectors, slot):
-        total += component.weight * get(tree.sums, pair(entry, component.term))
+        if not absent & 1:
+            total += component.weight * get(tree.sums, pair(entry, component.term))
+        absent >>= 1
     return total / UNIT
 
 
 @kernel
-def _accumulate(tree: CfTree, vectors: Vectors, entry: int, slot: int, sign: int) -> None:
-    feature = tree.entries.rows[entry]
+def _accumulate(tree: CfTree, vectors: Vectors, entry: int, slot: int, sign: int) -> int:
+    """Add or subtract a snippet. Returns the terms that the entry lacked, and so all below it, as `dot` takes them."""
+    feature, absent = tree.entries.rows[entry], 0
     feature.count += sign
-    for component in entries_of(vectors, slot):
+    for i, component in enumerate(entries_of(vectors, slot)):
         key, weight = pair(entry, component.term), sign * np.float64(component.weight)
         total = tree.sums.rows[claim(tree.sums, key)]
         feature.square += weight * (2 * total.value / UNIT + weight)
         feature.squares += sign * weight * weight
         feature.terms += total.value == 0
+        absent |= (total.value == 0) << i if i < 62 else 0
         total.value += int(weight * UNIT)
         if total.value == 0:
             feature.terms -= 1
             drop(tree.sums, key)
+    return absent
 
 
 @kernel
@@ -132,11 +138,11 @@ def insert(tree: CfTree, vectors: Vectors, slot: int, threshold: float) -> int:
     entries, top = tree.entries.rows, tree.top[0]
     if top.root == NONE:
         top.root = _new_entry(tree, NONE, 1)
-    node = top.root
+    node, absent = top.root, 0
     while entries[node].level > 0:
         best, most, child = NONE, -1.0, entries[node].first
         while child != NONE:
-            cosine = dot(tree, vectors, child, slot) / length(entries[child])
+            cosine = dot(tree, vectors, child, slot, absent) / length(entries[child])
             if cosine > most or (cosine == most and entries[child].count < entries[best].count):
                 best, most = child, cosine
             child = following(entries, entries[node].first, child)
@@ -145,7 +151,7 @@ def insert(tree: CfTree, vectors: Vectors, slot: int, threshold: float) -> int:
         ):
             best = _new_entry(tree, node, 0)
             top.overfull = node
-        _accumulate(tree, vectors, best, slot, 1)
+        absent = _accumulate(tree, vectors, best, slot, 1)
         node = best
     tree.members.rows[slot].entry = node
     entries[node].first = link(tree.members.rows, entries[node].first, slot)
@@ -194,7 +200,7 @@ def next_below(tree: CfTree, under: int, slot: int) -> int:
 def _likeness(tree: CfTree, vectors: Vectors, entry: int, seed: int) -> float:
     total, probes, slot = 0.0, 0, next_below(tree, entry, NONE)
     while slot != NONE and probes < _PROBES:
-        total, probes = total + dot(tree, vectors, seed, slot), probes + 1
+        total, probes = total + dot(tree, vectors, seed, slot, 0), probes + 1
         slot = next_below(tree, entry, slot)
     return total / probes / length(tree.entries.rows[seed])
 
