@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from streamclust import Clusterer
+from streamclust import Clusterer, InputError
 from streamclust.batch.lingo.concepts import singular_vectors
 from streamclust.batch.lingo.induction import Labels
 from streamclust.batch.lingo.phrases import LONGEST, frequent_phrases, spell
@@ -78,3 +78,8 @@ def test_labels_are_phrases_clusters_overlap_and_the_rest_is_left_out():
         "Hans Christian Andersen": list("56789"),
     }
     assert report["unclustered"] == ["10"]
+
+
+def test_too_many_clusters_are_refused():
+    with pytest.raises(InputError, match="at most 500"):
+        fed(["molten lava"] * 600, clusters=501).clusters()

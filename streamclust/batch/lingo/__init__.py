@@ -11,18 +11,21 @@ from streamclust.batch.lingo.phrases import frequent_phrases
 from streamclust.batch.lingo.preprocessing import preprocess
 from streamclust.batch.lingo.ranking import merge_and_rank
 from streamclust.batch.problem import Groups, Problem
+from streamclust.errors import InputError
 
-_MOST_CONCEPTS = 200
-"""Unless the user asks for more. Time grows with the square of their number."""
+_USUAL_CONCEPTS, _MOST_CONCEPTS = 200, 1000
+"""The most by default, and the most on request. Time grows with the cube of their number."""
 
 
 def run(problem: Problem) -> Groups:
+    if 2 * (problem.clusters or 0) > _MOST_CONCEPTS:
+        raise InputError(f"lingo makes at most {_MOST_CONCEPTS // 2} clusters. Ask for fewer, or use kmeans.")
     text = preprocess(problem)
     if not text.matrix.nnz:
         return []
     settings = problem.settings
-    usual = min(1.2 * math.sqrt(len(problem.slots)), _MOST_CONCEPTS)
+    usual = min(1.2 * math.sqrt(len(problem.slots)), _USUAL_CONCEPTS)
     # Labels are pruned and clusters merge, so it takes more concepts than the clusters asked for.
-    wanted = max(math.ceil(settings.granularity * usual), 2 * (problem.clusters or 0))
+    wanted = max(min(math.ceil(settings.granularity * usual), _MOST_CONCEPTS), 2 * (problem.clusters or 0))
     labels = induce_labels(text, frequent_phrases(text), wanted, settings.banned_labels)
     return merge_and_rank(labels, assign(text.matrix, labels.vectors))[: problem.clusters]
