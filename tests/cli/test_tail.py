@@ -20,3 +20,12 @@ def test_a_restart_resumes_and_the_recording_replays_alike(run, save, rows, tmp_
     assert (resumed["counts"]["read"], len(resumed["clusters"])) == (7, 2)
     assert replayed["clusters"] == resumed["clusters"]
     assert "both followed" in run("tail", save(rows), "--record", save(rows)).err
+
+
+def test_a_lone_source_keeps_its_ids_and_one_added_later_cannot_take_them(run, save, rows, tmp_path):
+    kept = ("--once", "--state", tmp_path / "state", "-f", "json")
+    first = save(rows).rename(tmp_path / "first.jsonl")
+    alone = json.loads(run("tail", first, *kept).out)
+    assert alone["clusters"] == json.loads(run("cluster", first, "-f", "json").out)["clusters"]
+    counts = json.loads(run("tail", save(rows), *kept).out)["counts"]
+    assert (counts["read"], counts["duplicates"], counts["replaced"]) == (14, 0, 0)

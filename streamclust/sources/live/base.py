@@ -16,6 +16,7 @@ from streamclust.sources.fields import FieldNames
 from streamclust.sources.live.address import Address, make_address, split_settings
 from streamclust.sources.live.backlog import BATCH_SIZE, Backlog, Page
 from streamclust.sources.live.intake import Intake, Traits
+from streamclust.sources.live.seen import digest
 from streamclust.sources.mapping import Record
 from streamclust.sources.protocol import Batch
 
@@ -86,6 +87,8 @@ class LiveSource:
             **{k: v for k, v in settings.items() if k in FieldNames._fields}
         )
         self.name = self._name()
+        self.tag = f"{kind}-{digest(self.name).hex()[:10]}:"
+        """Goes before its ids, so that they cannot collide with another source's."""
         self.health = Health(self.name)
         self.position: Any = None
         """Plain data that says how far the source has read. It is replaced, never changed."""
@@ -115,7 +118,7 @@ class LiveSource:
 
     async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
         """Yield what follows `cursor`. A failure ends the batches with a note, and shows in `health`."""
-        intake = Intake(self.name, self.kind, self.traits, cursor)
+        intake = Intake(self.name, self.tag, self.traits, cursor)
         self.position = intake.cursor["position"]
         self.resumed = self.position is not None or intake.cursor["count"] > 0
         self._backlog = backlog = Backlog()

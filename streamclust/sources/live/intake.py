@@ -43,10 +43,10 @@ class AsGiven(IdLedger):
 
 
 class Intake:
-    def __init__(self, name: str, kind: str, traits: Traits, cursor: Any) -> None:
-        self.cursor = cursor or {"position": None, "count": 0, "seen": b""}
+    def __init__(self, name: str, tag: str, traits: Traits, cursor: Any) -> None:
+        """`tag` goes before every id. A source that resumes keeps the one it had."""
+        self.cursor = cursor or {"position": None, "count": 0, "seen": b"", "tag": tag}
         self._name, self._traits = name, traits
-        self._prefix = f"{kind}-{digest(name).hex()[:10]}:"
         self._seen = Seen(self.cursor["seen"], traits.remembered)
         self._mapper: RecordMapper | None = None
         self._ledger: IdLedger | None = None
@@ -63,7 +63,11 @@ class Intake:
             return None
         snippets = self._identified([item for item, _ in fresh if type(item) is Snippet], items)
         count = self.cursor["count"] + len(snippets)
-        self.cursor = {"position": pages[-1].position, "count": count, "seen": self._seen.save()}
+        self.cursor = self.cursor | {
+            "position": pages[-1].position,
+            "count": count,
+            "seen": self._seen.save(),
+        }
         rejected = [item for item, _ in fresh if type(item) is Rejected]
         arrived = [time for item, time in fresh if type(item) is Snippet]
         return Batch(snippets, rejected, notes, cursor=self.cursor, arrived=arrived or None)
@@ -108,7 +112,9 @@ class Intake:
             keys = [
                 id if key and id.startswith(key) else f"#{id}" for id, key in zip(made, keys, strict=True)
             ]
-        return [self._labelled(each, self._prefix + key) for each, key in zip(snippets, keys, strict=True)]
+        return [
+            self._labelled(each, self.cursor["tag"] + key) for each, key in zip(snippets, keys, strict=True)
+        ]
 
     def _labelled(self, snippet: Snippet, id: str) -> Snippet:
         text, _, title, url, time, row = snippet
