@@ -146,6 +146,5 @@ def enlarge(rows: Array, size: int) -> None:
 
 
 def extend(table: Table) -> None:
-    """Make the room that a kernel asked for. Small tables grow faster, to get there in fewer steps."""
-    wanted = int(table.head[WANTED])
-    enlarge(table.rows, (wanted + min(2 * wanted, (1 << 20) // table.rows.itemsize + wanted // 4)) // 4 * 4)
+    """Make the room that a kernel asked for. Spare rows are zeroed at once, so there are not many."""
+    enlarge(table.rows, int(table.head[WANTED]) // 3 * 4 + 64)

@@ -55,9 +55,9 @@ from streamclust.text.copies import sketch
 from streamclust.text.corpus import Corpus, words_of
 from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
 
-_SAMPLE, _PATIENCE = 7, 0.55
+_SAMPLE, _PATIENCE = 7, 0.62
 """The members that a cluster is labelled by. They share a phrase, so few are needed, and seldom."""
-_ADMISSION = 1.25
+_ADMISSION = 1.4
 """How much better than the weakest base a node has to be to replace it."""
 
 
@@ -142,7 +142,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         return STALLED
     groups.promised.rows[slot] = NONE
     limits = groups.bases.limits[0]
-    limits.capacity = (30 + state.vectors.totals[0].count ** 0.7) * limits.granularity
+    limits.capacity = (40 + 0.4 * state.vectors.totals[0].count ** 0.75) * limits.granularity
     tree, bases, count = groups.tree, groups.bases.bases.rows, 0
     for node in tree.touched.rows[: insert(tree, slot, words)]:
         if tree.nodes.rows[node].base != NONE:
