@@ -64,13 +64,17 @@ class Engine:
             results: list[list[Assignment]] = [[] for _ in self.clusterings]
             remaining = iter(snippets)
             while len(results[0]) < len(snippets):
-                steps, texts, outcomes = self.window.plan(remaining)
+                steps, texts, ids, unusual = self.window.plan(remaining)
                 self.pipeline.feed(steps, texts)
                 for clustering, result in zip(self.clusterings, results):  # noqa: B905
-                    ids = clustering.algorithm.apply(steps)
-                    for id, step, status in outcomes:
-                        cluster = ids[step] if step >= 0 else status == "duplicate" and clustering.home_id(id)
-                        result.append(_new(Assignment, (id, cluster or None, status)))
+                    homes = clustering.algorithm.apply(steps)
+                    if len(steps) != len(ids) or unusual:
+                        homes = [home for home, step in zip(homes, steps) if step > 0]  # noqa: B905
+                        for at, status in unusual.items():
+                            if status != "replaced":
+                                homes.insert(at, clustering.home_id(ids[at]) if status == "duplicate" else 0)
+                    for at, id in enumerate(ids):
+                        result.append(_new(Assignment, (id, homes[at] or None, unusual.get(at, "added"))))
             self._whole = True
             return results
 

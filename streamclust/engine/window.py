@@ -4,7 +4,6 @@ from array import array
 from collections import OrderedDict
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import NamedTuple
 
 from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.engine.clock import StreamClock
@@ -14,15 +13,9 @@ from streamclust.records import Snippet, Status
 _NOTHING = Snippet("")
 
 
-class Plan(NamedTuple):
-    """What a batch does to the window."""
-
-    steps: "array[int]"
-    """A slot for each arrival, and the negative of one for each snippet that leaves."""
-    texts: list[str]
-    """Title and text of each arrival."""
-    outcomes: list[tuple[str, int, Status]]
-    """For each snippet given: its id, its step or else -1, and its status."""
+Plan = tuple["array[int]", list[str], list[str], dict[int, Status]]
+"""What a batch does to the window: a slot for each arrival and the negative of one for each snippet that leaves;
+each arrival's title and text; the id of every snippet given; and, by position, any status but "added"."""
 
 
 class Window:
@@ -52,30 +45,32 @@ class Window:
         slots, held, counts = self.slots, self.snippets, self.counts
         steps: array[int] = array("i")
         texts: list[str] = []
-        outcomes: list[tuple[str, int, Status]] = []
+        ids: list[str] = []
+        unusual: dict[int, Status] = {}
         if self.leaving:
             self.free += self.leaving
             self.leaving.clear()
         for snippet in snippets:
             counts["read"] += 1
-            text, id, title = snippet[:3]
-            status: Status = "added"
+            text, id, title = snippet[0], snippet[1], snippet[2]
             if id is None:
                 id = str(counts["read"])
                 while id in slots:
                     id += "'"
             if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(snippet):
                 counts["rejected"] += 1
-                outcomes.append((id, -1, "rejected"))
+                unusual[len(ids)] = "rejected"
+                ids.append(id)
                 continue
             if id in slots:
                 old = held[slots[id]]
                 if old.text == text and old.title == title:
                     counts["duplicates"] += 1
-                    outcomes.append((id, -1, "duplicate"))
+                    unusual[len(ids)] = "duplicate"
+                    ids.append(id)
                     break
                 counts["replaced"] += 1
-                status = "replaced"
+                unusual[len(ids)] = "replaced"
                 self._vacate(slots.pop(id), steps)
             elif len(slots) >= self.limit:
                 counts["expired"] += 1
@@ -90,10 +85,10 @@ class Window:
             if self.clock:
                 self._expire(self.clock, slot, snippet.time, steps)
             slots[id] = slot
-            outcomes.append((id, len(steps), status))
+            ids.append(id)
             steps.append(slot)
             texts += title, text
-        return Plan(steps, texts, outcomes)
+        return steps, texts, ids, unusual
 
     def delete(self, ids: Iterable[str]) -> "array[int]":
         """Return the steps that take these snippets out."""

@@ -123,7 +123,9 @@ def drop_boilerplate(memory: Array, tokens: Array, count: int, passages: Array, 
             entry.company[i] = own[i]
     kept = 0
     for p in range(found):
-        if passages[p].repeated < 2:
+        if passages[p].repeated < 2 and passages[p].first == kept:
+            kept = passages[p].end
+        elif passages[p].repeated < 2:
             tokens[passages[p].first].flags |= BREAK
             for i in range(passages[p].first, passages[p].end):
                 tokens[kept] = tokens[i]

@@ -36,6 +36,7 @@ from streamclust.text.scanner import (
 )
 
 DETECT = -1
+_DETECTED_BITS = (1 << DETECTED) - 1
 _WEAK_LIST = 30
 _HABIT = 1.6
 """The votes that a language gets in advance if the whole stream has been in it."""
@@ -89,12 +90,12 @@ def _vote(detector: Row, tokens: Array, count: int) -> int:
         votes[language] = _HABIT * shares[language]
     for i in range(count):
         token = tokens[i]
-        if (token.stops | token.accents) & ((1 << DETECTED) - 1) and not token.flags & (APOSTROPHE | HYPHEN):
+        if (token.stops | token.accents) & _DETECTED_BITS and not token.flags & (APOSTROPHE | HYPHEN):
             weight = 0.4 if token.flags & (CAPITAL | SENTENCE) == CAPITAL else 1.0  # perhaps part of a name
-            for language in range(DETECTED):
-                votes[language] += weight * (
-                    (token.stops >> language & 1) + 0.8 * (token.accents >> language & 1)
-                )
+            language, stops, accents = 0, token.stops & _DETECTED_BITS, token.accents & _DETECTED_BITS
+            while stops | accents:
+                votes[language] += weight * ((stops & 1) + 0.8 * (accents & 1))
+                language, stops, accents = language + 1, stops >> 1, accents >> 1
     best = ENGLISH
     for language in range(DETECTED):
         if votes[language] > votes[best]:
