@@ -24,7 +24,6 @@ LAYERS = [
     {"consumer"},
     {"streaming"},
     {"server"},
-    {"scale"},
     {"cli"},
     {"__init__", "__main__"},
 ]

@@ -159,8 +159,10 @@ def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voice
         kind = last.flags & KIND
         phrase.words = 0.25 if kind == STOP else 0.5 if kind == NEUTRAL or last.flags & PAIR else 1
         if kind >= WEAK:
-            inside = min(1.0, phrase.voices / voices * size / vectors.terms.rows[last.term].holders)
-            say = 0.15 if kind == WEAK else 0.3 if kind == NUMBER else phrase.words
+            holders = vectors.terms.rows[last.term].holders
+            inside = min(1.0, phrase.voices / voices * size / holders)
+            everywhere = inside < 0.7 and holders > 0.6 * (vectors.totals[0].count + 8)  # an undeclared query
+            say = 0.15 if kind == WEAK or everywhere else 0.3 if kind == NUMBER else phrase.words
             phrase.value = say * inside**0.2 * (phrase.voices / voices) ** 0.75
     for p in range(count - 1, 0, -1):
         phrase = phrases[p]

@@ -39,6 +39,11 @@ def test_the_query_is_never_the_whole_label_and_banned_labels_are_not_used():
     assert labels(texts, query="jaguar", banned_labels=["rainforest HABITAT"]) == ["Cubs"]
 
 
+def test_a_word_in_every_snippet_is_no_label_even_without_a_query(recordings):
+    found = labels(recordings["search"])
+    assert len(found) > 5 and "Mercury" not in found
+
+
 def test_copies_fold_and_do_not_outvote_other_wording():
     clusterer = Clusterer()
     for n in range(12):
