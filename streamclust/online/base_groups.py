@@ -152,7 +152,8 @@ def _unite(state: Groups, larger: int, smaller: int) -> int:
 def join(state: Groups, corpus: Corpus, base: int, company: Array) -> None:
     """Put a base into one group with those that it overlaps; if there are none, into a group of its own.
 
-    It is compared with its present group, and with the bases of the nodes in `company`.
+    It is compared with its present group, and with the bases of the nodes in `company`. One of those
+    brings its whole group along only if it is a main part of it.
     """
     nodes, found, bases = state.tree.nodes.rows, state.found.rows, state.bases.bases.rows
     groups, clusters, bins = state.groups.rows, state.board.clusters.rows, bases[base].sketch
@@ -161,16 +162,25 @@ def join(state: Groups, corpus: Corpus, base: int, company: Array) -> None:
         bins[i] = 0
     for slot in found[:size]:
         sketch(bins, hash_of(corpus, slot))
-    other = bases[base].next if bases[base].group != NONE else base
+    # A base stays only by overlapping a better one, or as the best. Two that overlap just each other have to leave.
+    other, best = bases[base].next if bases[base].group != NONE else base, True
     while other != base and target == NONE:
-        target, other = bases[base].group if _overlaps(bases, nodes, base, other) else NONE, bases[other].next
+        if bases[other].score >= bases[base].score:
+            best = False
+            target = bases[base].group if _overlaps(bases, nodes, base, other) else NONE
+        other = bases[other].next
+    target = bases[base].group if best else target
     for node in company:
         other = nodes[node].base
-        if bases[other].group != target and _overlaps(bases, nodes, base, other):
-            target = _unite(state, target, bases[other].group)
+        group = bases[other].group
+        if group != target and group != bases[base].group and _overlaps(bases, nodes, base, other):
+            if target == NONE or bases[other].score >= 0.5 * clusters[group].score:
+                target = _unite(state, target, group)
+            else:
+                _regroup(bases, groups, other, target)
     own = bases[base].group
     bases[base].changes = 0
-    if target == NONE and (own == NONE or bases[base].next != base):
+    if target == NONE:
         target = _found_group(state, size)
         if own != NONE and 2 * size > clusters[own].size:  # the larger part keeps the id
             clusters[own].id, clusters[target].id = clusters[target].id, clusters[own].id
