@@ -22,6 +22,11 @@ STREAM_WINDOW = 100_000
 _SPAN_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
+def too_large(text: str) -> bool:
+    """Whether the text is over the limit for a snippet or record, in UTF-8."""
+    return len(text) > MAX_SNIPPET_BYTES // 4 and len(text.encode(errors="replace")) > MAX_SNIPPET_BYTES
+
+
 def parse_window(window: int | str | timedelta | None) -> int | timedelta | None:
     """Read a count (5000, "5,000"), a span ("6h") or "all"."""
     size: object = window

@@ -105,3 +105,7 @@ class Explanation(NamedTuple):
     label: str | None
     words: tuple[tuple[str, float], ...]
     """The words it shares with its cluster, each with its share of the similarity, greatest first."""
+
+
+from_values = tuple.__new__
+"""Makes a record from all its values, several times faster than a named tuple's own constructor."""

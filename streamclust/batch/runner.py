@@ -12,10 +12,10 @@ from streamclust.batch.refining import load_refining
 from streamclust.config import Settings
 from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.maps import crowded, rehash
-from streamclust.kernels.tables import LIVE, NONE, Array, enlarge
+from streamclust.kernels.tables import LIVE, NONE, STALLED, Array, enlarge
 from streamclust.labels.board import LABEL_BYTES, Board, ban, new_board, unname
 from streamclust.labels.labeller import CANDIDATES, label, new_labeller
-from streamclust.online.base import STALLED, Online, driver
+from streamclust.online.base import Online, driver
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
 

@@ -6,20 +6,18 @@ from functools import cached_property
 from typing import Any
 
 from streamclust.batch import require_heeded
-from streamclust.config import DEFAULT_ALGORITHM, MAX_SNIPPET_BYTES, Settings, parse_window
+from streamclust.config import DEFAULT_ALGORITHM, MAX_SNIPPET_BYTES, Settings, parse_window, too_large
 from streamclust.engine.display import as_html, as_text
 from streamclust.engine.edits import no_such_cluster
 from streamclust.engine.engine import Engine
 from streamclust.engine.events import Watcher
-from streamclust.engine.window import too_large
 from streamclust.errors import InputError
-from streamclust.records import Assignment, Cluster, Copies, Edit, Event, Explanation, Snippet
+from streamclust.records import Assignment, Cluster, Copies, Edit, Event, Explanation, Snippet, from_values
 from streamclust.text.vectors import tf_idf
 from streamclust.times import parse_time
 
 Item = str | Mapping[str, Any] | Snippet
 _BATCH = 512
-_new = tuple.__new__
 
 
 def _text(value: object, name: str) -> str:
@@ -36,8 +34,8 @@ def make_snippet(text: Any, id: Any, title: Any, url: Any, time: Any, fields: An
         text, title = _text(text, "text"), _text(title, "title")
     if time is not None or url is not None:
         time, url = parse_time(time), _text(url, "url") or None
-    snippet = _new(Snippet, (text, id if id is None else str(id), title, url, time, fields))
-    if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(snippet):
+    snippet = from_values(Snippet, (text, id if id is None else str(id), title, url, time, fields))
+    if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(title + text):
         raise InputError(
             f"The snippet is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it."
         )

@@ -15,13 +15,11 @@ from streamclust.engine.window import Window
 from streamclust.errors import InputError, StreamclustError
 from streamclust.online import ALGORITHMS
 from streamclust.online.base import Online
-from streamclust.records import Assignment, Copies, Edit, Snippet
+from streamclust.records import Assignment, Copies, Edit, Snippet, from_values
 from streamclust.text.copies import find_originals
 from streamclust.text.corpus import Corpus
 from streamclust.text.markup import plain
 from streamclust.text.pipeline import Pipeline
-
-_new = tuple.__new__  # A named tuple's own constructor is a Python function, and several times slower.
 
 
 def find_algorithm(name: str) -> Callable[[Corpus, Settings], Online]:
@@ -74,7 +72,9 @@ class Engine:
                             if status != "replaced":
                                 homes.insert(at, clustering.home_id(ids[at]) if status == "duplicate" else 0)
                     for at, id in enumerate(ids):
-                        result.append(_new(Assignment, (id, homes[at] or None, unusual.get(at, "added"))))
+                        result.append(
+                            from_values(Assignment, (id, homes[at] or None, unusual.get(at, "added")))
+                        )
             self._whole = True
             return results
 

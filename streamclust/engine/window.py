@@ -5,7 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterable
 from datetime import timedelta
 
-from streamclust.config import MAX_SNIPPET_BYTES
+from streamclust.config import MAX_SNIPPET_BYTES, too_large
 from streamclust.engine.clock import StreamClock
 from streamclust.errors import NotFound
 from streamclust.records import Snippet, Status
@@ -57,7 +57,7 @@ class Window:
                 id = str(counts["read"])
                 while id in slots:
                     id += "'"
-            if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(snippet):
+            if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(title + text):
                 counts["rejected"] += 1
                 unusual[len(ids)] = "rejected"
                 ids.append(id)
@@ -121,7 +121,3 @@ class Window:
         while self.slots and (self.stamps[next(iter(self.slots.values()))][1] or 0) < clock.now - clock.span:
             self.counts["expired"] += 1
             self._vacate(self.slots.popitem(last=False)[1], steps)
-
-
-def too_large(snippet: Snippet) -> bool:
-    return len((snippet.title + snippet.text).encode(errors="replace")) > MAX_SNIPPET_BYTES

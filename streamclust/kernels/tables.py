@@ -25,6 +25,8 @@ NONE = 0
 FIRST = 4
 """The first index handed out. Tables of single bytes stay aligned for their free-list links."""
 MAX_ROWS = 2**31 - 1
+STALLED = -1
+"""What a kernel returns when it lacks room."""
 
 USED, LIVE, WANTED, FREE = range(4)
 """A table's head: the high-water mark, rows in use, rows asked for, then a free list per power of two."""

@@ -11,12 +11,11 @@ import numpy as np
 from streamclust.config import Settings
 from streamclust.kernels.jit import load
 from streamclust.kernels.state import Grower
-from streamclust.kernels.tables import NONE, Array
+from streamclust.kernels.tables import NONE, STALLED, Array
 from streamclust.labels.board import Board, ban
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors
 
-STALLED = -1
 Add = Callable[[Any, Corpus, int], int]
 Remove = Callable[[Any, Corpus, int], None]
 

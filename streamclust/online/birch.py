@@ -10,9 +10,9 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.maps import crowded
-from streamclust.kernels.tables import LIVE, NONE, Array, Table, lacks, new_table, record, ring
+from streamclust.kernels.tables import LIVE, NONE, STALLED, Array, Table, lacks, new_table, record, ring
 from streamclust.labels.labeller import Labeller, new_labeller
-from streamclust.online.base import STALLED, driver
+from streamclust.online.base import driver
 from streamclust.online.cf_tree import (
     BRANCHING,
     CfTree,
@@ -34,8 +34,8 @@ from streamclust.online.topics import (
     new_topics,
     prepare,
     relabel,
-    remove,
     sample,
+    withdraw,
 )
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import UNIT, chance, weigh
@@ -137,8 +137,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
 def _remove(state: State, corpus: Corpus, slot: int) -> None:
     if state.topics.members.rows[slot].topic != NONE:
         delete(state.tree, state.topics.vectors, slot)
-    remove(state.topics, slot)
-    relabel(state.topics, state.labeller, corpus)
+    withdraw(state, corpus, slot)
 
 
 class Birch(Partition):

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.tables import FIRST, NONE, USED, Array, record
+from streamclust.kernels.tables import FIRST, NONE, STALLED, USED, Array, record
 from streamclust.labels.labeller import Labeller, new_labeller
-from streamclust.online.base import STALLED, driver
+from streamclust.online.base import driver
 from streamclust.online.features import FRONT, forget_search, length, search
 from streamclust.online.merging import merge_with_nearest, note_links
 from streamclust.online.partition import Partition
@@ -25,8 +25,8 @@ from streamclust.online.topics import (
     prepare,
     rehome,
     relabel,
-    remove,
     usual_cohesion,
+    withdraw,
 )
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import chance, weigh
@@ -148,14 +148,8 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     return topics.board.clusters.rows[topics.members.rows[slot].topic].id
 
 
-@kernel
-def _remove(state: State, corpus: Corpus, slot: int) -> None:
-    remove(state.topics, slot)
-    relabel(state.topics, state.labeller, corpus)
-
-
 class Hybrid(Partition):
-    _apply = staticmethod(driver(_add, _remove))
+    _apply = staticmethod(driver(_add, withdraw))
 
     def _new_state(self) -> State:
         return State(

@@ -6,9 +6,9 @@ import numpy as np
 
 from streamclust.config import Settings
 from streamclust.kernels.jit import load
-from streamclust.kernels.tables import LIVE, NONE, Array, ring
+from streamclust.kernels.tables import LIVE, NONE, STALLED, Array, ring
 from streamclust.labels.board import Board
-from streamclust.online.base import STALLED, Online
+from streamclust.online.base import Online
 from streamclust.online.regrouping import regroup
 from streamclust.online.topics import Topics, list_members
 from streamclust.text.corpus import Corpus

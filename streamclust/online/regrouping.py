@@ -1,10 +1,9 @@
 """Put snippets where a user, or a saved state, says they belong."""
 
 from streamclust.kernels.maps import crowded
-from streamclust.kernels.tables import NONE, USED, Array, lacks
+from streamclust.kernels.tables import NONE, STALLED, USED, Array, lacks
 from streamclust.labels.board import lacks_clusters
 from streamclust.labels.labeller import Labeller
-from streamclust.online.base import STALLED
 from streamclust.online.topics import Topics, move, open_topic, relabel
 from streamclust.text.corpus import Corpus
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.tables import MAX_ROWS, NONE
+from streamclust.kernels.tables import MAX_ROWS, NONE, STALLED
 from streamclust.labels.labeller import Labeller, new_labeller
-from streamclust.online.base import STALLED, driver
+from streamclust.online.base import driver
 from streamclust.online.partition import Partition
 from streamclust.online.topics import (
     Topics,
@@ -15,7 +15,7 @@ from streamclust.online.topics import (
     prepare,
     rehome,
     relabel,
-    remove,
+    withdraw,
 )
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import weigh
@@ -43,14 +43,8 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     return topics.board.clusters.rows[topic].id
 
 
-@kernel
-def _remove(state: State, corpus: Corpus, slot: int) -> None:
-    remove(state.topics, slot)
-    relabel(state.topics, state.labeller, corpus)
-
-
 class SinglePass(Partition):
-    _apply = staticmethod(driver(_add, _remove))
+    _apply = staticmethod(driver(_add, withdraw))
 
     def _new_state(self) -> State:
         return State(new_topics(self.settings.granularity), new_labeller())

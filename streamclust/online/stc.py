@@ -15,6 +15,7 @@ from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.tables import (
     LIVE,
     NONE,
+    STALLED,
     USED,
     Array,
     following,
@@ -23,7 +24,7 @@ from streamclust.kernels.tables import (
 )
 from streamclust.labels.board import Board, lacks_clusters, new_board, new_id, next_due, update
 from streamclust.labels.labeller import Labeller, label, new_labeller
-from streamclust.online.base import STALLED, Online, driver
+from streamclust.online.base import Online, driver
 from streamclust.online.base_clusters import (
     length_factor,
     push,

@@ -3,7 +3,7 @@
 Single pass, BIRCH and the hybrid differ in where they put a snippet. This keeps what they decide.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -181,6 +181,13 @@ def relabel(state: Topics, labeller: Labeller, corpus: Corpus) -> None:
     while row != NONE:
         label(labeller, state.board, corpus, state.vectors, row, sample(state, row, labeller.candidates))
         row = next_due(state.board)
+
+
+@kernel
+def withdraw(state: Any, corpus: Corpus, slot: int) -> None:
+    """The removal step of an algorithm whose state has `topics` and a `labeller`."""
+    remove(state.topics, slot)
+    relabel(state.topics, state.labeller, corpus)
 
 
 @kernel

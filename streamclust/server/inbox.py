@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 from streamclust.consumer import Applied, Consumer
 from streamclust.errors import StreamclustError
-from streamclust.records import Assignment, Snippet
+from streamclust.records import Assignment, Snippet, from_values
 from streamclust.sources.protocol import Batch, Rejected
 
 BATCH_SIZE = 500
-_new = tuple.__new__
 
 
 class Stopping(StreamclustError):
@@ -46,7 +45,7 @@ class Inbox:
         """
         now = time.time()
         snippets = [
-            s if s.time is not None else _new(Snippet, (*s[:4], now, s.fields)) for s in batch.snippets
+            s if s.time is not None else from_values(Snippet, (*s[:4], now, s.fields)) for s in batch.snippets
         ]
         assignments: list[Assignment] = []
         self.waiting += len(snippets)

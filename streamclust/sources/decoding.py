@@ -20,11 +20,6 @@ WIDE_MARKS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, codecs.BOM_UTF16_LE, cod
 TOO_LARGE = f"It is over the limit of {MAX_SNIPPET_BYTES // 10**6} MB for one record. Shorten or split it."
 
 
-def too_large(text: str) -> bool:
-    """Whether the text is over the limit for a record, in UTF-8."""
-    return len(text) > MAX_SNIPPET_BYTES // 4 and len(text.encode(errors="replace")) > MAX_SNIPPET_BYTES
-
-
 def decode(chunks: Iterable[bytes], name: str) -> Iterator[str]:
     """Yield text with Unix line ends.
 

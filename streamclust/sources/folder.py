@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from streamclust.config import too_large
 from streamclust.errors import InputError
-from streamclust.sources.decoding import TOO_LARGE, decode, too_large, up_to_limit
+from streamclust.sources.decoding import TOO_LARGE, decode, up_to_limit
 from streamclust.sources.formats import Part
 from streamclust.sources.formats.html import page_fields
 from streamclust.sources.mapping import Record

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from streamclust.config import MAX_SNIPPET_BYTES
+from streamclust.config import MAX_SNIPPET_BYTES, too_large
 from streamclust.errors import InputError
 from streamclust.records import Snippet
-from streamclust.sources.decoding import TOO_LARGE, too_large
+from streamclust.sources.decoding import TOO_LARGE
 from streamclust.sources.fields import (
     FieldNames,
     Row,

@@ -14,13 +14,13 @@ from streamclust.config import Settings
 from streamclust.kernels.jit import load
 from streamclust.kernels.maps import get
 from streamclust.kernels.state import Grower
-from streamclust.kernels.tables import FIRST, LIVE
+from streamclust.kernels.tables import FIRST, LIVE, STALLED
 from streamclust.text.characters import characters, fold
 from streamclust.text.corpus import KIND, new_corpus, words_of
 from streamclust.text.detection import stop_lists
 from streamclust.text.languages import find_language, stems
 from streamclust.text.markup import plain
-from streamclust.text.reader import END, STALLED, finish, new_reader, read
+from streamclust.text.reader import END, finish, new_reader, read
 from streamclust.text.scanner import NEUTRAL, STOP, TOKEN, WEAK, scan
 from streamclust.text.vectors import emphasis_of
 from streamclust.text.vocabulary import LANGUAGE_BASE

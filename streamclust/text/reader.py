@@ -6,7 +6,19 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.maps import Map, claim
-from streamclust.kernels.tables import FIRST, NONE, USED, Array, Table, give, lacks, new_table, record, take
+from streamclust.kernels.tables import (
+    FIRST,
+    NONE,
+    STALLED,
+    USED,
+    Array,
+    Table,
+    give,
+    lacks,
+    new_table,
+    record,
+    take,
+)
 from streamclust.text.boilerplate import PASSAGE, drop_boilerplate, new_memory
 from streamclust.text.copies import sketch
 from streamclust.text.corpus import MAX_READ_BYTES, WORD_FLAGS, Corpus, words_of
@@ -24,7 +36,6 @@ from streamclust.text.vocabulary import (
 
 END = 0xFF
 """Ends a title or a text. It never occurs in UTF-8."""
-STALLED = -1
 _PROGRESS = record(
     step="i8",  # how far the current batch has got
     at="i8",

@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from streamclust.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES
-from streamclust.sources.decoding import TOO_LARGE, read_lines, too_large
+from streamclust.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES, too_large
+from streamclust.sources.decoding import TOO_LARGE, read_lines
 from streamclust.sources.fields import names_text
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.table import SAMPLE_ROWS, Header, filled, find_header

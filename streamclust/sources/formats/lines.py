@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from streamclust.sources.decoding import TOO_LARGE, WIDE_MARKS, read_lines, too_large
+from streamclust.config import too_large
+from streamclust.sources.decoding import TOO_LARGE, WIDE_MARKS, read_lines
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.protocol import Rejected
 
