@@ -26,7 +26,7 @@ def cluster(output_format: str, explain: str | None, **options: Any) -> None:
     if explain is not None and output_format == "csv":
         raise InputError("--explain has no CSV form. Use --format table or json.")
     source = file_source(options, in_time_order=False)
-    run = Run(settings_from(options, query=source.query, window=None, recorded=source.settings))
+    run = Run(settings_from(options, query=source.query, window=None, recorded=source.settings), options)
     if explain is None:
         finish = results.prepare(run.consumer, output_format)
     else:

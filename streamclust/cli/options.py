@@ -80,6 +80,12 @@ clustering_options = together(
         f"Repeat to run several. Default: {DEFAULT_ALGORITHM}."
     ),
     setting_options,
+    click.option("--fetch-pages", is_flag=True, help="Cluster the pages that the snippets link to."),
+    click.option(
+        "--allow-private",
+        is_flag=True,
+        help="Let links in feeds and pages lead to private or local addresses.",
+    ),
 )
 
 storage_options = together(

@@ -83,7 +83,7 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
     )
 
     settings = settings_from(options, query=query, window=STREAM_WINDOW, recorded=source.settings)
-    run = Run(settings, state=options.get("state"), record=options.get("record"))
+    run = Run(settings, options)
     announce(run, options)
     finish = results.prepare_stream(run.consumer, options)
     with saving_page(run.consumer, options):

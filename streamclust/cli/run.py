@@ -6,10 +6,10 @@ import selectors
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, closing
-from pathlib import Path
 from typing import Literal
 
 from streamclust.batch import require_fit
+from streamclust.cli.options import Options
 from streamclust.cli.output import warn
 from streamclust.cli.signals import quitting_on_signal, stopping_on_signal
 from streamclust.config import Settings
@@ -25,8 +25,9 @@ _REJECTS_NAMED = 100
 
 
 class Run:
-    def __init__(self, settings: Settings, *, state: Path | None = None, record: Path | None = None) -> None:
-        """`state` and `record` are the values of `storage_options`. They stay open until `consume` ends."""
+    def __init__(self, settings: Settings, options: Options) -> None:
+        """The state and the recording that `options` name stay open until `consume` ends."""
+        state, record = options.get("state"), options.get("record")
         with quitting_on_signal(), ExitStack() as stack:
             from streamclust.engine import Engine
             from streamclust.storage.recorder import Recorder

@@ -80,4 +80,4 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
     if record and any(os.path.realpath(source.address.url) == str(record.resolve()) for source in sources):
         raise InputError(f"{record} is both followed and recorded to. Record to another file.")
 
-    return Run(settings, state=options["state"], record=record), sources
+    return Run(settings, options), sources
