@@ -8,6 +8,7 @@ from streamclust.records import Assignment, Cluster, Copies, Event, Explanation,
 
 if TYPE_CHECKING:
     from streamclust.estimators import TextClusterer
+    from streamclust.explore import Hit, Match, Results, Selection, View, Word
     from streamclust.oneshot import cluster
     from streamclust.storage.clusterer import Clusterer
     from streamclust.streaming import stream
@@ -19,10 +20,16 @@ __all__ = [
     "Copies",
     "Event",
     "Explanation",
+    "Hit",
     "InputError",
+    "Match",
+    "Results",
+    "Selection",
     "Snippet",
     "StreamclustError",
     "TextClusterer",
+    "View",
+    "Word",
     "cluster",
     "stream",
 ]
@@ -31,6 +38,7 @@ _LAZY = {
     "TextClusterer": "streamclust.estimators",
     "cluster": "streamclust.oneshot",
     "stream": "streamclust.streaming",
+    **dict.fromkeys(("Hit", "Match", "Results", "Selection", "View", "Word"), "streamclust.explore"),
 }
 """These load numba, which takes a while and which `--help` does not need."""
 

@@ -15,6 +15,7 @@ LAYERS = [
     {"online"},
     {"batch"},
     {"engine"},
+    {"explore"},
     {"evaluation"},
     {"storage"},
     {"oneshot"},
@@ -52,5 +53,5 @@ def test_a_module_imports_only_the_layers_above_it(path):
         if top == "streamclust":
             imported = rest[0] if rest and rest[0] in DEPTH else "__init__"
             assert DEPTH[imported] <= DEPTH[part], f"{part} imports {imported}"
-        if DEPTH[part] <= DEPTH["engine"]:
+        if DEPTH[part] <= DEPTH["explore"]:
             assert top not in IO_MODULES, f"{part} is synchronous and does no I/O"

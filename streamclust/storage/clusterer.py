@@ -1,17 +1,56 @@
-"""The public Clusterer: the engine's, with `save` and `load`."""
+"""The public Clusterer: the engine's, with the ways to explore it, and with `save` and `load`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
 from streamclust import engine
+from streamclust.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Ids, Results, Selection, View, Word
+from streamclust.records import Cluster
 
 
 class Clusterer(engine.Clusterer):
     __doc__ = engine.Clusterer.__doc__
     _cursors: Mapping[str, Any] = {}
     """Those of the run that made a loaded state. They are saved again, so that the run can still resume."""
+
+    @cached_property
+    def _explorer(self) -> Explorer:
+        return Explorer(self.engine, self._clustering)
+
+    def search(self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER) -> Results:
+        """The clusters that are most about some words, with their best snippets; and the best snippets of all."""
+        return self._explorer.search(query, limit, per_cluster)
+
+    def related(self, query: str, limit: int = LIMIT) -> list[Word]:
+        """The words that occur most with the query's, to narrow or widen it by."""
+        return self._explorer.related(query, limit)
+
+    def similar(self, text: str | None = None, *, id: str | int | None = None, limit: int = LIMIT) -> Results:
+        """The snippets and clusters nearest to a text, or to the snippet with this id, which is left out."""
+        return self._explorer.similar(text, id=id, limit=limit)
+
+    def feedback(self, like: Ids = (), unlike: Ids = (), query: str = "", limit: int = LIMIT) -> Results:
+        """More like some snippets and less like others, all of which are left out."""
+        return self._explorer.feedback(like, unlike, query, limit)
+
+    def outliers(self, limit: int = LIMIT) -> list[Hit]:
+        """The snippets furthest from every cluster."""
+        return self._explorer.outliers(limit)
+
+    def subtopics(self, cluster_id: int, algorithm: str | None = None) -> list[Cluster]:
+        """The parts of a cluster, numbered from 1. One that is all of a piece has none."""
+        return self._explorer.subtopics(cluster_id, algorithm)
+
+    def gather(self, cluster_ids: Iterable[int], algorithm: str | None = None) -> View:
+        """Cluster the members of some clusters afresh. The view can `gather` in turn, and go `back`."""
+        return self._explorer.gather(cluster_ids, algorithm)
+
+    def selection(self, snippet_ids: Ids) -> Selection:
+        """A copy of any snippets, such as those that a search found, to `cluster` on their own."""
+        return self._explorer.selection(snippet_ids)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything to the directory `path`. A state there is replaced whole or not at all."""

@@ -1,0 +1,115 @@
+"""Clusters as a way to search. Nothing here changes them, and a stream that nobody explores pays nothing."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from numbers import Integral
+
+import numpy as np
+
+from streamclust.engine import Clustering, Engine
+from streamclust.engine.clusterer import make_snippet
+from streamclust.engine.edits import no_such_cluster
+from streamclust.errors import InputError
+from streamclust.explore import examples, keywords, outliers, thesaurus
+from streamclust.explore.membership import Membership
+from streamclust.explore.ranking import PER_CLUSTER, hits_of
+from streamclust.explore.results import Hit, Match, Results, Word
+from streamclust.explore.selection import Selection, View, members_and_labels
+from streamclust.explore.space import Space, Vector, unit
+from streamclust.kernels.tables import Array
+from streamclust.records import Cluster
+
+__all__ = ["LIMIT", "PER_CLUSTER", "Explorer", "Hit", "Ids", "Match", "Results", "Selection", "View", "Word"]
+
+Ids = Iterable[str | int]
+LIMIT = 10
+
+
+class Explorer:
+    """Explores one algorithm's clusters. Keep it as long as the engine: it holds an index that it updates."""
+
+    def __init__(self, engine: Engine, clustering: Clustering) -> None:
+        self._engine, self._clustering = engine, clustering
+        self._space, self._membership = Space(engine, clustering), Membership(clustering)
+
+    def search(self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER) -> Results:
+        """The clusters that are most about some words, with their best snippets; and the best snippets of all."""
+        with self._reading(limit=limit, per_cluster=per_cluster):
+            return keywords.search(self._space, self._members(), self._vector(query), limit, per_cluster)
+
+    def related(self, query: str, limit: int = LIMIT) -> list[Word]:
+        """The words that occur most with the query's, to narrow or widen it by."""
+        with self._reading(limit=limit):
+            return thesaurus.related(self._space, self._vector(query), limit)
+
+    def similar(self, text: str | None = None, *, id: str | int | None = None, limit: int = LIMIT) -> Results:
+        """The snippets and clusters nearest to a text, or to the snippet with this id, which is left out."""
+        if (text is None) == (id is None):
+            raise InputError("An example is either a text or the id of a snippet. Give one of the two.")
+        with self._reading(limit=limit):
+            slots = self._slots(() if id is None else [id])
+            example = unit(self._space.vector_of(slots)) if text is None else self._vector(text)
+            return examples.nearest(self._space, self._members(), example, slots, limit)
+
+    def feedback(self, like: Ids = (), unlike: Ids = (), query: str = "", limit: int = LIMIT) -> Results:
+        """More like some snippets and less like others, all of which are left out."""
+        with self._reading(limit=limit):
+            liked, unliked = self._slots(like), self._slots(unlike)
+            if not len(liked) and not query:
+                raise InputError(
+                    "There is nothing to look for. Give a query, or a snippet to find more like."
+                )
+            wish = examples.rocchio(self._space, self._vector(query), liked, unliked)
+            return examples.nearest(self._space, self._members(), wish, np.append(liked, unliked), limit)
+
+    def outliers(self, limit: int = LIMIT) -> list[Hit]:
+        """The snippets furthest from every cluster. Those without a content word are left out."""
+        with self._reading(limit=limit):
+            space, membership = self._space, self._members()
+            return hits_of(space, membership, outliers.distances(space, membership, limit), limit)
+
+    def subtopics(self, cluster_id: int, algorithm: str | None = None) -> list[Cluster]:
+        """The parts of a cluster, numbered from 1. One that is all of a piece has none."""
+        return self.gather([cluster_id], algorithm).clusters
+
+    def gather(self, cluster_ids: Iterable[int], algorithm: str | None = None) -> View:
+        """Cluster the members of some clusters afresh."""
+        with self._engine.lock:
+            members, labels = members_and_labels([self._cluster(id) for id in cluster_ids])
+            selection = self.selection(members)
+        return selection.cluster(algorithm, labels)
+
+    def selection(self, snippet_ids: Ids) -> Selection:
+        """A copy of some snippets, which can be clustered without holding up the engine."""
+        engine, window = self._engine, self._engine.window
+        with engine.lock:
+            slots = self._slots(snippet_ids)
+            slots = slots[engine.pipeline.corpus.snippets.rows["order"][slots].argsort()]
+            snippets = {window.ids[slot]: window.snippets[slot] for slot in slots.tolist()}
+        return Selection(snippets, replace(engine.settings, algorithms=(self._clustering.name,)))
+
+    @contextmanager
+    def _reading(self, **limits: object) -> Iterator[None]:
+        for name, limit in limits.items():
+            if isinstance(limit, bool) or not isinstance(limit, Integral) or int(limit) < 1:
+                raise InputError(f"{name} is {limit!r}. Use a whole number from 1 up.")
+        with self._engine.lock:
+            self._space.catch_up()
+            yield
+
+    def _members(self) -> Membership:
+        self._membership.catch_up()
+        return self._membership
+
+    def _vector(self, text: str) -> Vector:
+        return self._space.vector_of_text(make_snippet(text, None, "", None, None).text)
+
+    def _slots(self, ids: Ids) -> Array:
+        distinct = dict.fromkeys(map(str, [ids] if isinstance(ids, str | int) else ids))
+        return np.array([self._engine.window.slot_of(id) for id in distinct], np.int64)
+
+    def _cluster(self, id: int) -> Cluster:
+        if not (cluster := self._clustering.cluster(id)):
+            raise no_such_cluster(id)
+        return cluster

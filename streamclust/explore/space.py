@@ -1,0 +1,141 @@
+"""The window's snippets as unit tf-idf vectors, weighted by the window as it stands at the moment of reading."""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.engine import Clustering, Engine
+from streamclust.explore.index import Index
+from streamclust.kernels.jit import kernel, load
+from streamclust.kernels.tables import Array
+from streamclust.text.vectors import Vectors, entries_of
+
+Vector = dict[int, float]
+"""Weights by term."""
+
+GRAIN = 2.0**-30
+"""What gets summed is a multiple of this. Sums are then exact, so the order of the slots cannot show."""
+
+
+class Sums(NamedTuple):
+    """A sparse vector for each of several groups of snippets."""
+
+    starts: Array
+    terms: Array
+    weights: Array
+
+
+@kernel
+def grained(value: float) -> float:
+    return math.ceil(value / GRAIN) * GRAIN
+
+
+@kernel
+def length_of(entries: Array, rarity: Array) -> float:
+    square = 0.0
+    for entry in entries:
+        square += (entry.emphasis * rarity[entry.term]) ** 2
+    return math.sqrt(square)
+
+
+def _cosines(vectors: Vectors, rarity: Array, query: Array, slots: Array, cosines: Array) -> None:
+    for slot in slots:
+        entries, dot = entries_of(vectors, slot), 0.0
+        for entry in entries:
+            dot += entry.emphasis * rarity[entry.term] * query[entry.term]
+        cosines[slot] = grained(max(dot, 0.0) / length_of(entries, rarity))
+
+
+def _sum(vectors: Vectors, rarity: Array, bounds: Array, slots: Array, totals: Array, sums: Sums) -> None:
+    """`totals` is zero before and after."""
+    used = 0
+    for group in range(len(bounds) - 1):
+        for slot in slots[bounds[group] : bounds[group + 1]]:
+            entries = entries_of(vectors, slot)
+            scale = 1 / length_of(entries, rarity)
+            for entry in entries:
+                sums.terms[used] = entry.term
+                used += totals[entry.term] == 0
+                totals[entry.term] += grained(entry.emphasis * rarity[entry.term] * scale)
+        for i in range(sums.starts[group], used):
+            sums.weights[i], totals[sums.terms[i]] = totals[sums.terms[i]], 0.0
+        sums.starts[group + 1] = used
+
+
+def unit(vector: Vector) -> Vector:
+    length = math.sqrt(math.fsum(weight * weight for weight in vector.values()))
+    return {term: weight / length for term, weight in vector.items() if weight}
+
+
+class Space:
+    """Call `catch_up` before the rest, and hold the engine's lock throughout."""
+
+    def __init__(self, engine: Engine, clustering: Clustering) -> None:
+        self.engine, self.vectors, self.corpus = engine, clustering.algorithm.vectors, engine.pipeline.corpus
+        self.index = Index()
+        self._seen: tuple[int, int] | None = None
+
+    def catch_up(self) -> None:
+        counts, vectors = self.engine.window.counts, self.vectors
+        if self._seen == (now := (counts["read"], counts["deleted"])):
+            return
+        slots = len(self.engine.window.ids)
+        self.sizes = vectors.vectors.rows["size"][:slots].copy()
+        """By slot: the number of terms, which is 0 for an empty slot."""
+        self.orders = self.corpus.snippets.rows["order"][:slots].copy()
+        self.holders = np.maximum(vectors.terms.rows["holders"], 1)
+        """By term: how many snippets have it. A word that none has counts as the rarest."""
+        self.rarity = np.log1p(np.arange(1, 2 + len(self.engine)) ** -1.0 * len(self.engine))[
+            self.holders - 1
+        ]
+        self._totals = np.zeros(len(self.rarity))
+        self.index.catch_up(vectors, self.sizes, self.orders)
+        self._seen = now
+
+    def vector_of_text(self, text: str) -> Vector:
+        emphases = self.engine.pipeline.peek("", text)
+        return unit({term: emphasis * self.rarity.item(term) for term, emphasis in emphases.items()})
+
+    def vector_of(self, slots: Array) -> Vector:
+        """The sum of some snippets' vectors."""
+        _, terms, weights = self.sums(np.array([0, len(slots)]), slots)
+        return dict(zip(terms.tolist(), weights.tolist(), strict=True))
+
+    def sums(self, bounds: Array, slots: Array) -> Sums:
+        """Of each group of slots. A group starts at one of `bounds` and ends at the next."""
+        room = int(self.sizes[slots].sum()) + 1
+        sums = Sums(np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room))
+        arguments = self.vectors, self.rarity, bounds, slots.astype(np.int64), self._totals, sums
+        load(_sum, *arguments)(*arguments)
+        return Sums(sums.starts, sums.terms[: sums.starts[-1]], sums.weights[: sums.starts[-1]])
+
+    def holding(self, terms: Iterable[int]) -> Array:
+        """The slots that hold any of these terms."""
+        held = np.zeros(len(self.sizes), bool)
+        for term in terms:
+            held[self.index.holders(term)] = True
+        return np.flatnonzero(held)
+
+    def dense(self, vector: Vector) -> Array:
+        weights = np.zeros(len(self.rarity))
+        weights[list(vector)] = list(vector.values())
+        return weights
+
+    def cosines(self, query: Vector) -> Array:
+        """By slot, with a unit vector; 0 where that is negative. Only snippets that share a term are read."""
+        slots = self.holding(term for term, weight in query.items() if weight > 0)
+        cosines = np.zeros(len(self.sizes))
+        arguments = self.vectors, self.rarity, self.dense(query), slots, cosines
+        load(_cosines, *arguments)(*arguments)
+        return cosines
+
+
+def best(scores: Array, ties: Array, limit: int) -> Array:
+    """The positions of the highest scores above zero, highest first. Equal ones go by the highest `ties`."""
+    chosen = np.flatnonzero(scores > 0)
+    if len(chosen) > limit:
+        least = np.partition(scores[chosen], -limit)[-limit]
+        chosen = chosen[scores[chosen] >= least]
+    return chosen[np.lexsort((ties[chosen], scores[chosen]))[::-1][:limit]]
