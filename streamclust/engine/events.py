@@ -1,12 +1,21 @@
 """Events: the difference between the clusters now and those that were last published."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from streamclust.engine.clustering import Clustering
 from streamclust.engine.trends import Trends
+from streamclust.kernels.tables import Array
 from streamclust.records import Cluster, Event, EventType, Trend
+
+_STEP = 4000
+"""The work of one step, in members."""
+_CLUSTER_COST = 80
+"""What a cluster costs besides its members."""
 
 
 class _Change(NamedTuple):
@@ -38,6 +47,11 @@ def _mostly(ids: tuple[str, ...], homes: dict[str, int]) -> int | None:
     return None
 
 
+def _drained(changes: dict[int, _Change]) -> Iterator[tuple[int, _Change]]:
+    """Freeing thousands at once would be a long step."""
+    return ((id, changes.pop(id)) for id in list(changes))
+
+
 def _event(kind: EventType, cluster: Cluster) -> Event:
     id, label, size, score, _, phrases, typical = cluster
     return Event(kind, id, label, size, score, phrases, typical)
@@ -50,28 +64,92 @@ class Watcher:
         self.trends = Trends(clustering)
         self._clustering = clustering
         self._clusters: dict[int, Cluster] = {}
+        self._versions: dict[int, int] = {}
         self._signals: dict[int, Trend | None] = {}
+        self._names: dict[int, str] = {}
+        self._unsettled: dict[int, _Change] = {}
+        """The last poll's changes, if the clusters moved under it. It may have seen half of a merge."""
 
     def poll(self) -> list[Event]:
         """The events since the last poll. Hold the engine's lock if another thread feeds it."""
-        old, new = self._clusters, {cluster.id: cluster for cluster in self._clustering.clusters()}
-        self._clusters = new
-        changes = {
-            id: _change(old[id].members if id in old else (), cluster.members)
-            for id, cluster in new.items()
-            if cluster is not old.get(id) and cluster != old.get(id)
-        }
-        gone = [cluster for id, cluster in old.items() if id not in new]
-        joined = {member: id for id, change in changes.items() for member in change.added}
-        left = {member: id for id, change in changes.items() for member in change.removed}
-        left |= {member: cluster.id for cluster in gone for member in cluster.members}
-        events = []
+        return list(chain.from_iterable(self.steps()))
+
+    def steps(self) -> Iterator[list[Event]]:
+        """A poll in short steps, between which the engine may be fed and edited. Run each to its end.
+
+        Each cluster is then reported as it was at its own step, and the next poll has the rest.
+        """
+        for _ in self.trends.prepare():
+            yield []
+        clustering = self._clustering
+        if self._names != clustering.names:  # A given name can change other clusters' labels too.
+            self._names, self._versions = dict(clustering.names), {}
+        rows, ids, versions, sizes = self._listing()
+        old, listed = dict(self._clusters), set(ids.tolist())
+        changes: dict[int, _Change] = {}
+        signals: list[Event] = []
+        starts = np.unique((sizes + _CLUSTER_COST).cumsum() // _STEP, return_index=True)[1]
+        for start, end in pairwise([*starts.tolist(), len(rows)]):
+            yield []
+            fresh = self._read(rows[start:end], ids[start:end], signals)
+            yield []
+            for new in fresh:
+                changes[new.id] = _change(old[new.id].members if new.id in old else (), new.members)
+        earlier = self._unsettled
+        self._unsettled = {} if np.array_equal(self._listing()[2], versions) else dict(changes)
+        gone = [old[id] for id in sorted(old.keys() - listed)]
+        yield from self._explain(old, gone, changes, earlier)
+        for signal in signals:
+            yield [signal]
+
+    def _listing(self) -> tuple[Array, Array, Array, Array]:
+        """The listed clusters' rows, ids, versions and sizes, by id."""
+        rows = self._clustering._listed(muted=False)
+        table = self._clustering.algorithm.board.clusters.rows
+        rows = rows[table["id"][rows].argsort()]
+        return rows, table["id"][rows], table["version"][rows], table["size"][rows]
+
+    def _read(self, rows: Array, ids: Array, signals: list[Event]) -> list[Cluster]:
+        """Return those of these clusters that have changed, and note any new signal."""
+        table = self._clustering.algorithm.board.clusters.rows
+        rows = rows[(table["id"][rows] == ids) & (table["size"][rows] > 1)]
+        versions = dict(zip(table["id"][rows].tolist(), table["version"][rows].tolist(), strict=True))
+        stale = rows[[self._versions.get(id) != version for id, version in versions.items()]].tolist()
+        built = self._clustering._build(stale) if stale else []
+        fresh = [cluster for cluster in built if cluster != self._clusters.get(cluster.id)]
+        self._versions |= versions
+        self._clusters |= {cluster.id: cluster for cluster in fresh}
+        for id in versions:
+            if (trend := self.trends.trend(self._clusters[id])) != self._signals.get(id):
+                self._signals[id] = trend
+                signals.append(_event("trend", self._clusters[id])._replace(trend=trend))
+        return fresh
+
+    def _explain(
+        self,
+        old: dict[int, Cluster],
+        gone: list[Cluster],
+        changes: dict[int, _Change],
+        earlier: dict[int, _Change],
+    ) -> Iterator[list[Event]]:
+        """Name each change by where its members came from or went."""
+        joined: dict[str, int] = {}
+        left: dict[str, int] = {}
+        for id, change in chain(_drained(earlier), changes.items()):
+            joined |= dict.fromkeys(change.added, id)
+            left |= dict.fromkeys(change.removed, id)
+            yield []
         for cluster in gone:
-            other = _mostly(cluster.members, joined)
-            events.append(Event("merged" if other else "expired", cluster.id, cluster.label, other=other))
-        for id, change in changes.items():
-            events += self._changed(old.get(id), new[id], change, joined, left)
-        return events + self._new_signals(new.values())
+            left |= dict.fromkeys(cluster.members, cluster.id)
+            for known in (self._clusters, self._versions, self._signals):
+                known.pop(cluster.id, None)
+            yield []
+        for cluster in gone:
+            heir = _mostly(cluster.members, joined)
+            other = heir if heir in self._clusters else None
+            yield [Event("merged" if other else "expired", cluster.id, cluster.label, other=other)]
+        for id, change in _drained(changes):
+            yield self._changed(old.pop(id, None), self._clusters[id], change, joined, left)
 
     @staticmethod
     def _changed(
@@ -80,7 +158,8 @@ class Watcher:
         kind: EventType
         other = None
         if old is None:
-            other = _mostly(new.members, left)
+            parent = _mostly(new.members, left)
+            other = None if parent == new.id else parent
             kind = "split" if other else "created"
         elif any(left.get(id, new.id) != new.id for id in change.added) or any(
             joined.get(id, new.id) != new.id for id in change.removed
@@ -94,12 +173,3 @@ class Watcher:
         if relabelled and not any(change):
             return relabelled
         return [_event(kind, new)._replace(**change._asdict(), other=other), *relabelled]
-
-    def _new_signals(self, clusters: Iterable[Cluster]) -> list[Event]:
-        before = self._signals
-        self._signals = now = {cluster.id: self.trends.trend(cluster) for cluster in clusters}
-        return [
-            _event("trend", self._clusters[id])._replace(trend=trend)
-            for id, trend in now.items()
-            if trend != before.get(id)
-        ]

@@ -4,14 +4,14 @@ A cluster is judged by its share of the stream, in the order of the snippets' ow
 the same at any replay speed, and neither a quiet night nor a wild date sets it off.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import log
 from typing import Any
 
 import numpy as np
 
 from streamclust.engine.clustering import Clustering
-from streamclust.kernels.tables import Array
+from streamclust.kernels.tables import NONE, Array
 from streamclust.records import Cluster, Trend
 
 BINS = 24
@@ -22,6 +22,7 @@ _RECENT = 0.25
 """The share of the window that a rise has to fall within."""
 _FACTOR = 3.0
 """By how much a cluster's share has to grow or shrink."""
+_STEP = 10_000
 
 
 def _surprise(count: int, total: int, share: float) -> float:
@@ -57,14 +58,22 @@ def _judge(runs: Sequence[int], shares: Sequence[float], silence: float) -> Tren
 
 
 class Trends:
-    """Reads a clustering. The first read after a change costs O(window); others O(log size) or O(size)."""
+    """Reads a clustering. The first read after a change sorts the window's times; others cost O(size) at most."""
 
     def __init__(self, clustering: Clustering) -> None:
         self._clustering = clustering
         self._read_at: object = None
         self._timed = False
-        self._by_slot = self._window = np.zeros(0)
+        self._by_slot = self._window = self._own = np.zeros(0)
+        self._orders = np.zeros(0, np.int64)
+        """By slot: the arrival whose time `_own` holds."""
         self._members: dict[int, tuple[Cluster, Array]] = {}
+
+    def prepare(self) -> Iterator[None]:
+        """Look up the times of many arrivals in short steps, which the next read would do in one."""
+        for start in range(0, len(self._clustering.window.snippets), _STEP):
+            self._look_up(start, start + _STEP)
+            yield
 
     def trend(self, cluster: Cluster) -> Trend | None:
         if cluster.size < _FEWEST or len(times := self._times(cluster)) < _FEWEST:
@@ -104,12 +113,26 @@ class Trends:
         window = self._clustering.window
         if self._read_at == (read_at := (window.counts["read"], window.counts["deleted"])):
             return
-        times = np.array([snippet.time for snippet in window.snippets], float)
-        known = times[~np.isnan(times)]
+        self._look_up(0, len(window.snippets))
+        held = np.ones(len(window.snippets), bool)
+        held[[NONE, *window.free, *window.leaving]] = False
+        times = self._own
+        known = times[held & ~np.isnan(times)]
         timed = 2 * len(known) >= len(window.slots)
         if not timed:
-            times = self._clustering.algorithm.corpus.snippets.rows["order"].astype(float)
-            known = times[list(window.slots.values())]
+            times = self._orders.astype(float)
+            known = times[held]
         if timed != self._timed or len(self._members) > 2 * len(self._clustering) + 100:
             self._members.clear()
         self._read_at, self._timed, self._by_slot, self._window = read_at, timed, times, np.sort(known)
+
+    def _look_up(self, start: int, end: int) -> None:
+        """Bring `_own` up to date for a range of slots. Python sees only those that have a new snippet."""
+        snippets = self._clustering.window.snippets
+        if more := len(snippets) - len(self._own):
+            self._own = np.append(self._own, np.full(more, np.nan))
+            self._orders = np.append(self._orders, np.full(more, -1))
+        orders = self._clustering.algorithm.corpus.snippets.rows["order"][: len(snippets)]
+        slots = start + (orders[start:end] != self._orders[start:end]).nonzero()[0]
+        self._own[slots] = np.array([snippets[slot].time for slot in slots.tolist()], float)
+        self._orders[slots] = orders[slots]

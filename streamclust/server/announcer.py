@@ -1,8 +1,9 @@
 """Polls for events as a stream runs, seldom enough that the stream hardly notices."""
 
 import asyncio
+import math
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager
 
 from streamclust.consumer import Consumer
@@ -11,6 +12,8 @@ from streamclust.records import Event
 
 _REST = 9
 """After a poll, the stream has this many times the poll's duration to itself."""
+_SLICE_SECONDS = 0.003
+"""A poll works for this long at a time, and then leaves as long to the stream."""
 
 
 class Announcer:
@@ -22,7 +25,10 @@ class Announcer:
         self.audience = 0
         """How many want events without asking. While none does, only `poll` looks for them."""
         self._consumer, self._interval = consumer, interval
-        self._stale, self._next = True, 0.0
+        self._stale, self._next, self._spent = True, 0.0, 0.0
+        self._steps: Iterator[list[Event]] | None = None
+        """The rest of the poll that is under way."""
+        self._polls = 0
         self._timer: asyncio.TimerHandle | None = None
         consumer.subscribers.append(lambda _: self.changed())
 
@@ -32,28 +38,50 @@ class Announcer:
 
     def changed(self) -> None:
         self._stale = True
-        if self.audience and not self._timer:
-            self._timer = asyncio.get_running_loop().call_later(
-                self._next - time.monotonic(), self._poll_late
-            )
+        self._schedule()
 
     def poll(self) -> None:
-        """Publish all that has happened so far."""
-        if self._timer:
-            self._timer.cancel()
-        stale, self._stale, self._timer = self._stale, False, None
-        start = time.monotonic()
-        if stale:
-            if events := self.watcher.poll():
-                for listener in self.listeners:
-                    listener(events)
-            end = time.monotonic()
-            self._next = end + max(self._interval, _REST * (end - start))
+        """Publish all that has happened so far, without a break."""
+        while self._steps or self._stale:
+            self._work(math.inf)
 
-    def _poll_late(self) -> None:
+    async def catch_up(self) -> None:
+        """Publish all that has happened so far, while the stream goes on."""
+        done = self._polls + bool(self._steps) + self._stale
+        while self._polls < done:
+            self._work(_SLICE_SECONDS)
+            await asyncio.sleep(_SLICE_SECONDS)
+
+    def _work(self, seconds: float) -> None:
+        """Go on with the poll that is under way, or start one."""
+        if not self._steps:
+            self._stale, self._spent, self._steps = False, 0.0, self.watcher.steps()
+        start, events, ended = time.monotonic(), [], False
+        for step in self._steps:
+            events += step
+            if time.monotonic() - start > seconds:
+                break
+        else:
+            self._steps, self._polls, ended = None, self._polls + 1, True
+        for listener in self.listeners if events else ():
+            listener(events)
+        end = time.monotonic()
+        self._spent += end - start
+        self._next = end + (max(self._interval, _REST * self._spent) if ended else _SLICE_SECONDS)
+
+    def _schedule(self) -> None:
+        if self.audience and not self._timer and (self._steps or self._stale):
+            self._timer = asyncio.get_running_loop().call_later(
+                self._next - time.monotonic(), self._work_late
+            )
+
+    def _work_late(self) -> None:
         """No caller is there to see a listener fail, as when its pipe has closed."""
+        self._timer = None
         try:
-            self.poll()
+            if self._steps or self._stale:
+                self._work(_SLICE_SECONDS)
+                self._schedule()
         except Exception as error:
             self._consumer.fail(error)
 

@@ -55,7 +55,8 @@ class Webhook:
 
     def _message(self, event: Event) -> dict[str, Any]:
         text = f"{str(event.trend).capitalize()}: {event.label} ({event.size} snippets)"
-        sample = self._engine.display(event.typical[0])
+        held = (id for id in event.typical if id in self._engine.window.slots)  # The stream has gone on.
+        sample = next(map(self._engine.display, held), "")
         return event.as_dict() | {"sample": sample, "text": text.translate(_CHAT_MARKUP)}
 
     @asynccontextmanager

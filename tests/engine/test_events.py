@@ -1,9 +1,11 @@
 import random
 from contextlib import suppress
+from itertools import chain, islice
 
 import pytest
 
 from streamclust import Clusterer, InputError
+from streamclust.engine.events import Watcher
 from tests.doubles import Mirror
 
 FERRY = "Ferry crossing cancelled as gales close the harbour"
@@ -60,3 +62,38 @@ def test_each_change_has_its_name_in_hybrid():
     assert changes() == {("updated", tomato, None)}
     clusterer.delete("4")
     assert changes() == {("expired", tomato, None)}
+
+
+@pytest.fixture
+def short_steps(monkeypatch):
+    monkeypatch.setattr("streamclust.engine.events._STEP", 1)
+
+
+@pytest.mark.parametrize("algorithm", ["hybrid", "stc"])
+def test_the_stream_may_go_on_between_the_steps_of_a_poll(algorithm, recordings, short_steps):
+    dice, clusterer, mirror = random.Random(1), Clusterer(algorithm, window=70), Mirror()
+    watcher = Watcher(clusterer.engine.clustering())
+    for poll in range(60):
+        for events in watcher.steps():
+            mirror.apply(event.as_dict() for event in events)
+            for row in dice.sample(recordings["news"], dice.choice([0, 0, 0, 0, 3])):
+                clusterer.add(row["text"], title=row["title"])
+            if dice.random() < 0.02 and len(clusterer.clusters()) > 2:
+                disturb(clusterer, dice)
+        if poll % 3 == 0:
+            mirror.apply(event.as_dict() for event in watcher.poll())
+            assert mirror.clusters() == clusterer.clusters()
+
+
+@pytest.mark.parametrize("step", range(8))
+def test_a_merge_is_named_at_whichever_step_it_falls(step, short_steps):
+    clusterer = Clusterer()
+    clusterer.add_many([FERRY, TOMATO] * 3 + [TOMATO])
+    ferry, tomato = clusterer.cluster_of(1), clusterer.cluster_of(2)
+    watcher = Watcher(clusterer.engine.clustering())
+    watcher.poll()
+    steps = watcher.steps()
+    assert not any(islice(steps, step))
+    clusterer.merge(ferry, tomato)
+    events = [*chain.from_iterable(steps), *watcher.poll()]
+    assert [(e.type, e.cluster_id, e.other) for e in events if not e.size] == [("merged", ferry, tomato)]
