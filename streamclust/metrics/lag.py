@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from copy import copy
 from itertools import accumulate
 from math import ceil, exp, log
 
@@ -29,13 +30,22 @@ class LagHistogram:
         """How many lags were no longer than this. Those within 1% below it may be left out."""
         return sum(count for bucket, count in self._buckets.items() if bucket <= log(lag) * _BUCKETS_PER_E)
 
-    def percentiles(self, *percents: float) -> list[float]:
-        """Nearest-rank percentiles: never below the true value, and at most 1% or a microsecond above."""
-        if not self.count:
+    def copy(self) -> "LagHistogram":
+        twin = copy(self)
+        twin._buckets = self._buckets.copy()
+        return twin
+
+    def percentiles(self, *percents: float, since: "LagHistogram | None" = None) -> list[float]:
+        """Nearest-rank percentiles: never below the true value, and at most 1% or a microsecond above.
+
+        With an earlier `copy`, they are of the lags that were recorded after it.
+        """
+        since = since or LagHistogram()
+        if self.count == since.count:
             return [0.0] * len(percents)
         buckets = sorted(self._buckets)
-        ranks = list(accumulate(map(self._buckets.__getitem__, buckets)))
-        found = (buckets[bisect_left(ranks, self.count * percent / 100)] for percent in percents)
+        ranks = list(accumulate(self._buckets[bucket] - since._buckets.get(bucket, 0) for bucket in buckets))
+        found = (buckets[bisect_left(ranks, ranks[-1] * percent / 100)] for percent in percents)
         return [min(exp(bucket / _BUCKETS_PER_E), self.max) for bucket in found]
 
     def summary_ms(self) -> dict[str, float]:

@@ -14,6 +14,7 @@ from aiohttp import web
 from streamclust.consumer import Consumer
 from streamclust.engine.bisection import bisect
 from streamclust.errors import InputError
+from streamclust.metrics.lag import milliseconds
 from streamclust.records import Edit
 from streamclust.server import bodies, views
 from streamclust.server.announcer import Announcer
@@ -26,6 +27,7 @@ PAGE = 50
 _PARSED_ON_THE_LOOP = 500_000
 _WRITE_BYTES = 1 << 18
 _RATE_SECONDS = 5
+_LAG_SECONDS = 120
 _EDIT_BODIES = {
     "rename": '{"label": "Ferries"}',
     "merge": '{"other": 7}',
@@ -75,6 +77,7 @@ class Api:
         self.clients = 0
         self._engine, self._trends = consumer.engine, announcer.watcher.trends
         self._counts: deque[tuple[float, int]] = deque([(time.monotonic(), 0)], _RATE_SECONDS)
+        self._lags: deque[float] = deque(maxlen=_LAG_SECONDS)
         announcer.listeners.append(self.hub.publish)
 
     def routes(self) -> list[web.RouteDef]:
@@ -89,10 +92,14 @@ class Api:
             web.get("/api/events", self.get_events, allow_head=False),
         ]
 
-    async def measure_rate(self) -> None:
+    async def measure(self) -> None:
+        """Note each second's throughput and lag."""
+        lag = self.consumer.lag
         while True:
+            earlier = lag.copy()
             await asyncio.sleep(1)
-            self._counts.append((time.monotonic(), self.consumer.lag.count))
+            self._counts.append((time.monotonic(), lag.count))
+            self._lags.append(milliseconds(*lag.percentiles(99, since=earlier)))
 
     async def post_snippets(self, request: web.Request) -> web.Response:
         body, arrived = await request.read(), self.consumer.clock.now()
@@ -127,6 +134,7 @@ class Api:
         since, count = self._counts[0]
         return report | {
             "rate": round((self.consumer.lag.count - count) / max(time.monotonic() - since, 1), 1),
+            "recent_p99_ms": list(self._lags),
             "sources": [asdict(health) for health in self.health],
             "last_event_id": self.hub.last_id,
         }
@@ -187,7 +195,7 @@ class Api:
     async def get_events(self, request: web.Request) -> web.StreamResponse:
         spelled = request.headers.get("Last-Event-ID") or request.query.get("after")
         if not self.announcer.audience:
-            self.announcer.poll()
+            await self.announcer.catch_up()
         try:
             after = int(spelled) if spelled else self.hub.last_id
         except ValueError:
@@ -196,6 +204,7 @@ class Api:
             headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"}
         )
         self.announcer.audience += 1
+        self.announcer.changed()
         self.clients += 1
         try:
             with suppress(ConnectionError):

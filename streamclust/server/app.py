@@ -64,7 +64,7 @@ class Server:
         check_exposure(host, self._token)
         runner = web.AppRunner(self.app, access_log=None, shutdown_timeout=_PARTING_SECONDS)
         await runner.setup()
-        rate = asyncio.create_task(self._api.measure_rate())
+        measuring = asyncio.create_task(self._api.measure())
         try:
             try:
                 await web.TCPSite(runner, host, port, backlog=1024).start()
@@ -77,7 +77,7 @@ class Server:
             if self._api.clients:
                 self._api.announcer.poll()
         finally:
-            rate.cancel()
+            measuring.cancel()
             self.inbox.close()
             self._api.hub.close()
             await runner.cleanup()

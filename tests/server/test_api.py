@@ -2,6 +2,7 @@ import csv
 import gzip
 import json
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
@@ -179,3 +180,13 @@ def test_carrot2_lists_its_names_and_refuses_others(shared):
     assert "English" in shared.get("/service/list")["algorithms"]["Bisecting K-Means"]
     error = shared.post("/service/cluster", {"algorithm": "STC", "language": "Elvish"}, status=400)
     assert error["type"] == "BAD_REQUEST" and "Elvish" in error["message"]
+
+
+def test_the_recent_lag_is_that_of_each_second(shared):
+    shared.post("/api/snippets", {"text": "A violinist wins a prize"})
+    for _ in range(300):
+        report = shared.get("/api/clusters?members=false&limit=0")
+        if any(report["recent_p99_ms"]) and report["recent_p99_ms"][-1] == 0:
+            break
+        time.sleep(0.1)
+    assert report["recent_p99_ms"][-1] == 0 < max(report["recent_p99_ms"]) <= report["lag_ms"]["max"]

@@ -5,7 +5,7 @@ import { brief, counted, duration, legible, number } from "./format.js";
 import { drawLine } from "./sparkline.js";
 
 const READINGS = 120;
-const readings = [];
+const rates = [];
 
 function showFigure(id, value, note) {
   setText(byId(id), value);
@@ -26,19 +26,19 @@ function sourceLine({ name, state, detail, snippets, gaps }) {
   return line;
 }
 
-export function showFigures({ algorithm, counts, cluster_count: clusterCount, lag_ms: lag, rate = 0, sources }, { q, kind }) {
+export function showFigures(report, { q, kind }) {
+  const { algorithm, counts, cluster_count: clusterCount, lag_ms: lag, rate = 0, sources } = report;
   const { read, ...fates } = counts;
   const accounted = Object.entries(fates).filter(([, count]) => count);
   showFigure("read", number(read), accounted.map(([fate, count]) => `${brief(count)} ${fate}`).join(" · "));
   showFigure("count", number(clusterCount), q ? "matching the search" : kind || `found by ${algorithm}`);
   showFigure("lag", duration(read ? lag.p99 : null), read ? `median ${duration(lag.p50)} · worst ${duration(lag.max)}` : "");
 
-  readings.push({ rate, lag: lag.p99 ?? 0 });
-  readings.splice(0, readings.length - READINGS);
-  const rates = readings.map((reading) => reading.rate);
+  rates.push(rate);
+  rates.splice(0, rates.length - READINGS);
   showFigure("rate", `${brief(rate)}/s`, `recent peak ${brief(Math.max(...rates))}/s`);
   drawLine(byId("rate-chart"), rates);
-  drawLine(byId("lag-chart"), readings.map((reading) => reading.lag));
+  drawLine(byId("lag-chart"), report.recent_p99_ms ?? []);
 
   const lines = sources.length ? sources.map(sourceLine) : [sourceLine({ name: "Posts and files", state: "live" })];
   byId("sources").replaceChildren(...lines);
