@@ -13,9 +13,11 @@ MAX_DOCUMENT_BYTES = 64_000_000
 """A reply, request or file that has to be parsed whole, after decompression."""
 MAX_JSON_DEPTH = 64
 MAX_PHRASE_WORDS = 6
+MAX_SIDE_FIELDS = 8
 
 DEFAULT_ALGORITHM = "hybrid"
 SIMILARITIES = ("cosine", "dice", "jaccard")
+STEMMERS = ("snowball", "ngrams", "none")
 STREAM_WINDOW = 100_000
 """The window of the commands that follow a stream."""
 
@@ -71,6 +73,10 @@ class Settings:
     """How many a batch method makes. None lets it choose."""
     similarity: str = SIMILARITIES[0]
     """How the linkage methods compare two snippets."""
+    stemmer: str = STEMMERS[0]
+    """How the forms of a word meet: by their stem, by runs of letters that they share, or not at all."""
+    side_fields: tuple[str, ...] = ()
+    """Fields, such as the author, that count as far as they agree with the clusters of the text."""
 
     def __post_init__(self) -> None:
         count: object = self.clusters
@@ -80,6 +86,10 @@ class Settings:
             raise InputError(f"clusters is {count!r}. Use a whole number from 1 up, or leave it out.")
         if self.similarity not in SIMILARITIES:
             raise InputError(f"There is no similarity {self.similarity!r}. Use {', '.join(SIMILARITIES)}.")
+        if self.stemmer not in STEMMERS:
+            raise InputError(f"There is no stemmer {self.stemmer!r}. Use {', '.join(STEMMERS)}.")
+        if len(self.side_fields) > MAX_SIDE_FIELDS:
+            raise InputError(f"There are {len(self.side_fields)} side fields. Use at most {MAX_SIDE_FIELDS}.")
         if not 0.1 <= self.granularity <= 10:
             raise InputError(f"The granularity is {self.granularity}. Use 0.1 (coarse) to 10 (fine).")
         if not 1 <= self.phrase_words <= MAX_PHRASE_WORDS:

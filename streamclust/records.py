@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
 
 Status = Literal["added", "replaced", "duplicate", "rejected"]
 Trend = Literal["new", "rising", "fading"]
@@ -21,7 +22,7 @@ class Snippet(NamedTuple):
     time: float | None = None
     """The snippet's own time, in seconds since the epoch."""
     fields: Mapping[str, Any] | None = None
-    """The record it came from. It travels with the snippet and does not affect clustering."""
+    """The record it came from. It travels with the snippet; only side fields affect clustering."""
 
 
 class Assignment(NamedTuple):
@@ -109,3 +110,31 @@ class Explanation(NamedTuple):
 
 from_values = tuple.__new__
 """Makes a record from all its values, several times faster than a named tuple's own constructor."""
+
+
+def lookup(value: Any, path: str) -> Any:
+    """Follow a dotted path, in any letter case. In a list, a number picks one item and a name is read from each."""
+    step, _, rest = path.partition(".")
+    if isinstance(value, (dict, Mapping)):  # dict first, since the abstract class is slow to check
+        if path in value:
+            return value[path]
+        if step not in value:
+            spellings = {str(key).casefold(): key for key in value}
+            if path.casefold() in spellings:
+                return value[spellings[path.casefold()]]
+            step = spellings.get(step.casefold(), step)
+        value = value.get(step)
+    elif not isinstance(value, list):
+        return None
+    elif step.isdecimal():
+        value = value[int(step)] if int(step) < len(value) else None
+    else:
+        return [found for item in value if (found := lookup(item, path)) is not None] or None
+    return lookup(value, rest) if rest else value
+
+
+def domain_of(url: str | None) -> str:
+    try:
+        return (urlsplit(url).hostname or "").removeprefix("www.") if url else ""
+    except ValueError:
+        return ""

@@ -9,7 +9,7 @@ import click
 
 from streamclust.batch import ALL_ALGORITHMS, require_heeded
 from streamclust.cli.settings_file import read_settings
-from streamclust.config import DEFAULT_ALGORITHM, SIMILARITIES, Settings, parse_window
+from streamclust.config import DEFAULT_ALGORITHM, SIMILARITIES, STEMMERS, Settings, parse_window
 from streamclust.errors import InputError
 from streamclust.online import ALGORITHMS
 
@@ -53,6 +53,18 @@ setting_options = together(
     click.option("--window", metavar="SIZE", help="Keep a count of snippets (5000), a span (6h) or all."),
     click.option("--granularity", type=float, metavar="X", help="2 for finer topics, 0.5 for coarser ones."),
     click.option("--language", metavar="NAME", help="A name or code such as de. Default: detected."),
+    click.option(
+        "--stemmer",
+        type=click.Choice(STEMMERS, case_sensitive=False),
+        help="ngrams suits misspelt text, compounds and languages without stems. Default: snowball.",
+    ),
+    click.option(
+        "--side-field",
+        "side_fields",
+        metavar="NAME",
+        multiple=True,
+        help="Let a field, or domain or links, count as far as it agrees with the text.",
+    ),
     click.option("--stop-word", "stop_words", metavar="WORD", multiple=True, help="Ignore this word."),
     click.option(
         "--ban-label", "banned_labels", metavar="PHRASE", multiple=True, help="Never use this label."
@@ -138,10 +150,10 @@ def settings_from(
         values |= read_settings(options["settings_file"])
     values |= {
         name: options[name]
-        for name in ("query", "window", "language", "granularity", "clusters", "similarity")
+        for name in ("query", "window", "language", "granularity", "clusters", "similarity", "stemmer")
         if options.get(name) is not None
     }
-    for name in ("stop_words", "banned_labels"):
+    for name in ("stop_words", "banned_labels", "side_fields"):
         values[name] = tuple(dict.fromkeys((*values.get(name, ()), *options[name])))
     values["synonyms"] = values.get("synonyms", {}) | dict(map(_synonym, options["synonyms"]))
     values["algorithms"] = _algorithms(options["algorithms"] or values.get("algorithms") or default, every)

@@ -18,6 +18,8 @@ _EXAMPLES = {
     "phrase_words": "4",
     "clusters": "12",
     "similarity": '"dice"',
+    "stemmer": '"ngrams"',
+    "side_fields": '["author", "domain"]',
 }
 """Each setting, with a value of the type that it takes."""
 

@@ -29,6 +29,10 @@ def _text(value: object, name: str) -> str:
     raise InputError(f"The {name} is {type(value).__name__}, not a string. Convert or decode it first.")
 
 
+def _strings(values: Iterable[str]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)
+
+
 def make_snippet(text: Any, id: Any, title: Any, url: Any, time: Any, fields: Any = None) -> Snippet:
     if type(text) is not str or type(title) is not str:
         text, title = _text(text, "text"), _text(title, "title")
@@ -57,6 +61,7 @@ class Clusterer:
     `window` keeps only the latest snippets: a count, or a span of their own times ("6h" or a timedelta).
     A `granularity` of 2 gives finer topics, and one of 0.5 coarser ones.
     The words of `query` and `stop_words` join no snippets. `synonyms` maps words to those they count as.
+    `stemmer` is "snowball", "ngrams" or "none". `side_fields` are keys of `fields`, or "domain" or "links".
 
     A batch method, such as "kmeans", assigns nothing on arrival: it runs when clusters are next read, and
     numbers them afresh. `clusters` sets its count, and `similarity` a linkage method's measure.
@@ -76,19 +81,23 @@ class Clusterer:
         phrase_words: int = Settings.phrase_words,
         clusters: int | None = None,
         similarity: str = Settings.similarity,
+        stemmer: str = Settings.stemmer,
+        side_fields: Iterable[str] = (),
     ) -> None:
         settings = Settings(
             algorithms=(algorithm,),
             query=query or "",
             window=parse_window(window),
             language=language,
-            stop_words=(stop_words,) if isinstance(stop_words, str) else tuple(stop_words),
-            banned_labels=(banned_labels,) if isinstance(banned_labels, str) else tuple(banned_labels),
+            stop_words=_strings(stop_words),
+            banned_labels=_strings(banned_labels),
             synonyms=dict(synonyms or {}),
             granularity=granularity,
             phrase_words=phrase_words,
             clusters=clusters,
             similarity=similarity,
+            stemmer=stemmer,
+            side_fields=_strings(side_fields),
         )
         require_heeded(settings)
         self.engine = Engine(settings)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib import import_module
 from typing import Any
-from urllib.parse import urlsplit
 
 from streamclust.batch import METHODS, require_known
 from streamclust.config import Settings
@@ -15,7 +14,7 @@ from streamclust.engine.window import Window
 from streamclust.errors import InputError, StreamclustError
 from streamclust.online import ALGORITHMS
 from streamclust.online.base import Online
-from streamclust.records import Assignment, Copies, Edit, Snippet, from_values
+from streamclust.records import Assignment, Copies, Edit, Snippet, domain_of, from_values
 from streamclust.text.copies import find_originals
 from streamclust.text.corpus import Corpus
 from streamclust.text.markup import plain
@@ -62,8 +61,8 @@ class Engine:
             results: list[list[Assignment]] = [[] for _ in self.clusterings]
             remaining = iter(snippets)
             while len(results[0]) < len(snippets):
-                steps, texts, ids, unusual = self.window.plan(remaining)
-                self.pipeline.feed(steps, texts)
+                steps, arrivals, ids, unusual = self.window.plan(remaining)
+                self.pipeline.feed(steps, arrivals)
                 for clustering, result in zip(self.clusterings, results):  # noqa: B905
                     homes = clustering.algorithm.apply(steps)
                     if len(steps) != len(ids) or unusual:
@@ -152,10 +151,3 @@ class Engine:
         self.pipeline.check_invariants(slots)
         for clustering in self.clusterings:
             clustering.algorithm.check_invariants(slots)
-
-
-def domain_of(url: str | None) -> str:
-    try:
-        return (urlsplit(url).hostname or "").removeprefix("www.") if url else ""
-    except ValueError:
-        return ""

@@ -13,9 +13,9 @@ from streamclust.records import Snippet, Status
 _NOTHING = Snippet("")
 
 
-Plan = tuple["array[int]", list[str], list[str], dict[int, Status]]
+Plan = tuple["array[int]", list[Snippet], list[str], dict[int, Status]]
 """What a batch does to the window: a slot for each arrival and the negative of one for each snippet that leaves;
-each arrival's title and text; the id of every snippet given; and, by position, any status but "added"."""
+the arrivals; the id of every snippet given; and, by position, any status but "added"."""
 
 
 class Window:
@@ -44,7 +44,7 @@ class Window:
         """Admit snippets up to and including the first duplicate, whose cluster is then looked up."""
         slots, held, counts = self.slots, self.snippets, self.counts
         steps: array[int] = array("i")
-        texts: list[str] = []
+        arrivals: list[Snippet] = []
         ids: list[str] = []
         unusual: dict[int, Status] = {}
         if self.leaving:
@@ -87,8 +87,8 @@ class Window:
             slots[id] = slot
             ids.append(id)
             steps.append(slot)
-            texts += title, text
-        return steps, texts, ids, unusual
+            arrivals.append(snippet)
+        return steps, arrivals, ids, unusual
 
     def delete(self, ids: Iterable[str]) -> "array[int]":
         """Return the steps that take these snippets out."""

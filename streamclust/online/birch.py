@@ -146,7 +146,7 @@ class Birch(Partition):
     def _new_state(self) -> State:
         control = np.array([(_FIRST_THRESHOLD, LEAF_BUDGET, 0)], _CONTROL)
         scratch = new_table(np.int32), np.zeros(16, np.int32), np.zeros(512, np.int32)
-        return State(new_topics(self.settings.granularity), new_labeller(), new_cf_tree(), control, *scratch)
+        return State(new_topics(self.corpus, self.settings), new_labeller(), new_cf_tree(), control, *scratch)
 
     def check_invariants(self, slots: list[int]) -> None:
         super().check_invariants(slots)

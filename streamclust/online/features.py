@@ -25,7 +25,7 @@ from streamclust.text.vectors import Vectors, entries_of
 FRONT = 64
 """Each term keeps its heaviest clusters among the first this many, and a bounded search reads only those."""
 
-_MOVES = 60
+MOVES = 60
 """More snippets than the upkeep after one arrival moves, merges aside, which add no cells."""
 
 FEATURE = {
@@ -68,7 +68,7 @@ def reserve(features: Features, vectors: Vectors, slot: int, rows: int) -> bool:
         lacks(features.clusters, rows)
         | lacks(features.found, rows)
         | lacks(features.postings, len(vectors.terms.rows) - features.postings.head[USED])
-        | crowded(features.places, min(_MOVES * vectors.totals[0].widest, vectors.entries.head[LIVE]))
+        | crowded(features.places, min(MOVES * vectors.totals[0].widest, vectors.entries.head[LIVE]))
     ):
         return False
     for entry in entries:

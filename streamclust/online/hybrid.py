@@ -13,12 +13,13 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import FIRST, NONE, STALLED, USED, Array, record
 from streamclust.labels.labeller import Labeller, new_labeller
 from streamclust.online.base import driver
-from streamclust.online.features import FRONT, forget_search, length, search
+from streamclust.online.features import FRONT, forget_search, length
 from streamclust.online.merging import merge_with_nearest, note_links
 from streamclust.online.partition import Partition
 from streamclust.online.splitting import Splitter, new_splitter, split
 from streamclust.online.topics import (
     Topics,
+    compare,
     count_in,
     new_topic,
     new_topics,
@@ -86,7 +87,7 @@ def _review(state: State, topic: int, threshold: float) -> None:
         ring.first = topics.members.rows[slot].next
         count_in(topics, topic, slot, -1)
         weigh(topics.vectors, slot)
-        found, expected = search(topics.features, topics.vectors, slot, FRONT), chance(topics.vectors, slot)
+        found, expected = compare(topics, slot, FRONT), chance(topics.vectors, slot)
         best = _best_topic(topics, found, topic, expected, threshold)
         # Of two that part, the first keeps the id.
         if (
@@ -130,7 +131,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         return NONE
     scale = (usual_cohesion(topics.totals) / 0.2) ** 0.3 * topics.totals[0].strictness
     weigh(topics.vectors, slot)
-    found = search(topics.features, topics.vectors, slot, FRONT)
+    found = compare(topics, slot, FRONT)
     topic = _best_topic(topics, found, NONE, chance(topics.vectors, slot), _JOIN * scale)
     forget_search(topics.features, found)
     topic = new_topic(topics) if topic == NONE else topic
@@ -153,7 +154,7 @@ class Hybrid(Partition):
 
     def _new_state(self) -> State:
         return State(
-            new_topics(self.settings.granularity),
+            new_topics(self.corpus, self.settings),
             new_labeller(),
             new_splitter(),
             np.zeros(512, np.int32),

@@ -4,6 +4,7 @@ from streamclust.kernels.maps import crowded
 from streamclust.kernels.tables import NONE, STALLED, USED, Array, lacks
 from streamclust.labels.board import lacks_clusters
 from streamclust.labels.labeller import Labeller
+from streamclust.online.side import lacks_tallies
 from streamclust.online.topics import Topics, move, open_topic, relabel
 from streamclust.text.corpus import Corpus
 
@@ -18,6 +19,7 @@ def regroup(state: Topics, labeller: Labeller, corpus: Corpus, slots: Array, top
         | lacks(state.topics, rows)
         | lacks(state.features.clusters, rows)
         | crowded(state.features.places, terms)
+        | lacks_tallies(state.side, len(slots))
     ):
         return STALLED
     if topic == NONE:

@@ -47,4 +47,4 @@ class SinglePass(Partition):
     _apply = staticmethod(driver(_add, withdraw))
 
     def _new_state(self) -> State:
-        return State(new_topics(self.settings.granularity), new_labeller())
+        return State(new_topics(self.corpus, self.settings), new_labeller())

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from streamclust.config import Settings
 from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.tables import (
     NONE,
@@ -23,6 +24,7 @@ from streamclust.kernels.tables import (
 from streamclust.labels.board import Board, lacks_clusters, new_board, new_id, next_due, open_cluster, update
 from streamclust.labels.labeller import Labeller, label
 from streamclust.online.features import (
+    MOVES,
     Features,
     accumulate,
     cohesion_sum,
@@ -34,6 +36,7 @@ from streamclust.online.features import (
     search,
     sweep,
 )
+from streamclust.online.side import Side, lacks_tallies, new_side, retally, tilt
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors, admit, chance, dismiss, new_vectors
 
@@ -54,6 +57,7 @@ _TOTALS = record(cohesion="f8", pairs="i8", strictness="f8")
 class Topics(NamedTuple):
     vectors: Vectors
     features: Features
+    side: Side
     board: Board
     members: Table
     """By slot."""
@@ -63,14 +67,15 @@ class Topics(NamedTuple):
     """Sums over all topics of `cohesion_sum` and of N - 1, and the factor on every threshold."""
 
 
-def new_topics(granularity: float) -> Topics:
+def new_topics(corpus: Corpus, settings: Settings) -> Topics:
     return Topics(
         new_vectors(),
         new_features(),
+        new_side(len(settings.side_fields), corpus.sides.rows),
         new_board(),
         new_table(_MEMBER),
         new_table(_TOPIC),
-        np.array([(0, 0, granularity**0.5)], _TOTALS),
+        np.array([(0, 0, settings.granularity**0.5)], _TOTALS),
     )
 
 
@@ -79,6 +84,8 @@ def prepare(state: Topics, corpus: Corpus, slot: int) -> bool:
     """Count an arrival's terms and make room for it; return False if Python has to. May be repeated."""
     rows = state.board.clusters.head[USED] + SPARE_ROWS
     if lacks(state.members, slot) | lacks(state.topics, rows) | lacks_clusters(state.board, SPARE_ROWS):
+        return False
+    if lacks_tallies(state.side, MOVES):
         return False
     return admit(state.vectors, corpus, slot) and reserve(state.features, state.vectors, slot, rows)
 
@@ -120,6 +127,8 @@ def rehome(state: Topics, slot: int, topic: int) -> None:
         sweep(state.features, state.vectors, old, slot)
         state.topics.rows[old].first = unlink(members, state.topics.rows[old].first, slot)
     members[slot].topic = topic
+    if len(state.side.fields) and old != topic:
+        retally(state.side, slot, old, topic)
     if topic != NONE:
         count_in(state, topic, slot, 1)
         entered = state.topics.rows[topic]
@@ -148,10 +157,20 @@ def remove(state: Topics, slot: int) -> None:
 
 
 @kernel
+def compare(state: Topics, slot: int, depth: int) -> int:
+    """`search` for a snippet that no feature counts, with all that is known of it."""
+    found = search(state.features, state.vectors, slot, depth)
+    if len(state.side.fields):
+        own = state.members.rows[slot].topic
+        tilt(state.side, state.features, found, slot, own, state.vectors.totals[0].count - 1)
+    return found
+
+
+@kernel
 def most_similar(state: Topics, slot: int, depth: int, threshold: float) -> int:
     """The topic whose centroid has the greatest cosine, less chance, above `threshold`; or NONE."""
     features, ids = state.features, state.board.clusters.rows
-    count, best = search(features, state.vectors, slot, depth), NONE
+    count, best = compare(state, slot, depth), NONE
     threshold *= state.totals[0].strictness
     expected = chance(state.vectors, slot)
     for i in range(count):

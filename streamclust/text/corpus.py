@@ -8,6 +8,7 @@ from streamclust.kernels.jit import view
 from streamclust.kernels.tables import Array, Table, new_table, record
 from streamclust.text.characters import characters
 from streamclust.text.scanner import BREAK, HYPHEN, PAIR, TITLE
+from streamclust.text.side import VALUES
 
 MAX_READ_BYTES = 32_000
 """A snippet is clustered by this much of its text, about 5,000 words."""
@@ -19,6 +20,7 @@ _SNIPPET = record(
     order="i8",  # of arrival. Results may depend on this, but never on slot or term numbers.
     first="i4",  # in words
     words="i4",
+    ngrams="i4",  # which follow its words
     start="i4",  # in text
     size="i4",
     sketch=("u1", SKETCH_BINS),  # see `copies`
@@ -44,6 +46,8 @@ class Corpus(NamedTuple):
     text: Table
     """Plain UTF-8, from which labels are spelled."""
     terms: Table
+    sides: Table
+    """By slot, if there are side fields."""
     characters: Array
 
 
@@ -53,6 +57,7 @@ def new_corpus() -> Corpus:
         new_table(_WORD, 8192),
         new_table(np.uint8, 65536),
         new_table(_TERM, 2048),
+        new_table(record(values=("i8", VALUES)), 1),
         characters(),
     )
 
@@ -61,6 +66,13 @@ def new_corpus() -> Corpus:
 def words_of(corpus: Corpus, slot: int) -> Array:
     snippet = corpus.snippets.rows[slot]
     return corpus.words.rows[snippet.first : snippet.first + snippet.words]
+
+
+@view
+def parts_of(corpus: Corpus, slot: int) -> Array:
+    """All that a snippet is compared by: its words, then any n-grams."""
+    snippet = corpus.snippets.rows[slot]
+    return corpus.words.rows[snippet.first : snippet.first + snippet.words + snippet.ngrams]
 
 
 def spelling(corpus: Corpus, slot: int, start: int, size: int) -> str:

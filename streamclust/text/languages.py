@@ -90,9 +90,14 @@ def _stemmer(language: int) -> Stemmer.Stemmer | None:
 
 
 def stems(words: bytes, language: int) -> bytes:
-    """Stem lower-case words, given as UTF-8 with spaces between. Accents go, so that café and cafe meet."""
+    """Stem lower-case words, given as UTF-8 with spaces between."""
     if stemmer := _stemmer(language):
         words = b" ".join(stemmer.stemWords(words.split(b" ")))
+    return unaccented(words)
+
+
+def unaccented(words: bytes) -> bytes:
+    """So that café and cafe meet."""
     if words.isascii():
         return words
     return _ACCENTS.sub("", unicodedata.normalize("NFD", words.decode())).replace("ı", "i").encode()

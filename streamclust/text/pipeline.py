@@ -6,6 +6,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,14 +15,16 @@ from streamclust.config import Settings
 from streamclust.kernels.jit import load
 from streamclust.kernels.maps import get
 from streamclust.kernels.state import Grower
-from streamclust.kernels.tables import FIRST, LIVE, STALLED
+from streamclust.kernels.tables import FIRST, LIVE, STALLED, lacks
+from streamclust.records import Snippet
 from streamclust.text.characters import characters, fold
-from streamclust.text.corpus import KIND, new_corpus, words_of
+from streamclust.text.corpus import KIND, new_corpus, parts_of
 from streamclust.text.detection import stop_lists
-from streamclust.text.languages import find_language, stems
+from streamclust.text.languages import find_language, stems, unaccented
 from streamclust.text.markup import plain
 from streamclust.text.reader import END, finish, new_reader, read
 from streamclust.text.scanner import NEUTRAL, STOP, TOKEN, WEAK, scan
+from streamclust.text.side import SideFields
 from streamclust.text.vectors import emphasis_of
 from streamclust.text.vocabulary import LANGUAGE_BASE
 
@@ -47,6 +50,7 @@ class WordRules:
     def __init__(self, settings: Settings) -> None:
         self._marked = [(word, NEUTRAL) for word in folded_words(settings.query)]
         self._marked += [(word, STOP) for word in folded_words("\n".join(settings.stop_words))]
+        self._stems = stems if settings.stemmer == "snowball" else lambda words, _: unaccented(words)
         self._pairs: list[list[str]] = []
         self._phrases: dict[str, str] = {}
         for source, target in settings.synonyms.items():
@@ -73,13 +77,13 @@ class WordRules:
     def stems(self, words: bytes, language: int) -> bytes:
         """As `languages.stems`. A stem that is to carry no weight starts with a byte for its kind."""
         if not self._marked and not self._pairs:
-            return stems(words, language)
+            return self._stems(words, language)
         if language not in self._by_language:
-            marks = {stems(word.encode(), language): bytes([kind]) for word, kind in self._marked}
-            pairs = [stems(" ".join(pair).encode(), language).split(b" ") for pair in self._pairs]
+            marks = {self._stems(word.encode(), language): bytes([kind]) for word, kind in self._marked}
+            pairs = [self._stems(" ".join(pair).encode(), language).split(b" ") for pair in self._pairs]
             rules = {source: marks.get(target, b"") + target for source, target in pairs}
             self._by_language[language] = rules | {stem: mark + stem for stem, mark in marks.items()}
-        found = stems(words, language).split(b" ")
+        found = self._stems(words, language).split(b" ")
         return b" ".join(map(self._by_language[language].get, found, found))
 
 
@@ -90,7 +94,8 @@ class Pipeline:
         language = find_language(settings.language) if settings.language else None
         self._settings = settings
         self.corpus = new_corpus()
-        self.reader = new_reader(language)
+        self.reader = new_reader(language, settings.stemmer == "ngrams")
+        self.sides = SideFields(settings.side_fields) if settings.side_fields else None
         self._lists = stop_lists(language)
         self._rules = WordRules(settings)
         self._plain = self._rules.rewrite if self._rules.rewrites else plain
@@ -98,13 +103,23 @@ class Pipeline:
         self._read: Any = load(read, self.reader, self.corpus, self._lists, _NO_STEPS, b"")
         self._finish: Any = load(finish, self.reader, self.corpus, _NO_STEPS, b"")
 
-    def feed(self, steps: "array[int]", texts: Sequence[str]) -> None:
-        """Take a batch of steps, as `reader.read` does, with a title and a text for each arrival."""
-        clean = self._plain
-        data = _END.join([clean(text).encode("utf-8", "replace") for text in texts]) + _END
+    def feed(self, steps: "array[int]", arrivals: Sequence[Snippet]) -> None:
+        """Take a batch of steps, as `reader.read` does, with a snippet for each that arrives."""
+        clean, texts = self._plain, list[bytes]()
+        for snippet in arrivals:
+            texts += (
+                clean(snippet[2]).encode("utf-8", "replace"),
+                clean(snippet[0]).encode("utf-8", "replace"),
+            )
+        data = _END.join(texts) + _END
         while (size := self._read(self.reader, self.corpus, self._lists, steps, data)) == STALLED:
             self._grow()
         self._finish(self.reader, self.corpus, steps, self._new_stems(size) if size else b"")
+        if self.sides and arrivals:
+            slots = [slot for slot in steps if slot > 0]
+            if lacks(self.corpus.sides, max(slots)):
+                self._grow()
+            self.corpus.sides.rows["values"][slots] = list(map(self.sides.keys, arrivals))
 
     def peek(self, title: str, text: str) -> dict[int, float]:
         """The terms that a text has in common with the corpus, with their emphasis; NONE stands for the rest.
@@ -113,24 +128,24 @@ class Pipeline:
         """
         spare = self._spare
         spare.reader.detector[:], spare.reader.memory[:] = self.reader.detector, self.reader.memory
-        spare.feed(array("i", [1, -1]), [title, text])
+        spare.feed(array("i", [1, -1]), [Snippet(text, title=title)])
         index = self.reader.vocabulary.term_index
         lookup, keys = load(get, index, 0), spare.corpus.terms.rows["key"]
         squares: Counter[int] = Counter()
-        for term, _, _, flags in words_of(spare.corpus, 1).tolist():
+        for term, _, _, flags in parts_of(spare.corpus, 1).tolist():
             if flags & KIND >= WEAK:
                 squares[lookup(index, keys.item(term))] += emphasis_of(flags) ** 2  # type: ignore[assignment]
         return {term: math.sqrt(square) for term, square in squares.items()}
 
     @functools.cached_property
     def _spare(self) -> "Pipeline":
-        return Pipeline(self._settings)
+        return Pipeline(replace(self._settings, side_fields=()))
 
     def check_invariants(self, slots: list[int]) -> None:
         """Assert that exactly the words of these snippets, and of those that have just left, are known."""
         leaving = self.reader.leaving.rows[: self.reader.progress[0].leaving].tolist()
         uses = Counter(
-            term for slot in slots + leaving for term in words_of(self.corpus, slot)["term"].tolist()
+            term for slot in slots + leaving for term in parts_of(self.corpus, slot)["term"].tolist()
         )
         terms, vocabulary = self.corpus.terms, self.reader.vocabulary
         assert all(terms.rows[term].uses == count for term, count in uses.items())

@@ -21,8 +21,9 @@ from streamclust.kernels.tables import (
 )
 from streamclust.text.boilerplate import PASSAGE, drop_boilerplate, new_memory
 from streamclust.text.copies import sketch
-from streamclust.text.corpus import MAX_READ_BYTES, WORD_FLAGS, Corpus, words_of
+from streamclust.text.corpus import MAX_READ_BYTES, WORD_FLAGS, Corpus, parts_of
 from streamclust.text.detection import classify, new_detector
+from streamclust.text.ngrams import append_ngrams, settle_ngrams
 from streamclust.text.scanner import TITLE, TOKEN, WEAK, scan
 from streamclust.text.vocabulary import (
     Vocabulary,
@@ -41,6 +42,7 @@ _PROGRESS = record(
     at="i8",
     arrived="i8",
     leaving="i8",  # how many slots left in the last batch
+    ngrams="i8",  # whether they are wanted
     bloom=("i8", 4),
 )
 
@@ -56,9 +58,11 @@ class Reader(NamedTuple):
     passages: Table
 
 
-def new_reader(language: int | None) -> Reader:
+def new_reader(language: int | None, ngrams: bool) -> Reader:
+    progress = np.zeros(1, _PROGRESS)
+    progress["ngrams"] = ngrams
     return Reader(
-        np.zeros(1, _PROGRESS),
+        progress,
         new_detector(language),
         new_memory(),
         new_vocabulary(),
@@ -71,11 +75,11 @@ def new_reader(language: int | None) -> Reader:
 @kernel
 def _release(reader: Reader, corpus: Corpus, slot: int) -> None:
     snippet, terms = corpus.snippets.rows[slot], corpus.terms
-    for word in words_of(corpus, slot):
+    for word in parts_of(corpus, slot):
         terms.rows[word.term].uses -= 1
         if terms.rows[word.term].uses == 0:
             forget(reader.vocabulary, terms, word.term)
-    give(corpus.words, snippet.first, snippet.words)
+    give(corpus.words, snippet.first, snippet.words + snippet.ngrams)
     give(corpus.text, snippet.start, snippet.size)
     for i in range(len(snippet.sketch)):
         snippet.sketch[i] = 0
@@ -89,11 +93,15 @@ def _end_of(data: Array, at: int) -> int:
 
 
 @kernel
-def _store(reader: Reader, corpus: Corpus, slot: int, data: Array, base: int, size: int, count: int) -> None:
+def _store(reader: Reader, corpus: Corpus, slot: int, data: Array, base: int, size: int, words: int) -> None:
     """Copy the text and the tokens into the corpus. Until `finish`, each word holds a form, not a term."""
     snippet, index = corpus.snippets.rows[slot], reader.vocabulary.form_index
     reader.progress[0].arrived += 1
-    snippet.order, snippet.words, snippet.size = reader.progress[0].arrived, count, max(size, 4)
+    count = words
+    if reader.progress[0].ngrams:
+        count = append_ngrams(corpus.characters, data, base, reader.tokens.rows, words)
+    snippet.order, snippet.size = reader.progress[0].arrived, max(size, 4)
+    snippet.words, snippet.ngrams = words, count - words
     snippet.first, snippet.start = take(corpus.words, count), take(corpus.text, snippet.size)
     text = corpus.text.rows[snippet.start : snippet.start + size]
     for i in range(size):
@@ -134,7 +142,7 @@ def read(reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array) 
             | lacks(corpus.text, 2 * size + 4)
             | lacks(reader.tokens, size)
             | lacks(reader.passages, size)
-            | lacks_words(reader.vocabulary, corpus, size)
+            | lacks_words(reader.vocabulary, corpus, size * (1 + 2 * progress.ngrams))
         ):
             progress.step = step
             return STALLED
@@ -157,10 +165,11 @@ def finish(reader: Reader, corpus: Corpus, steps: Array, stems: Array) -> None:
             reader.leaving.rows[progress.leaving] = -slot
             progress.leaving += 1
             continue
-        for word in words_of(corpus, slot):
+        for word in parts_of(corpus, slot):
             word.term = reader.vocabulary.forms.rows[word.term].term
             term = corpus.terms.rows[word.term]
             term.uses += 1
             word.flags |= term.kind
             if term.kind >= WEAK:
                 sketch(corpus.snippets.rows[slot].sketch, term.key)
+        settle_ngrams(parts_of(corpus, slot), corpus.snippets.rows[slot].words)

@@ -16,7 +16,7 @@ from streamclust.text.characters import (
 )
 from streamclust.text.languages import LATIN
 
-STOP, NEUTRAL, WEAK, NUMBER, CONTENT = range(5)
+STOP, NEUTRAL, WEAK, NUMBER, CONTENT, NGRAM = range(6)
 """Kinds of word. NEUTRAL ones, such as the query's, weigh nothing but may start or end a label."""
 
 BREAK, TITLE, PAIR, HYPHEN, SENTENCE, ASIDE, COMMA, APOSTROPHE, CAPITAL, CAPITALS = (

@@ -10,8 +10,8 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel, view
 from streamclust.kernels.tables import NONE, USED, Array, Table, give, lacks, new_table, record, take
-from streamclust.text.corpus import KIND, Corpus, words_of
-from streamclust.text.scanner import NUMBER, TITLE, WEAK
+from streamclust.text.corpus import KIND, Corpus, parts_of
+from streamclust.text.scanner import NGRAM, NUMBER, TITLE, WEAK
 
 UNIT = 1024
 """Weights are whole multiples of 1/UNIT. Sums of them are exact, so removal undoes addition without drift."""
@@ -38,6 +38,7 @@ _MOST_CHANCE = 0.3
 _PRIOR_SNIPPETS = 90
 """Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
 _TITLE_EMPHASIS, _WEAK_EMPHASIS, _NUMBER_EMPHASIS, _UNSHARED_EMPHASIS = 1.4, 0.25, 0.8, 0.65
+_NGRAM_EMPHASIS = 0.5
 
 
 class Vectors(NamedTuple):
@@ -61,13 +62,14 @@ def entries_of(vectors: Vectors, slot: int) -> Array:
 @kernel
 def emphasis_of(flags: int) -> float:
     emphasis = _WEAK_EMPHASIS if flags & KIND == WEAK else _NUMBER_EMPHASIS if flags & KIND == NUMBER else 1.0
+    emphasis = _NGRAM_EMPHASIS if flags & KIND == NGRAM else emphasis
     return emphasis * _TITLE_EMPHASIS if flags & TITLE else emphasis
 
 
 @kernel
 def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
     """Count an arrival's terms, unless that is done; return False for lack of room."""
-    words, terms = words_of(corpus, slot), vectors.terms.rows
+    words, terms = parts_of(corpus, slot), vectors.terms.rows
     if (
         lacks(vectors.vectors, slot)
         | lacks(vectors.entries, 2 * len(words) + 1)
