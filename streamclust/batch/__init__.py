@@ -39,6 +39,20 @@ METHODS = {
     "refractionation": Method("streamclust.batch.scatter_gather:refractionation", "Fractionation, repeated"),
     "stc-buckshot": Method("streamclust.batch.stc_buckshot:run", "Buckshot seeded by the suffix tree"),
     "lingo": Method("streamclust.batch.lingo:run", "Finds labels by SVD, then their snippets; may overlap"),
+    "cure": Method("streamclust.batch.cure:run", "Merges by a few scattered representatives"),
+    "chameleon": Method("streamclust.batch.chameleon:run", "Cuts up a graph of neighbours, then merges"),
+    "bfr": Method("streamclust.batch.bfr:run", "One pass that keeps only bounded summaries"),
+    "pddp": Method("streamclust.batch.pddp:run", "Halves across the principal direction"),
+    "pddp-kmeans": Method("streamclust.batch.pddp:seeding_kmeans", "Spherical k-means, seeded by PDDP"),
+    "lsi": Method("streamclust.batch.lsi:run", "k-means in a latent semantic space"),
+    "nmf": Method("streamclust.batch.nmf:run", "Non-negative matrix factorisation"),
+    "fuzzy-cmeans": Method("streamclust.batch.fuzzy:run", "k-means with degrees of membership"),
+    "mixture": Method("streamclust.batch.mixture:run", "Multinomials fitted by EM; gives degrees"),
+    "som": Method("streamclust.batch.som:run", "A self-organising map"),
+    "frequent-terms": Method(
+        "streamclust.batch.frequent_terms:run", "Snippets that share a frequent term set"
+    ),
+    "galois": Method("streamclust.batch.galois:run", "Concepts of a Galois lattice; may overlap"),
 }
 ALL_ALGORITHMS: dict[str, Algorithm | Method] = {**ALGORITHMS, **METHODS}
 

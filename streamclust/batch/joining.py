@@ -42,8 +42,9 @@ def _chain(averages: Array, sizes: Array, chain: Array, into: Array, heights: Ar
             sizes[last], length = 0, max(length - 2, 0)
 
 
-def _agglomerate(members: list[Array], totals: Matrix, count: int, least: float) -> list[Array]:
-    sizes = np.array([len(rows) for rows in members], float)
+def joined_into(sizes: Array, totals: Matrix, count: int, least: float) -> Array:
+    """As `join`, for groups known only by their sizes and sums: the group that each ends up in."""
+    sizes = sizes.astype(float)
     averages = (totals @ totals.T).toarray()
     averages /= sizes
     averages /= sizes[:, None]
@@ -53,8 +54,13 @@ def _agglomerate(members: list[Array], totals: Matrix, count: int, least: float)
     load(_chain, *arguments)(*arguments)
     merged = np.argsort(-heights, kind="stable")[: min(len(sizes) - count, np.count_nonzero(heights > least))]
     roots[merged] = into[merged]
+    return follow(roots)
+
+
+def _agglomerate(members: list[Array], totals: Matrix, count: int, least: float) -> list[Array]:
+    roots = joined_into(np.array([len(rows) for rows in members]), totals, count, least)
     parts: dict[int, list[Array]] = {}
-    for root, rows in zip(follow(roots).tolist(), members, strict=True):
+    for root, rows in zip(roots.tolist(), members, strict=True):
         parts.setdefault(root, []).append(rows)
     return [np.concatenate(part) if len(part) > 1 else part[0] for part in parts.values()]
 

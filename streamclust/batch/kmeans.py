@@ -1,16 +1,9 @@
 """Partitioning methods: spherical k-means, its bisecting form, and k-medoids."""
 
-import heapq
-
-import numpy as np
-
-from streamclust.batch.centres import MOST_ROUNDS, SEED, move_to_nearest, nearest, spread_seeds
-from streamclust.batch.halving import Halver
-from streamclust.batch.problem import Groups, Matrix, Problem, as_groups, members_of, sums
-from streamclust.batch.refining import join_related, related, wanted
+from streamclust.batch.centres import MOST_ROUNDS, move_to_nearest, nearest, spread_seeds
+from streamclust.batch.problem import Groups, Matrix, Problem, as_groups, members_of
+from streamclust.batch.refining import fits_of, halve_largest, join_related, wanted, without_strangers
 from streamclust.kernels.tables import Array
-
-_IDENTICAL = 1 - 1e-6
 
 
 def kmeans(problem: Problem) -> Groups:
@@ -22,22 +15,10 @@ def kmeans(problem: Problem) -> Groups:
 
 def bisecting(problem: Problem) -> Groups:
     """Halve the largest cluster again and again (Steinbach, Karypis and Kumar, 2000)."""
-    halve, count = Halver(problem.matrix, np.random.default_rng(SEED)), wanted(problem)
-    below = _IDENTICAL if problem.clusters else related(problem)
-    waiting, whole = [(0, 0, np.arange(len(problem.slots)))], list[Array]()
-    while waiting and len(waiting) + len(whole) < count:
-        halves = halve(heapq.heappop(waiting)[2], below)
-        if len(halves) == 1:
-            whole += halves
-        else:
-            for rows in halves:
-                heapq.heappush(waiting, (-len(rows), int(rows[0]), rows))
-    members = whole + [rows for _, _, rows in waiting]
+    members = halve_largest(problem, wanted(problem))
     if not problem.clusters:
         members = move_to_nearest(problem.matrix, join_related(problem, members), rounds=2)
-    # Halving has to put every row somewhere. One that is similar only to itself is left out again.
-    fits = _fits(problem.matrix, members)
-    return as_groups([rows[fit > 1] for rows, fit in zip(members, fits, strict=True)])
+    return as_groups(without_strangers(problem.matrix, members))
 
 
 def kmedoids(problem: Problem) -> Groups:
@@ -49,19 +30,9 @@ def kmedoids(problem: Problem) -> Groups:
 def _around_medoids(matrix: Matrix, members: list[Array]) -> list[Array]:
     medoids = None
     for _ in range(MOST_ROUNDS):
-        before, fits = medoids, _fits(matrix, members)
+        before, fits = medoids, fits_of(matrix, members)
         medoids = [rows[fit.argmax()] for rows, fit in zip(members, fits, strict=True)]
         if medoids == before:
             break
         members = members_of(nearest(matrix, matrix[medoids]))
     return members
-
-
-def _fits(matrix: Matrix, members: list[Array]) -> list[Array]:
-    """Each row's summed cosine to its group. That is its dot product with their sum, so no pairs are needed."""
-    totals, sizes = sums(matrix, members), [len(rows) for rows in members]
-    totals.sort_indices()
-    held = matrix[np.concatenate(members)]
-    groups = np.repeat(np.repeat(np.arange(len(members)), sizes), np.diff(held.indptr))
-    fits = np.add.reduceat(held.data * totals[groups, held.indices], held.indptr[:-1]).round(9)
-    return np.split(fits, np.cumsum(sizes)[:-1])

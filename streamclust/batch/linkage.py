@@ -46,17 +46,22 @@ def distances(matrix: Matrix, similarity: str) -> Array:
 
 
 def _cluster(problem: Problem, method: str) -> Groups:
-    count = len(problem.slots)
     tree = linkage(distances(problem.matrix, problem.settings.similarity), method)
     merges = tree[tree[:, 2] < 1 - 1e-12, :2].astype(np.int64)  # Groups with nothing in common stay apart.
+    return as_groups(best_cut(problem, merges))
+
+
+def best_cut(problem: Problem, merges: Array) -> list[Array]:
+    """Cut a tree, given as pairs of nodes. The rows are its first nodes, and each merge makes the next."""
+    count = len(problem.slots)
     if problem.clusters:
         # Rows on their own are not listed, so they do not count towards the number asked for.
         listed = np.cumsum([0, *((merges < count).sum(axis=1) - 1)])
         enough = np.flatnonzero(listed >= min(problem.clusters, listed.max()))
-        return as_groups(largest(members_of(_cut(merges[: enough[-1]], count)), problem.clusters))
+        return largest(members_of(_cut(merges[: enough[-1]], count)), problem.clusters)
     levels = np.unique(count - np.geomspace(count - len(merges), count, _CUTS).round().astype(int))
     cuts, least = (members_of(_cut(merges[:level], count)) for level in levels), related(problem)
-    return as_groups(max(cuts, key=lambda members: _worth(problem.matrix, members, least)))
+    return max(cuts, key=lambda members: _worth(problem.matrix, members, least))
 
 
 def _cut(merges: Array, count: int) -> Array:

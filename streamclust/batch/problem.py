@@ -43,6 +43,8 @@ class Group(NamedTuple):
     """The default is the length of the rows' sum, which grows with size and cohesion."""
     label: str | None = None
     """The shared labeller chooses one if this is None, banned, or taken by a better group."""
+    degrees: tuple[Array, Array] | None = None
+    """From a method with degrees of membership: rows, its own and others, and how much each belongs to it."""
 
 
 Groups = list[Group]
@@ -96,6 +98,15 @@ def sums(matrix: Matrix, members: list[Array]) -> Matrix:
     starts = np.cumsum([0, *map(len, members)], dtype=np.int32)
     rows = np.concatenate([np.zeros(0, np.int32), *members], dtype=np.int32)
     return csr_array((np.ones(len(rows)), rows, starts), shape=(len(members), matrix.shape[0])) @ matrix
+
+
+def heaviest(matrix: Matrix, most: int) -> Matrix:
+    """With only the greatest entries of each row. Ties go to the earlier entry."""
+    sizes = np.diff(matrix.indptr)
+    order = np.lexsort((-matrix.data.round(9), np.repeat(np.arange(len(sizes)), sizes)))
+    kept = np.sort(order[np.arange(len(order)) - np.repeat(matrix.indptr[:-1], sizes) < most])
+    starts = np.concatenate(([0], np.minimum(sizes, most).cumsum()))
+    return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
 
 
 def members_of(homes: Array) -> list[Array]:

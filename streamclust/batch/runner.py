@@ -7,7 +7,7 @@ from importlib import import_module
 import numpy as np
 
 from streamclust.batch import METHODS, require_fit
-from streamclust.batch.problem import Groups, Problem, lengths, pose, sums
+from streamclust.batch.problem import Groups, Matrix, Problem, lengths, pose, sums
 from streamclust.batch.refining import load_refining
 from streamclust.config import Settings
 from streamclust.kernels.jit import kernel, load
@@ -83,8 +83,23 @@ class Batch(Online):
         self._homes = np.zeros(len(self.vectors.vectors.rows), np.int32)
         for row in range(len(found), 0, -1):
             self._homes[self._members[row]] = row
+        self._degrees = self._graded(problem, [found[rank].degrees for rank in ranks])
         self._publish(scores[ranks], [found[rank].label for rank in ranks])
         self._stale = False
+
+    def _graded(self, problem: Problem, degrees: list[tuple[Array, Array] | None]) -> Matrix | None:
+        given = [pair for pair in degrees if pair is not None]
+        if not given:
+            return None
+        slots = problem.slots[np.concatenate([rows for rows, _ in given])]
+        clusters = np.repeat(np.arange(len(given)) + 1, [len(rows) for rows, _ in given])
+        values, held = np.concatenate([values for _, values in given]).round(3), self._homes[slots] != NONE
+        return Matrix((values[held], (slots[held], clusters[held])), (len(self._homes), len(given) + 1))
+
+    def degrees(self) -> Matrix | None:
+        """By slot and then row, if the method has degrees of membership. An unclustered snippet has none."""
+        self.refresh()
+        return self._degrees
 
     def _publish(self, scores: Array, labels: list[str | None]) -> None:
         board, listed = new_board(), slice(1, len(self._members))

@@ -3,7 +3,7 @@
 import math
 import threading
 from bisect import bisect
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -18,6 +18,7 @@ from streamclust.text.corpus import spelling, words_of
 from streamclust.text.vectors import snippet_vector
 
 if TYPE_CHECKING:
+    from streamclust.batch.problem import Matrix
     from streamclust.batch.runner import Batch
 
 _EXPLAINED_BY = 200
@@ -148,6 +149,41 @@ class Clustering:
             row = self.algorithm.home(self.window.slot_of(id))
             return self.id_of(row) if self._rows["size"].item(row) > 1 else None
 
+    def memberships(self, id: str) -> dict[int, float]:
+        """How much a snippet belongs to each cluster of two or more, by cluster id, its best cluster first.
+
+        Unless the algorithm has degrees of its own, the clusters that hold it have equal shares of 1.
+        """
+        with self._lock:
+            slot, table = self.window.slot_of(id), self._rows
+            home = self.algorithm.home(slot)
+            if (degrees := self._degrees()) is not None:
+                own = degrees[[slot]]
+                shares = dict(zip(own.indices.tolist(), own.data.tolist(), strict=True))
+            else:
+                if isinstance(self.algorithm, Partition):
+                    rows = [home] if table["size"][home] > 1 else []
+                else:
+                    listed = np.flatnonzero(table["size"] > 1).tolist()
+                    rows = [row for row in listed if slot in self.algorithm.members(row)]
+                shares = {row: 1 / len(rows) for row in rows}
+            ranked = sorted(shares, key=lambda row: (row != home, -shares[row], self.id_of(row)))
+            return {self.id_of(row): shares[row] for row in ranked}
+
+    def _degrees(self) -> "Matrix | None":
+        return None if self.incremental else cast("Batch", self.algorithm).degrees()
+
+    def _degrees_by_cluster(self) -> dict[int, dict[str, float]]:
+        """Highest first, and then in order of arrival."""
+        if (degrees := self._degrees()) is None:
+            return {}
+        entries, found = degrees.tocoo(), defaultdict[int, dict[str, float]](dict)
+        order = np.lexsort((self.algorithm.corpus.snippets.rows["order"][entries.row], -entries.data))
+        columns = self._rows["id"][entries.col], entries.row, entries.data
+        for cluster_id, slot, degree in zip(*(column[order].tolist() for column in columns), strict=True):
+            found[cluster_id][self.window.ids[slot]] = degree
+        return found
+
     def label(self, cluster_id: int) -> str | None:
         """None unless the cluster has two or more members."""
         with self._lock:
@@ -195,6 +231,9 @@ class Clustering:
             clusters, counts = self.clusters(), self.counts()
             held = _held(clusters + self.clusters(muted=True) if self.muted else clusters)
             unclustered = [id for id in self.window.slots if id not in held]
+            degrees = self._degrees_by_cluster()
         lists = ("members", "phrases", "typical")
         listed = [c._asdict() | {name: list(getattr(c, name)) for name in lists} for c in clusters]
+        if degrees:
+            listed = [entry | {"degrees": degrees[c.id]} for entry, c in zip(listed, clusters, strict=True)]
         return {"algorithm": self.name, "clusters": listed, "unclustered": unclustered, "counts": counts}

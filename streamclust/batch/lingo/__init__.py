@@ -11,15 +11,14 @@ from streamclust.batch.lingo.phrases import frequent_phrases
 from streamclust.batch.lingo.preprocessing import preprocess
 from streamclust.batch.lingo.ranking import merge_and_rank
 from streamclust.batch.problem import Groups, Problem
-from streamclust.errors import InputError
+from streamclust.batch.sampling import require_few
 
 _USUAL_CONCEPTS, _MOST_CONCEPTS = 200, 1000
 """The most by default, and the most on request. Time grows with the cube of their number."""
 
 
 def run(problem: Problem) -> Groups:
-    if 2 * (problem.clusters or 0) > _MOST_CONCEPTS:
-        raise InputError(f"lingo makes at most {_MOST_CONCEPTS // 2} clusters. Ask for fewer, or use kmeans.")
+    require_few("lingo", problem)
     text = preprocess(problem)
     if not text.matrix.nnz:
         return []

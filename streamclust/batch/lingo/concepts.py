@@ -7,10 +7,9 @@ A varimax rotation spans the same space with vectors that each have a few large 
 import numpy as np
 from scipy.sparse import csr_array
 
+from streamclust.batch.svd import singular_vectors
 from streamclust.kernels.tables import Array
 
-_SPARE = 10
-_POWER_STEPS = 4
 _BROADER = 4
 _TURNS = 15
 _TERMS_TURNED = 20
@@ -28,24 +27,6 @@ def _turn(basis: Array) -> Array:
     heaviest = np.argsort(-(basis**2).sum(axis=0), kind="stable")[: _TERMS_TURNED * len(basis)]
     turned = _varimax(basis[:, heaviest]) @ basis
     return np.where((turned**3).sum(axis=1, keepdims=True) < 0, -turned, turned)
-
-
-def singular_vectors(matrix: csr_array, wanted: int) -> Array:
-    """The leading right singular vectors as rows, by seeded subspace iteration. Fewer if the rank is lower."""
-    transposed = matrix.T.tocsr()
-    basis = np.random.default_rng(0).standard_normal((matrix.shape[1], min(wanted + _SPARE, *matrix.shape)))
-    for _ in range(_POWER_STEPS):
-        basis = transposed @ (matrix @ basis)
-        squares, axes = _principal(basis)
-        basis = basis @ (axes / np.sqrt(squares))
-    return (basis @ _principal(matrix @ basis)[1][:, :wanted]).T
-
-
-def _principal(tall: Array) -> tuple[Array, Array]:
-    """Squared singular values and right singular vectors, greatest first, without those lost in rounding."""
-    squares, axes = np.linalg.eigh(tall.T @ tall)
-    real = np.flatnonzero(squares > 1e-12 * squares[-1])[::-1]
-    return squares[real], axes[:, real]
 
 
 def _varimax(basis: Array) -> Array:
