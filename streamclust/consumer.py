@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.metrics.lag import LagHistogram, milliseconds
-from streamclust.pacing import Arrival, Clock, Pace, as_read
+from streamclust.pacing import Clock, Pace, Stage, as_read
 from streamclust.records import Assignment, Edit
 from streamclust.sources.bookmark import Bookmarked
-from streamclust.sources.protocol import Batch, Rejected, Source
+from streamclust.sources.protocol import Arrival, Batch, Rejected, Source
 
 if TYPE_CHECKING:
     from streamclust.engine import Engine
@@ -60,7 +60,7 @@ class Consumer:
         self._readers: list[asyncio.Task[None]] = []
         self._settled_in = 0.0  # from the latest arrival until it was published
 
-    async def run(self, sources: Sequence[Source], pace: Pace = as_read) -> None:
+    async def run(self, sources: Sequence[Source], pace: Pace = as_read, stage: Stage | None = None) -> None:
         """Return when all sources have ended, or after `stop`, with everything that arrived applied.
 
         A source's error stops the others, and is raised once the queue has drained.
@@ -72,7 +72,8 @@ class Consumer:
 
         async def read(source: Source) -> None:
             cursor = self.state.cursors.get(source.name) if self.state else None
-            async for arrival in pace(source.batches(cursor), self.clock):
+            arrivals = pace(source.batches(cursor), self.clock)
+            async for arrival in stage(source, arrivals) if stage else arrivals:
                 queue.put_nowait((source, arrival))
                 await queue.join()  # back-pressure
 
@@ -142,13 +143,13 @@ class Consumer:
 
     def _apply(self, source: Source, arrival: Arrival) -> None:
         """Every batch passes through here: it is applied, then saved, then measured, then published."""
-        batch, times = arrival
+        batch, times, _ = arrival
         assignments = self.engine.feed(batch.snippets)
         if batch.rejected:
             self.engine.reject(len(batch.rejected))
         applied = Applied(source, batch, assignments)
         if self.state or self._recorder:
-            self._save(applied, times)
+            self._save(applied, arrival)
         assigned = self.clock.now()
 
         if isinstance(times, list):
@@ -162,15 +163,16 @@ class Consumer:
         if batch.snippets:
             self._settled_in = self.clock.now() - (times[-1] if isinstance(times, list) else times)
 
-    def _save(self, applied: Applied, times: float | list[float]) -> None:
+    def _save(self, applied: Applied, arrival: Arrival) -> None:
         """The recording comes first, since a resumed run can cut it back to what the state has committed."""
         source, batch, assignments = applied
         mark = None
         if self._recorder and (batch.snippets or batch.rejected):
-            self._recorder.append(self._frames(applied, times))
+            self._recorder.append(self._frames(applied, arrival.times))
             mark = self._recorder.mark()
         if self.state:
-            cursor = source.advance(batch) if isinstance(source, Bookmarked) else batch.cursor
+            given = batch._replace(snippets=list(arrival.given)) if arrival.given else batch
+            cursor = source.advance(given) if isinstance(source, Bookmarked) else batch.cursor
             if batch.snippets or batch.rejected or cursor is not None:
                 moved = {} if cursor is None else {source.name: cursor}
                 self.state.commit(batch.snippets, assignments, moved, mark)

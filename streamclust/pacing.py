@@ -5,10 +5,9 @@ import time
 from bisect import bisect_right
 from collections.abc import AsyncIterator, Callable, Sequence
 from datetime import timedelta
-from typing import NamedTuple
 
 from streamclust.records import Snippet
-from streamclust.sources.protocol import Batch, Recorded
+from streamclust.sources.protocol import Arrival, Batch, Recorded, Source
 
 SLICE = 256
 """The most snippets that a replay releases together."""
@@ -28,13 +27,9 @@ class Clock:
         await asyncio.sleep(seconds)
 
 
-class Arrival(NamedTuple):
-    batch: Batch
-    times: float | list[float]
-    """When the whole batch arrived, or when each snippet did, in ascending order."""
-
-
 Pace = Callable[[AsyncIterator[Batch], Clock], AsyncIterator[Arrival]]
+Stage = Callable[[Source, AsyncIterator[Arrival]], AsyncIterator[Arrival]]
+"""Works on a source's arrivals before they are queued. The time that it takes counts as lag."""
 
 
 async def as_read(batches: AsyncIterator[Batch], clock: Clock) -> AsyncIterator[Arrival]:

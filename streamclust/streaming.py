@@ -9,11 +9,13 @@ from typing import Any
 from streamclust.consumer import Applied, Consumer
 from streamclust.engine.clusterer import Clusterer, Item, as_snippet
 from streamclust.errors import InputError
-from streamclust.pacing import Arrival, Clock, as_read
+from streamclust.pacing import Stage, as_read
 from streamclust.records import Assignment
 from streamclust.sources.live import open_sources, require_survivor
 from streamclust.sources.live.base import Health, LiveSource, Options
-from streamclust.sources.protocol import Batch, Rejected, Source
+from streamclust.sources.pages.fetcher import Fetcher
+from streamclust.sources.pages.stage import WholePages
+from streamclust.sources.protocol import Arrival, Batch, Rejected, Source
 
 Streamable = str | Source | AsyncIterable[Item]
 
@@ -26,14 +28,18 @@ def stream(
     *,
     once: bool = False,
     interval: float | None = None,
+    fetch_pages: bool = False,
+    allow_private: bool = False,
 ) -> "Stream":
     """Feed a clusterer, and iterate over its assignments as they are made.
 
     A source is an argument of `streamclust tail`, an async iterable of what `add_many` takes, a Source,
     or a list of these. One that searches looks for the clusterer's query. Remarks are logged as warnings.
+    `fetch_pages` clusters the pages that snippets link to; `allow_private` lets links lead to private addresses.
     """
+    fetcher = Fetcher(allow_private)
     given = source if isinstance(source, list | tuple) else [source]
-    options = Options(clusterer.engine.settings.query, once=once, interval=interval)
+    options = Options(clusterer.engine.settings.query, once=once, interval=interval, fetcher=fetcher)
     sources: list[Source] = [*open_sources([each for each in given if isinstance(each, str)], options)]
     for each in given:
         if isinstance(each, AsyncIterable):
@@ -45,14 +51,15 @@ def stream(
                 f"A {type(each).__name__} is neither a source nor an async iterable. For a list of snippets, "
                 "use add_many."
             )
-    return Stream(sources, Consumer(clusterer.engine))
+    stage = WholePages(clusterer.engine.window, fetcher).arrivals if fetch_pages else None
+    return Stream(sources, Consumer(clusterer.engine), stage)
 
 
 class Stream:
     """An async iterable of assignments. No more is clustered until the loop has taken those made so far."""
 
-    def __init__(self, sources: Sequence[Source], consumer: Consumer) -> None:
-        self._sources, self._consumer = sources, consumer
+    def __init__(self, sources: Sequence[Source], consumer: Consumer, stage: Stage | None = None) -> None:
+        self._sources, self._consumer, self._stage = sources, consumer, stage
         self._live = [source for source in sources if isinstance(source, LiveSource)]
         self._ready: deque[Assignment] = deque()
         self._news, self._wanted = asyncio.Event(), asyncio.Event()
@@ -77,7 +84,7 @@ class Stream:
         self._consumer.stop()
 
     async def __aiter__(self) -> AsyncGenerator[Assignment, None]:
-        running = asyncio.create_task(self._consumer.run(self._sources, self._on_demand))
+        running = asyncio.create_task(self._consumer.run(self._sources, as_read, self._on_demand))
         running.add_done_callback(lambda _: self._news.set())
         try:
             while self._ready or not running.done():
@@ -93,8 +100,8 @@ class Stream:
         if self._live and len(self._live) == len(self._sources):
             require_survivor(self._live)
 
-    async def _on_demand(self, batches: AsyncIterator[Batch], clock: Clock) -> AsyncIterator[Arrival]:
-        async for arrival in as_read(batches, clock):
+    async def _on_demand(self, source: Source, given: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
+        async for arrival in self._stage(source, given) if self._stage else given:
             yield arrival
             await self._wanted.wait()
 

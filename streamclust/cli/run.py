@@ -4,9 +4,9 @@ import asyncio
 import gc
 import selectors
 import sys
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, closing
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from streamclust.batch import require_fit
 from streamclust.cli.options import Options
@@ -17,7 +17,12 @@ from streamclust.consumer import Applied, Consumer
 from streamclust.pacing import Pace, as_read
 from streamclust.sources.bookmark import Bookmarked
 from streamclust.sources.files import FileSource
-from streamclust.sources.protocol import Source
+from streamclust.sources.live.base import LiveSource
+from streamclust.sources.protocol import Arrival, Source
+
+if TYPE_CHECKING:
+    from streamclust.sources.pages.fetcher import Fetcher
+    from streamclust.sources.pages.stage import WholePages
 
 View = Literal["clusters", "progress"] | None
 
@@ -25,7 +30,7 @@ _REJECTS_NAMED = 100
 
 
 class Run:
-    def __init__(self, settings: Settings, options: Options) -> None:
+    def __init__(self, settings: Settings, options: Options, fetcher: "Fetcher | None" = None) -> None:
         """The state and the recording that `options` name stay open until `consume` ends."""
         state, record = options.get("state"), options.get("record")
         with quitting_on_signal(), ExitStack() as stack:
@@ -48,6 +53,13 @@ class Run:
             lambda _: require_fit(settings.algorithms, len(self.consumer.engine))
         )
         self._rejected = 0
+        self._pages: WholePages | None = None
+        if options.get("fetch_pages"):
+            from streamclust.sources.pages import stage
+            from streamclust.sources.pages.fetcher import Fetcher
+
+            fetcher = fetcher or Fetcher(options["allow_private"])
+            self._pages = stage.WholePages(self.consumer.engine.window, fetcher)
         self.services: list[AbstractAsyncContextManager[object]] = []
         """Entered in order on the run's loop, before the first snippet, and left after the last."""
 
@@ -69,6 +81,8 @@ class Run:
             loop.run(self._consume(sources, pace, view, title))
         if self._rejected > _REJECTS_NAMED:
             warn(f"{self._rejected:,} records were rejected. The first {_REJECTS_NAMED} are named above.")
+        if self._pages and (summary := self._pages.summary()):
+            warn(summary)
         if self.consumer.stopped:
             warn(f"Stopped. The result covers the {self.consumer.lag.count:,} snippets that had arrived.")
 
@@ -94,7 +108,12 @@ class Run:
 
                 live = LiveView(self.consumer, title, with_clusters=view == "clusters", sources=sources)
                 await stack.enter_async_context(live.showing())
-            await self.consumer.run(sources, pace)
+            await self.consumer.run(sources, pace, self._with_pages)
+
+    def _with_pages(self, source: Source, given: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
+        """Only for sources that the user named. A snippet posted to the server must never cause a fetch."""
+        named = isinstance(source, FileSource | Bookmarked | LiveSource)
+        return self._pages.arrivals(source, given) if self._pages and named else given
 
     def _warn_about(self, applied: Applied) -> None:
         for note in applied.batch.notes:

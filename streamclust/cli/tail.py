@@ -66,12 +66,14 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
     from streamclust.cli.run import Run
     from streamclust.sources.live import open_sources
     from streamclust.sources.live.base import Options
+    from streamclust.sources.pages.fetcher import Fetcher
 
     settings = settings_from(options, query=None, window=STREAM_WINDOW)
     if not once:
         require_incremental(settings.algorithms, "follow a stream, except with tail --once")
     fields = FieldNames(*(options[f"{field}_field"] for field in FieldNames._fields))
-    shared = Options(settings.query, fields, once, options["interval"])
+    fetcher = Fetcher(options["allow_private"])
+    shared = Options(settings.query, fields, once, options["interval"], fetcher)
     sources = open_sources(options["sources"], shared)
     if not settings.query and len({source.query for source in sources}) == 1:
         settings = replace(settings, query=sources[0].query)
@@ -80,4 +82,4 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
     if record and any(os.path.realpath(source.address.url) == str(record.resolve()) for source in sources):
         raise InputError(f"{record} is both followed and recorded to. Record to another file.")
 
-    return Run(settings, options), sources
+    return Run(settings, options, fetcher), sources

@@ -37,6 +37,14 @@ class Batch(NamedTuple):
     """When each snippet's bytes were read, on the consumer's clock, if the source reads ahead."""
 
 
+class Arrival(NamedTuple):
+    batch: Batch
+    times: float | list[float]
+    """When the whole batch arrived, or when each snippet did, in ascending order."""
+    given: Sequence[Snippet] | None = None
+    """The snippets as the source gave them, if they have been changed since."""
+
+
 class Source(Protocol):
     """A stream of snippets."""
 

@@ -35,6 +35,7 @@ KINDS = {
     "json": Kind("json_api:JsonApi", "'json+https://example.org/api#items=data.posts'", "Any JSON endpoint"),
     "feed": Kind("feed:Feed", "https://example.org/feed.xml", "RSS or Atom feed"),
     "opml": Kind("feed:FeedList", "subscriptions.opml", "Every feed in an OPML list"),
+    "crawl": Kind("crawl:Crawl", "'crawl:https://example.org/#depth=2'", "The pages of one site"),
     "sse": Kind("sse:EventStream", "sse+https://example.org/events", "Server-Sent Events"),
     "wikimedia": Kind("wikimedia:Wikimedia", "wikimedia:enwiki", "Edits to Wikimedia's wikis"),
     "mastodon": Kind("mastodon:Mastodon", "'mastodon:example.social#token=MY_TOKEN'", "Mastodon timeline"),

@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 import orjson
 
@@ -19,6 +19,9 @@ from streamclust.sources.live.intake import Intake, Traits
 from streamclust.sources.live.seen import digest
 from streamclust.sources.mapping import Record
 from streamclust.sources.protocol import Batch
+
+if TYPE_CHECKING:
+    from streamclust.sources.pages.fetcher import Fetcher
 
 T = TypeVar("T")
 
@@ -39,6 +42,8 @@ class Options:
     """Read what is there now, and end."""
     interval: float | None = None
     """Seconds between polls. Each kind has its own default."""
+    fetcher: "Fetcher | None" = None
+    """For all that fetch pages, so that they share each host's rate."""
     timeout: float = 30.0
     now: Callable[[], float] = time.perf_counter
     """The consumer's clock."""
@@ -78,6 +83,8 @@ class LiveSource:
     settings: ClassVar[tuple[str, ...]] = (*FieldNames._fields, "token")
     preset: ClassVar[tuple[str, str] | None] = None
     """A public service's address, and the setting that VALUE stands for in `kind:VALUE`."""
+    whole_pages: ClassVar[bool] = False
+    """Whether its texts are pages already."""
 
     def __init__(self, kind: str, address: Address, options: Options) -> None:
         self.kind, self.address, self.options = kind, address, options

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import aiohttp
@@ -65,26 +65,16 @@ class WebSource(LiveSource):
         headers = {"User-Agent": USER_AGENT}
         if (token := self.address.token) and (trusted or url.origin() == self.endpoint().origin()):
             headers["Authorization"] = token if " " in token else f"Bearer {token}"
-        try:
-            async with aiohttp.ClientSession(
-                headers=headers,
-                timeout=aiohttp.ClientTimeout(total=None, connect=self.options.timeout, sock_read=idle),
-                trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),  # for proxies
-            ) as session:
-                yield session
-        except aiohttp.WSServerHandshakeError as error:
-            raise self._fault(error.status, error.headers or {}, "not a WebSocket") from None
-        except TimeoutError:
-            raise Setback("the service stalled") from None
-        except aiohttp.ClientSSLError as error:
-            raise Setback(f"TLS failed ({error.os_error})") from None
-        except aiohttp.ClientConnectorError as error:
-            number = error.errno or 0
-            raise Setback(
-                f"cannot connect ({os.strerror(number) if number > 0 else error.strerror})"
-            ) from None
-        except (aiohttp.ClientError, ConnectionError) as error:  # their messages quote the address
-            raise Setback(f"the reply broke off or was unreadable ({type(error).__name__})") from None
+        with as_setbacks():
+            try:
+                async with aiohttp.ClientSession(
+                    headers=headers,
+                    timeout=aiohttp.ClientTimeout(total=None, connect=self.options.timeout, sock_read=idle),
+                    trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),  # for proxies
+                ) as session:
+                    yield session
+            except aiohttp.WSServerHandshakeError as error:
+                raise self._fault(error.status, error.headers or {}, "not a WebSocket") from None
 
     async def fetch(
         self, url: URL, *, json: object = None, headers: Mapping[str, str] | None = None
@@ -132,13 +122,34 @@ class WebSource(LiveSource):
     def _fault(self, status: int, headers: Mapping[str, str], said: str) -> Exception:
         reason = f"HTTP {status} ({self.address.redact(said)[:300]})"
         if status in (408, 429) or status >= 500:
-            return Setback(reason, busy=True, wait=self._retry_after(headers.get("Retry-After", "").strip()))
+            return Setback(reason, busy=True, wait=retry_after(headers, self.options.wall()))
         usual = _LOGIN_ADVICE if status in (401, 403) else "Check the address and the query."
         return Setback(reason) if status < 400 else Refused(f"{reason}. {self.advice.get(status, usual)}")
 
-    def _retry_after(self, value: str) -> float:
-        seconds = float(value) if value.isdecimal() else (parse_time(value) or 0) - self.options.wall()
-        return min(max(seconds, 0), _LONGEST_RETRY_AFTER)
+
+@contextmanager
+def as_setbacks() -> Iterator[None]:
+    """Turn the network's faults into Setbacks."""
+    try:
+        yield
+    except TimeoutError:
+        raise Setback("the service stalled") from None
+    except aiohttp.InvalidURL:
+        raise Setback("the address is malformed") from None
+    except aiohttp.ClientSSLError as error:
+        raise Setback(f"TLS failed ({error.os_error})") from None
+    except aiohttp.ClientConnectorError as error:
+        number = error.errno or 0
+        raise Setback(f"cannot connect ({os.strerror(number) if number > 0 else error.strerror})") from None
+    except (aiohttp.ClientError, ConnectionError) as error:  # their messages quote the address
+        raise Setback(f"the reply broke off or was unreadable ({type(error).__name__})") from None
+
+
+def retry_after(headers: Mapping[str, str], now: float) -> float:
+    """For how many seconds a reply asks to be left alone."""
+    value = headers.get("Retry-After", "").strip()
+    seconds = float(value) if value.isdecimal() else (parse_time(value) or 0) - now
+    return min(max(seconds, 0), _LONGEST_RETRY_AFTER)
 
 
 def listed(value: object) -> list[Any]:
@@ -148,11 +159,18 @@ def listed(value: object) -> list[Any]:
     return value
 
 
-async def _body(response: aiohttp.ClientResponse) -> bytes:
-    """Count the bytes as they are decompressed."""
+async def read_body(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    """Stop as soon as there are more bytes than the limit, counted as they are decompressed."""
     body = bytearray()
     async for chunk in response.content.iter_any():
         body += chunk
-        if len(body) > MAX_DOCUMENT_BYTES:
-            raise Setback(f"the reply is over the limit of {MAX_DOCUMENT_BYTES / 10**6:g} MB")
+        if len(body) > limit:
+            break
     return bytes(body)
+
+
+async def _body(response: aiohttp.ClientResponse) -> bytes:
+    body = await read_body(response, MAX_DOCUMENT_BYTES)
+    if len(body) > MAX_DOCUMENT_BYTES:
+        raise Setback(f"the reply is over the limit of {MAX_DOCUMENT_BYTES / 10**6:g} MB")
+    return body
