@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
@@ -71,7 +70,8 @@ class Explorer:
 
     def subtopics(self, cluster_id: int, algorithm: str | None = None) -> list[Cluster]:
         """The parts of a cluster, numbered from 1. One that is all of a piece has none."""
-        return self.gather([cluster_id], algorithm).clusters
+        view = self.gather([cluster_id], algorithm)
+        return [part for part in view.clusters if part.size < len(view.selection.snippets)]
 
     def gather(self, cluster_ids: Iterable[int], algorithm: str | None = None) -> View:
         """Cluster the members of some clusters afresh."""
@@ -87,7 +87,7 @@ class Explorer:
             slots = self._slots(snippet_ids)
             slots = slots[engine.pipeline.corpus.snippets.rows["order"][slots].argsort()]
             snippets = {window.ids[slot]: window.snippets[slot] for slot in slots.tolist()}
-        return Selection(snippets, replace(engine.settings, algorithms=(self._clustering.name,)))
+        return Selection(snippets, engine.settings)
 
     @contextmanager
     def _reading(self, **limits: object) -> Iterator[None]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from streamclust.config import Settings
-from streamclust.engine import Engine
+from streamclust.config import DEFAULT_ALGORITHM, Settings
 from streamclust.errors import InputError, NotFound
+from streamclust.explore.dividing import below, divide
 from streamclust.records import Cluster, Snippet
+
 
 
 def members_and_labels(clusters: Sequence[Cluster]) -> tuple[list[str], list[str]]:
@@ -24,21 +25,13 @@ class Selection:
     settings: Settings
 
     def cluster(self, algorithm: str | None = None, parent_labels: Iterable[str] = ()) -> "View":
-        """Divide the snippets into parts, none of which is labelled as a parent is."""
-        labels = tuple(parent_labels)
-        settings = replace(
-            self.settings,
-            algorithms=(algorithm or self.settings.algorithms[0],),
-            query=" ".join((self.settings.query, *labels)),
-            banned_labels=self.settings.banned_labels + labels,
-            window=None,
-            clusters=None,
-        )
-        engine = Engine(settings)
-        engine.feed([snippet._replace(id=id) for id, snippet in self.snippets.items()])
-        clusters = [c._replace(id=id) for id, c in enumerate(engine.clustering().clusters(), 1)]
+        """Divide the snippets into a handful of parts, none of which is labelled as a parent is."""
+        labels = [parent_labels] if isinstance(parent_labels, str) else list(parent_labels)
+        snippets = [snippet._replace(id=id) for id, snippet in self.snippets.items()]
+        settings = below(snippets, self.settings, labels)
+        clusters = divide(snippets, settings, algorithm or DEFAULT_ALGORITHM, len(labels))
         held = {id for cluster in clusters for id in cluster.members}
-        return View(clusters, tuple(id for id in self.snippets if id not in held), self)
+        return View(clusters, tuple(id for id in self.snippets if id not in held), replace(self, settings=settings))
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +13,7 @@ from streamclust.explore.results import Word
 from streamclust.explore.space import Space, Vector, best, grained
 from streamclust.kernels.jit import load
 from streamclust.kernels.tables import Array
-from streamclust.text.corpus import spelling, words_of
+from streamclust.text.corpus import KIND, Corpus, spelling, words_of
 from streamclust.text.scanner import CONTENT
 from streamclust.text.vectors import Vectors, entries_of
 
@@ -19,25 +22,40 @@ DOUBT = 0.9
 _SPELLED_BY = 7
 
 
-def _meet(vectors: Vectors, query: Array, slots: Array, together: Array, meetings: Array) -> None:
+class Meetings(NamedTuple):
+    """By term."""
+
+    weights: Array
+    """The query's weight in each snippet that has the term, summed."""
+    counts: Array
+    last: Array
+    """The slot in which it was last met."""
+
+
+def _meet(vectors: Vectors, corpus: Corpus, query: Array, slots: Array, met: Meetings) -> None:
     for slot in slots:
-        entries, share = entries_of(vectors, slot), 0.0
-        for entry in entries:
-            share += query[entry.term]
-        for entry in entries:
-            together[entry.term] += share
-            meetings[entry.term] += 1
+        weight = 0.0
+        for entry in entries_of(vectors, slot):
+            weight += query[entry.term]
+        for word in words_of(corpus, slot):
+            if word.flags & KIND == CONTENT and met.last[word.term] != slot:
+                met.last[word.term] = slot
+                met.weights[word.term] += weight
+                met.counts[word.term] += 1
+
+
+def _spellings(space: Space, term: int) -> Iterator[str]:
+    """Newest first."""
+    holders = space.index.holders(term)
+    for slot in holders[np.argsort(-space.orders[holders])]:
+        for other, start, size, _ in words_of(space.corpus, slot).tolist():
+            if other == term:
+                yield spelling(space.corpus, slot, start, size)
+                break
 
 
 def _spelled(space: Space, term: int) -> str:
-    """The commonest spelling in the term's newest holders."""
-    holders, spellings = space.index.holders(term), Counter[str]()
-    orders = space.orders[holders]
-    for slot in holders[best(orders, orders, _SPELLED_BY)].tolist():
-        words = words_of(space.corpus, slot)
-        for start, size in words[["start", "size"]][words["term"] == term][:1].tolist():
-            spellings[spelling(space.corpus, slot, start, size)] += 1
-    return spellings.most_common(1)[0][0]
+    return Counter(islice(_spellings(space, term), _SPELLED_BY)).most_common(1)[0][0]
 
 
 def related(space: Space, query: Vector, limit: int) -> list[Word]:
@@ -47,14 +65,13 @@ def related(space: Space, query: Vector, limit: int) -> list[Word]:
     """
     total = math.fsum(query.values())
     shares = {t: grained(weight / total / math.sqrt(space.holders[t])) for t, weight in query.items()}
-    together, meetings = np.zeros(len(space.holders)), np.zeros(len(space.holders), np.int32)
-    arguments = space.vectors, space.dense(shares), space.holding(query), together, meetings
+    met = Meetings(*(np.zeros(len(space.holders), kind) for kind in (float, np.int32, np.int32)))
+    arguments = space.vectors, space.corpus, space.dense(shares), space.holding(query), met
     load(_meet, *arguments)(*arguments)
-    meetings[list(query)] = 0
-    terms, table = np.flatnonzero(meetings), space.corpus.terms.rows
-    terms = terms[table["kind"][terms] == CONTENT]
-    scores = together[terms] * (1 - DOUBT / meetings[terms]) / np.sqrt(space.holders[terms])
+    met.counts[list(query)] = 0
+    terms = np.flatnonzero(met.counts)
+    scores = met.weights[terms] * (1 - DOUBT / met.counts[terms]) / np.sqrt(space.holders[terms])
     return [
         Word(_spelled(space, terms.item(at)), round(scores.item(at), DIGITS))
-        for at in best(scores, table["key"][terms], limit).tolist()
+        for at in best(scores, space.corpus.terms.rows["key"][terms], limit).tolist()
     ]
