@@ -14,6 +14,7 @@ from streamclust.cli.compare import compare
 from streamclust.cli.demo import demo
 from streamclust.cli.output import WarningHandler, warn
 from streamclust.cli.replay import replay
+from streamclust.cli.search import search
 from streamclust.cli.serve import serve
 from streamclust.cli.sources import sources
 from streamclust.cli.tail import tail
@@ -22,7 +23,7 @@ from streamclust.errors import InputError, StreamclustError
 
 
 @click.group(
-    commands=[algorithms, cluster, compare, demo, replay, serve, sources, tail, trial],
+    commands=[algorithms, cluster, compare, demo, replay, search, serve, sources, tail, trial],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 def commands() -> None:

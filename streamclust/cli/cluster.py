@@ -6,11 +6,13 @@ import click
 
 from streamclust.cli.options import clustering_options, file_options, file_source, settings_from
 from streamclust.cli.page import html_option, saving_page
+from streamclust.cli.subclusters import parts_from, subclusters_option
 from streamclust.errors import InputError
 
 
 @click.command()
 @clustering_options
+@subclusters_option()
 @click.option("--explain", metavar="ID", help="Show the words that put this snippet in its cluster.")
 @html_option
 @file_options
@@ -27,8 +29,9 @@ def cluster(output_format: str, explain: str | None, **options: Any) -> None:
         raise InputError("--explain has no CSV form. Use --format table or json.")
     source = file_source(options, in_time_order=False)
     run = Run(settings_from(options, query=source.query, window=None, recorded=source.settings), options)
+    parts = parts_from(run.consumer.engine, options | {"explain": explain})
     if explain is None:
-        finish = results.prepare(run.consumer, output_format)
+        finish = results.prepare(run.consumer, output_format, parts)
     else:
         finish = results.prepare_explanation(run.consumer.engine, output_format, explain)
     with saving_page(run.consumer, options):

@@ -7,6 +7,7 @@ import click
 
 from streamclust.cli.options import clustering_options
 from streamclust.cli.replay import play, rate_option, speed_option
+from streamclust.cli.subclusters import subclusters_option
 
 
 class Sample(NamedTuple):
@@ -23,6 +24,7 @@ SAMPLES = {"news": Sample(4300), "search": Sample(0.6, "mercury"), "tickets": Sa
 @speed_option
 @rate_option
 @clustering_options
+@subclusters_option()
 def demo(name: str, **options: Any) -> None:
     """Replay a sample stream in about 20 seconds.
 

@@ -116,13 +116,13 @@ storage_options = together(
 )
 """`Run` takes their values."""
 
-file_options = together(
-    click.argument("files", metavar="FILE...", nargs=-1, required=True),
+field_options = together(
     *(
         click.option(f"--{field}-field", metavar="NAME", help=f"The column or dotted path of the {field}.")
         for field in _FIELDS
     ),
 )
+file_options = together(click.argument("files", metavar="FILE...", nargs=-1, required=True), field_options)
 
 
 def file_source(options: Options, *, in_time_order: bool) -> "FileSource":

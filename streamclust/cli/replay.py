@@ -16,6 +16,7 @@ from streamclust.cli.options import (
     storage_options,
 )
 from streamclust.cli.page import html_option, saving_page
+from streamclust.cli.subclusters import subclusters_option
 from streamclust.config import STREAM_WINDOW
 from streamclust.errors import InputError
 
@@ -47,6 +48,7 @@ rate_option = click.option(
 @speed_option
 @rate_option
 @clustering_options
+@subclusters_option()
 @storage_options
 @event_options
 @html_option

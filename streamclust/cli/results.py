@@ -1,38 +1,49 @@
 """What a run prints at its end, in each format."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from streamclust.cli.options import Options
 from streamclust.cli.output import leaves_terminal_free, write_json
 from streamclust.cli.rows import AssignmentLines, FinalRows
+from streamclust.cli.subclusters import Parts, parts_from
 from streamclust.consumer import Consumer
 
 if TYPE_CHECKING:
     from streamclust.engine import Engine
 
 
-def prepare(consumer: Consumer, output_format: str) -> Callable[[], None]:
+def prepare(consumer: Consumer, output_format: str, parts: Parts | None) -> Callable[[], None]:
     """Start gathering what the format needs. Return the function that prints it after the run."""
     if output_format == "json":
-        return lambda: _write_one_or_list(consumer.reports())
+        return lambda: _write_one_or_list(_reports(consumer, parts))
     if output_format == "table":
         from streamclust.cli.table import print_clusters
 
-        return lambda: print_clusters(consumer.engine, consumer.reports())
-    rows = FinalRows(consumer.engine)
+        return lambda: print_clusters(consumer.engine, consumer.reports(), parts)
+    rows = FinalRows(consumer.engine, parts)
     consumer.subscribers.append(rows.gather)
     return rows.write_csv if output_format == "csv" else rows.write_jsonl
 
 
+def _reports(consumer: Consumer, parts: Parts | None) -> list[dict[str, Any]]:
+    reports = consumer.reports()
+    if parts:
+        for clustering, report in zip(consumer.engine.clusterings, reports, strict=True):
+            for cluster in report["clusters"]:
+                cluster["subclusters"] = [part._asdict() for part in parts(clustering, cluster["id"])]
+    return reports
+
+
 def _prints_as_it_goes(consumer: Consumer, options: Options) -> bool:
-    return consumer.engine.incremental and bool(options["output_format"] == "jsonl" or options.get("events"))
+    known_on_arrival = consumer.engine.incremental and not options.get("subclusters")
+    return known_on_arrival and bool(options["output_format"] == "jsonl" or options.get("events"))
 
 
 def prepare_stream(consumer: Consumer, options: Options) -> Callable[[], None]:
     """As `prepare`, for a command that follows a stream: JSON Lines are printed as snippets arrive."""
     if not _prints_as_it_goes(consumer, options):
-        return prepare(consumer, options["output_format"])
+        return prepare(consumer, options["output_format"], parts_from(consumer.engine, options))
     if not options.get("events"):
         consumer.subscribers.append(AssignmentLines(consumer.engine))
     return lambda: None

@@ -9,6 +9,7 @@ from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from streamclust.cli.output import CONTROLS, to_json, write, write_json
+from streamclust.cli.subclusters import Parts
 from streamclust.consumer import Applied
 from streamclust.errors import InputError
 from streamclust.records import Snippet
@@ -51,8 +52,8 @@ class AssignmentLines:
 class FinalRows:
     """Holds every row until the input ends, then writes them in order with their final clusters."""
 
-    def __init__(self, engine: "Engine") -> None:
-        self._engine = engine
+    def __init__(self, engine: "Engine", parts: Parts | None) -> None:
+        self._engine, self._parts = engine, parts
         self._rows: list[Mapping[str, Any]] = []
         self._ids: list[str | None] = []  # None for a rejected snippet
         self._entered_at: dict[str, int] = {}  # earlier rows with this id were replaced, or had expired
@@ -78,23 +79,33 @@ class FinalRows:
     def _columns(self) -> tuple[list[str], list[str]]:
         """The user's, in order of first appearance, and ours."""
         own = list(dict.fromkeys(chain.from_iterable(self._rows)))
-        return own, _unused(_cluster_columns(self._engine), own)
+        return own, _unused(_cluster_columns(self._engine, divided=bool(self._parts)), own)
 
     def _with_clusters(self, columns: Sequence[str]) -> Iterator[list[Row]]:
         clusterings = self._engine.clusterings
-        labellers = [cache(clustering.label) for clustering in clusterings]
+        labellers, part_of = [cache(clustering.label) for clustering in clusterings], cache(self._part_of)
+        width = len(columns) // len(clusterings)
         for start in range(0, len(self._rows), _ROWS_PER_WRITE):
             rows = [{**row} for row in self._rows[start : start + _ROWS_PER_WRITE]]
             ids = [
                 key if key is not None and place >= self._entered_at.get(key, 0) else None
                 for place, key in enumerate(self._ids[start : start + _ROWS_PER_WRITE], start)
             ]
-            for clustering, label, id_column, label_column in zip(
-                clusterings, labellers, columns[::2], columns[1::2], strict=True
-            ):
+            for at, (clustering, label) in enumerate(zip(clusterings, labellers, strict=True)):
+                id_column, label_column, *below = columns[at * width : (at + 1) * width]
                 found = [_final_cluster(clustering, key) for key in ids]
                 _fill(rows, id_column, label_column, found, label)
+                if below:
+                    for row, key, cluster in zip(rows, ids, found, strict=True):
+                        row.update(
+                            zip(below, part_of(clustering, cluster).get(key, (None, None)), strict=True)
+                        )
             yield rows
+
+    def _part_of(self, clustering: "Clustering", cluster: int | None) -> dict[str | None, tuple[int, str]]:
+        """For each member of a cluster, the id and label of the first of its parts that holds it."""
+        parts = self._parts(clustering, cluster) if self._parts and cluster else []
+        return {key: (part.id, part.label) for part in reversed(parts) for key in part.members}
 
 
 def _final_cluster(clustering: "Clustering", key: str | None) -> int | None:
@@ -125,10 +136,11 @@ def _fields(snippet: Snippet, key: str) -> Mapping[str, Any]:
     return {"id": key, "text": snippet.text, **{name: value for name, value in extras.items() if value}}
 
 
-def _cluster_columns(engine: "Engine") -> list[str]:
+def _cluster_columns(engine: "Engine", *, divided: bool = False) -> list[str]:
     names = engine.settings.algorithms
     prefixes = [f"{name.replace('-', '_')}_" for name in names] if len(names) > 1 else [""]
-    return [f"{prefix}cluster_{part}" for prefix in prefixes for part in ("id", "label")]
+    levels = ("cluster", "subcluster") if divided else ("cluster",)
+    return [f"{prefix}{level}_{part}" for prefix in prefixes for level in levels for part in ("id", "label")]
 
 
 def _unused(names: Sequence[str], taken: Collection[str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment
+from rich.style import Style
 
 from streamclust.cli.drawing import (
     ACCENT,
@@ -23,6 +24,7 @@ from streamclust.cli.drawing import (
     pad,
 )
 from streamclust.cli.output import printable
+from streamclust.cli.subclusters import Parts
 from streamclust.records import Cluster
 
 if TYPE_CHECKING:
@@ -34,14 +36,17 @@ _SAMPLES = 2
 _DOMAINS = 3
 
 
-def print_clusters(engine: "Engine", reports: Sequence[Mapping[str, Any]]) -> None:
-    console = _console()
+def print_clusters(engine: "Engine", reports: Sequence[Mapping[str, Any]], parts: Parts | None) -> None:
+    console = new_console()
     lines: list[Line] = []
     for clustering, report in zip(engine.clusterings, reports, strict=True):
         clusters = clustering.clusters(_CLUSTERS_ON_A_TERMINAL if sys.stdout.isatty() else None)
         indent = max(4, len(f"{max((cluster.size for cluster in clusters), default=0):,}")) + 2
         for cluster in clusters:
-            lines += _cluster_lines(engine, cluster, indent, console.width)
+            below = parts(clustering, cluster.id) if parts else []
+            lines += _cluster_lines(engine, cluster, indent, console.width, 0 if below else _SAMPLES)
+            for part in below:
+                lines += _cluster_lines(engine, part, 2 * indent, console.width, 1, colour(cluster.id))
         if hidden := len(clustering) - len(clusters):
             more = f"and {hidden:,} more. To see all, pipe this to a pager or use --format csv."
             lines.append([Segment(" " * indent + more, DIM)])
@@ -51,11 +56,11 @@ def print_clusters(engine: "Engine", reports: Sequence[Mapping[str, Any]]) -> No
         if clustering is not engine.clusterings[-1]:
             lines.append([])
     finish = [Segment("  finish ", DIM), Segment(duration(reports[0]["finish_ms"]), BOLD)]
-    _print(console, [*lines, lag_line(reports[0]["lag_ms"]) + finish])
+    print_lines(console, [*lines, lag_line(reports[0]["lag_ms"]) + finish])
 
 
 def print_explanation(engine: "Engine", snippet_id: str) -> None:
-    console = _console()
+    console = new_console()
     lines: list[Line] = []
     for clustering in engine.clusterings:
         explanation = clustering.explain(snippet_id)
@@ -70,20 +75,24 @@ def print_explanation(engine: "Engine", snippet_id: str) -> None:
             [Segment(f"  {pad(word, width)}  {weight:6.3f}  "), Segment(bar(weight / heaviest, 20), ACCENT)]
             for word, weight in explanation.words
         )
-    _print(console, [[Segment(clip(f"{snippet_id}: {engine.display(snippet_id)}", console.width))], *lines])
+    print_lines(
+        console, [[Segment(clip(f"{snippet_id}: {engine.display(snippet_id)}", console.width))], *lines]
+    )
 
 
-def _cluster_lines(engine: "Engine", cluster: Cluster, indent: int, width: int) -> Iterator[Line]:
+def _cluster_lines(
+    engine: "Engine", cluster: Cluster, indent: int, width: int, samples: int, style: Style | None = None
+) -> Iterator[Line]:
     """The label and its runners-up, then typical snippets with their near-duplicates folded in."""
     label = printable(cluster.label)
     line = [
         Segment(f"{cluster.size:,}".rjust(indent - 2) + "  ", BOLD),
-        Segment(label, BOLD + colour(cluster.id)),
+        Segment(label, style or BOLD + colour(cluster.id)),
     ]
     if phrases := clip(" · ".join(cluster.phrases[:3]), width - indent - cell_len(label) - 2):
         line.append(Segment(f"  {phrases}", DIM))
     yield line
-    for copies in engine.fold(dict.fromkeys((*cluster.typical, *cluster.members)))[:_SAMPLES]:
+    for copies in engine.fold(dict.fromkeys((*cluster.typical, *cluster.members)))[:samples]:
         note = ""
         if len(copies.ids) > 1:
             domains = ", ".join(copies.domains[:_DOMAINS]) + ", …" * (len(copies.domains) > _DOMAINS)
@@ -107,11 +116,11 @@ def _counts_line(report: Mapping[str, Any]) -> Line:
     ]
 
 
-def _console() -> Console:
+def new_console() -> Console:
     return Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH)
 
 
-def _print(console: Console, lines: Sequence[Line]) -> None:
+def print_lines(console: Console, lines: Sequence[Line]) -> None:
     with console.capture() as captured:  # rich would turn a closed pipe into exit status 1
         console.print(joined(lines), crop=False)
     print(captured.get(), end="", flush=True)

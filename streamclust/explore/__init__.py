@@ -70,13 +70,12 @@ class Explorer:
 
     def subtopics(self, cluster_id: int, algorithm: str | None = None) -> list[Cluster]:
         """The parts of a cluster, numbered from 1. One that is all of a piece has none."""
-        view = self.gather([cluster_id], algorithm)
-        return [part for part in view.clusters if part.size < len(view.selection.snippets)]
+        return self.gather([cluster_id], algorithm).clusters
 
     def gather(self, cluster_ids: Iterable[int], algorithm: str | None = None) -> View:
         """Cluster the members of some clusters afresh."""
         with self._engine.lock:
-            members, labels = members_and_labels([self._cluster(id) for id in cluster_ids])
+            members, labels = members_and_labels([self._cluster(id) for id in dict.fromkeys(cluster_ids)])
             selection = self.selection(members)
         return selection.cluster(algorithm, labels)
 

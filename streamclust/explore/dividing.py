@@ -19,27 +19,27 @@ from streamclust.text.scanner import WEAK
 
 HANDFUL = 8
 _SAMPLE = 150
-_SHARED_IN_ONE, _SHARED_IN_SEVERAL = 0.5, 0.8
+_SHARED_IN_ONE, _SHARED_IN_SEVERAL = 0.35, 0.8
 """A word that more than this share of the snippets hold is what they have in common, and not what parts them."""
+_FEW = 2
+"""It takes this many more, since among a dozen snippets that share makes a part."""
 _NEAR = 0.05
 _USUAL_PART = 6
-_FINER = 1, 2, 4
-_SLIGHT, _LARGEST = 0.04, 0.75
-"""Shares of the snippets. They are divided once more parts than parents are above the first, and none the second."""
+_FINER = 1.8
 
 
 def shared_words(snippets: Sequence[Snippet], settings: Settings, share: float) -> list[str]:
-    """Those that more than `share` of the snippets hold, judged by an even sample. A pair is only a pair."""
+    """Those that more than `share` of the snippets hold, judged by an even sample."""
     sample, pipeline = snippets[:: len(snippets) // _SAMPLE + 1], Pipeline(settings)
     slots = range(1, len(sample) + 1)
     pipeline.feed(array("i", slots), sample)
-    holders, places = Counter[int](), {}
+    holders, places = Counter[int](), dict[int, tuple[int, int, int]]()
     for slot in slots:
         words = words_of(pipeline.corpus, slot).tolist()
         own = {term: (slot, start, size) for term, start, size, flags in words if flags & KIND >= WEAK}
         holders.update(own.keys())
         places |= own
-    least = max(share * len(sample), min(2, len(sample) - 1))
+    least = share * len(sample) + _FEW
     return [spelling(pipeline.corpus, *places[term]) for term, count in holders.items() if count > least]
 
 
@@ -57,29 +57,34 @@ def below(snippets: Sequence[Snippet], settings: Settings, labels: Sequence[str]
 
 
 def divide(snippets: Sequence[Snippet], settings: Settings, algorithm: str, parents: int) -> list[Cluster]:
-    """The parts, largest first and numbered from 1. A batch method is asked for a handful.
+    """The parts, largest first and numbered from 1."""
 
-    An incremental algorithm finds what it finds, and looks again more finely if that is only the parents.
-    Its best few are kept, and the rest join those where they can.
-    """
+    def spread(parts: list[Cluster]) -> float:
+        """Their entropy. It is low if one part has most of the snippets, or if most are in none."""
+        return sum(part.size / len(snippets) * math.log(len(snippets) / part.size) for part in parts)
+
     count = round(max(min(math.sqrt(len(snippets)), HANDFUL) * settings.granularity, 2 * parents, 2))
+    settings = replace(settings, algorithms=(algorithm,))
     if algorithm in METHODS:
         count = max(min(count, len(snippets) // _USUAL_PART), parents + 1, 2)
-        tries = [replace(settings, clusters=count)]
-    else:
-        tries = [replace(settings, granularity=min(settings.granularity * finer, 10)) for finer in _FINER]
-    parts: list[Cluster] = []
-    for attempt in tries:
-        engine = Engine(replace(attempt, algorithms=(algorithm,)))
-        engine.feed(snippets)
-        if not (found := engine.clustering().clusters(count)):
-            break
-        parts = _with_the_rest(engine, found) if len(engine.clustering()) > count else found
-        sizes = [part.size / len(snippets) for part in parts]
-        if max(sizes) <= _LARGEST and sum(size >= _SLIGHT for size in sizes) > parents:
-            break
+        parts = _handful(snippets, replace(settings, clusters=count), count)
+    else:  # It cannot be asked for a number, so it looks more finely as long as that divides them better.
+        parts = _handful(snippets, settings, count)
+        while parts and spread(parts) < math.log(parents + 1.5) and settings.granularity * _FINER <= 10:
+            settings = replace(settings, granularity=settings.granularity * _FINER)
+            if spread(finer := _handful(snippets, settings, count)) < spread(parts):
+                break
+            parts = finer
+    parts = [part for part in parts if part.size < len(snippets) or parents != 1]  # That is the parent again.
     parts.sort(key=lambda part: -part.size)
     return [part._replace(id=id, label=_own(part, id, settings)) for id, part in enumerate(parts, 1)]
+
+
+def _handful(snippets: Sequence[Snippet], settings: Settings, count: int) -> list[Cluster]:
+    engine = Engine(settings)
+    engine.feed(snippets)
+    parts = engine.clustering().clusters(count)
+    return _with_the_rest(engine, parts) if len(engine.clustering()) > count else parts
 
 
 def _with_the_rest(engine: Engine, parts: list[Cluster]) -> list[Cluster]:

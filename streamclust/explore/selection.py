@@ -9,7 +9,6 @@ from streamclust.explore.dividing import below, divide
 from streamclust.records import Cluster, Snippet
 
 
-
 def members_and_labels(clusters: Sequence[Cluster]) -> tuple[list[str], list[str]]:
     if not clusters:
         raise InputError("No cluster was picked. Give the id of at least one.")
@@ -25,13 +24,18 @@ class Selection:
     settings: Settings
 
     def cluster(self, algorithm: str | None = None, parent_labels: Iterable[str] = ()) -> "View":
-        """Divide the snippets into a handful of parts, none of which is labelled as a parent is."""
+        """Divide the snippets into a handful of parts, none of which is labelled as a parent is.
+
+        The default for several parents is buckshot. An algorithm that chooses the number would find them again.
+        """
         labels = [parent_labels] if isinstance(parent_labels, str) else list(parent_labels)
         snippets = [snippet._replace(id=id) for id, snippet in self.snippets.items()]
         settings = below(snippets, self.settings, labels)
-        clusters = divide(snippets, settings, algorithm or DEFAULT_ALGORITHM, len(labels))
+        usual = "buckshot" if len(labels) > 1 else DEFAULT_ALGORITHM
+        clusters = divide(snippets, settings, algorithm or usual, len(labels))
         held = {id for cluster in clusters for id in cluster.members}
-        return View(clusters, tuple(id for id in self.snippets if id not in held), replace(self, settings=settings))
+        inherited = replace(self, settings=settings) if len(labels) == 1 else self
+        return View(clusters, tuple(id for id in self.snippets if id not in held), inherited)
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class View:
 
     def gather(self, ids: Iterable[int], algorithm: str | None = None) -> "View":
         """Cluster the members of some of these clusters afresh."""
-        members, labels = members_and_labels([self._cluster(id) for id in ids])
+        members, labels = members_and_labels([self._cluster(id) for id in dict.fromkeys(ids)])
         picked = set(members)
         snippets = {id: snippet for id, snippet in self.selection.snippets.items() if id in picked}
         return replace(replace(self.selection, snippets=snippets).cluster(algorithm, labels), back=self)

@@ -14,6 +14,7 @@ from streamclust.storage.values import pack, unpack
 VERSION = 1
 FILE = "state.sqlite"
 _APPLICATION = int.from_bytes(b"sclu")
+_WHILE_IN_USE = "have `streamclust serve` hold it, whose dashboard and /api/search work while it runs"
 _SCHEMA = f"""
     BEGIN;
     PRAGMA application_id = {_APPLICATION};
@@ -34,7 +35,7 @@ class Database:
     """Holds the directory's lock from construction until `close`, or the end of the process."""
 
     def __init__(self, directory: Path, *, create: bool) -> None:
-        self.directory, path = directory, directory / FILE
+        self.directory, self._writing, path = directory, create, directory / FILE
         if directory.exists() and not directory.is_dir():
             raise InputError(f"{directory} is a file, and a saved state is a directory. Give another path.")
         with self.errors():
@@ -124,13 +125,20 @@ class Database:
         except (sqlite3.Error, OSError) as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
             if code == sqlite3.SQLITE_BUSY:
+                other = "use another directory" if self._writing else _WHILE_IN_USE
                 raise StreamclustError(
-                    f"{self.directory} is in use by another process. Stop it, or use another directory."
+                    f"{self.directory} is in use by another process. Stop it, or {other}."
                 ) from None
             if isinstance(error, sqlite3.Error) and code in _DAMAGE:
                 raise self.damaged(error) from None
+            cause = getattr(error, "strerror", error)
+            if not self._writing:
+                raise StreamclustError(
+                    f"Cannot open the state in {self.directory} ({cause}). Locking it takes the permission to "
+                    "write there. Check that, or read a copy of the directory."
+                ) from None
             raise StreamclustError(
-                f"Cannot save the state in {self.directory} ({getattr(error, 'strerror', error)}). What was "
+                f"Cannot save the state in {self.directory} ({cause}). What was "
                 "saved before is intact. Check the disk's free space and the permissions, then run again."
             ) from None
 
