@@ -23,7 +23,7 @@ def text_of(rng):
 
 
 def unit(vector):
-    length = math.hypot(*vector.values())
+    length = math.hypot(*vector.values()) or 1
     return {word: weight / length for word, weight in vector.items()}
 
 
