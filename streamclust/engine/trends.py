@@ -4,7 +4,7 @@ A cluster is judged by its share of the stream, in the order of the snippets' ow
 the same at any replay speed, and neither a quiet night nor a wild date sets it off.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import log
 from typing import Any
 
@@ -76,16 +76,28 @@ class Trends:
             yield
 
     def trend(self, cluster: Cluster) -> Trend | None:
-        if cluster.size < _FEWEST or len(times := self._times(cluster)) < _FEWEST:
+        return None if cluster.size < _FEWEST else self._trend(self._times(cluster))
+
+    def history(self, cluster: Cluster) -> dict[str, Any]:
+        """`first_seen`, `last_seen`, `activity` (counts over the window's span) and `trend`."""
+        return self._history(self._times(cluster))
+
+    def history_of(self, ids: Iterable[str]) -> dict[str, Any]:
+        """The same for any snippets, of which those that have left the window are left out."""
+        self._refresh()
+        slots = [slot for slot in map(self._clustering.window.slots.get, ids) if slot]
+        return self._history(self._sorted_times(np.array(slots, int)))
+
+    def _trend(self, times: Array) -> Trend | None:
+        if len(times) < _FEWEST:
             return None
         runs, window = _runs(len(times)), self._window
         before = window.searchsorted(times[[-run for run in runs]]).tolist()
         silence = 1 - int(window.searchsorted(times[-1], "right")) / len(window)
         return _judge(runs, [1 - count / len(window) for count in before], silence)
 
-    def history(self, cluster: Cluster) -> dict[str, Any]:
-        """`first_seen`, `last_seen`, `activity` (counts over the window's span) and `trend`."""
-        times, window = self._times(cluster), self._window
+    def _history(self, times: Array) -> dict[str, Any]:
+        window = self._window if len(self._window) else np.zeros(1)
         wild = len(window) // 200  # A few wild dates must not squeeze all others into one bin.
         start, span = window[wild], window[-1 - wild] - window[wild]
         places = (times - start) * (BINS / span) if span else np.full(len(times), BINS)
@@ -94,19 +106,22 @@ class Trends:
             "first_seen": times.item(0) if seen else None,
             "last_seen": times.item(-1) if seen else None,
             "activity": np.bincount(places.clip(0, BINS - 1).astype(int), minlength=BINS).tolist(),
-            "trend": self.trend(cluster),
+            "trend": self._trend(times),
         }
 
     def _times(self, cluster: Cluster) -> Array:
-        """Of the members that have one, in ascending order."""
         self._refresh()
         known = self._members.get(cluster.id)
         if not known or known[0] is not cluster:
             clustering = self._clustering
-            times = self._by_slot[clustering.algorithm.members(clustering.row_of(cluster.id))]
-            times.sort()
-            known = self._members[cluster.id] = cluster, times[: times.searchsorted(np.nan)]
+            slots = clustering.algorithm.members(clustering.row_of(cluster.id))
+            known = self._members[cluster.id] = cluster, self._sorted_times(slots)
         return known[1]
+
+    def _sorted_times(self, slots: Array) -> Array:
+        """Of the snippets that have one."""
+        times = np.sort(self._by_slot[slots])
+        return times[: times.searchsorted(np.nan)]
 
     def _refresh(self) -> None:
         """If most snippets have no time, the order of arrival stands in for it."""

@@ -18,9 +18,13 @@ from streamclust.metrics.lag import milliseconds
 from streamclust.records import Edit
 from streamclust.server import bodies, views
 from streamclust.server.announcer import Announcer
+from streamclust.server.gathering import Gathering
 from streamclust.server.guard import reply
 from streamclust.server.hub import Hub
 from streamclust.server.inbox import Inbox, Stopping
+from streamclust.server.matching import matching_clusters, matching_members
+from streamclust.server.parameters import cluster_id_of, flag, number
+from streamclust.server.searching import Searching
 from streamclust.sources.live.base import Health
 
 PAGE = 50
@@ -36,19 +40,6 @@ _EDIT_BODIES = {
     "mute": "nothing",
     "unmute": "nothing",
 }
-
-
-def _number(spelled: str | None, name: str) -> int | None:
-    if spelled and not (spelled.isdecimal() and len(spelled) <= 18):
-        raise InputError(f"{name} is {spelled[:40]!r}. Use a whole number, 0 or more.")
-    return int(spelled) if spelled else None
-
-
-def _flag(request: web.Request, name: str, default: bool) -> bool:
-    spelled = request.query.get(name, str(default)).lower()
-    if spelled not in ("true", "false", "1", "0", ""):
-        raise InputError(f"{name} is {spelled[:40]!r}. Use true or false.")
-    return spelled not in ("false", "0")
 
 
 def _edit_of(action: Any, cluster_id: int, body: bytes) -> Edit:
@@ -76,6 +67,8 @@ class Api:
         self.inbox, self.hub = Inbox(consumer), Hub()
         self.clients = 0
         self._engine, self._trends = consumer.engine, announcer.watcher.trends
+        self._searching = Searching(self._engine)
+        self.gathering = Gathering(self._engine, self._trends, self._searching.explorer)
         self._counts: deque[tuple[float, int]] = deque([(time.monotonic(), 0)], _RATE_SECONDS)
         self._lags: deque[float] = deque(maxlen=_LAG_SECONDS)
         announcer.listeners.append(self.hub.publish)
@@ -90,6 +83,8 @@ class Api:
             *(web.post(f"/api/clusters/{{id}}/{action}", self.post_edit) for action in _EDIT_BODIES),
             web.get("/api/export", self.get_export),
             web.get("/api/events", self.get_events, allow_head=False),
+            *self._searching.routes(),
+            *self.gathering.routes(),
         ]
 
     async def measure(self) -> None:
@@ -120,9 +115,13 @@ class Api:
         return reply({"read": len(batch.snippets) + rejected, "rejected": rejected, "notes": notes})
 
     async def get_clusters(self, request: web.Request) -> web.Response:
-        query, members = request.query, _flag(request, "members", True)
-        limit, muted = _number(query.get("limit"), "limit"), _flag(request, "muted", False)
-        return reply(self._report(request, limit=limit, members=members, muted=muted, q=query.get("q", "")))
+        query, members = request.query, flag(request, "members", True)
+        limit, muted = number(query.get("limit"), "limit"), flag(request, "muted", False)
+        found = None
+        if q := query.get("q", "").strip():
+            clustering = self._engine.clustering(query.get("algorithm"))
+            found = await matching_clusters(clustering, self._searching.explorer(request), q, muted)
+        return reply(self._report(request, limit=limit, members=members, muted=muted, found=found))
 
     def _report(self, request: web.Request, *, members: bool, **choice: Any) -> dict[str, Any]:
         clustering, start = self._engine.clustering(request.query.get("algorithm")), self.consumer.clock.now()
@@ -141,21 +140,22 @@ class Api:
 
     async def get_cluster(self, request: web.Request) -> web.Response:
         query, clustering = request.query, self._engine.clustering(request.query.get("algorithm"))
-        limit = _number(query.get("limit"), "limit")
+        limit = number(query.get("limit"), "limit")
+        cluster, q = views.find_cluster(clustering, cluster_id_of(request)), query.get("q", "").strip()
         return reply(
             views.detail(
                 clustering,
                 self._engine,
-                _number(request.match_info["id"], "The cluster's id") or 0,
-                offset=_number(query.get("offset"), "offset") or 0,
+                cluster,
+                offset=number(query.get("offset"), "offset") or 0,
                 limit=PAGE if limit is None else limit,
-                q=query.get("q", ""),
+                found=matching_members(cluster, self._searching.explorer(request), q) if q else None,
                 trends=self._trends if clustering is self._engine.clustering() else None,
             )
         )
 
     async def post_edit(self, request: web.Request) -> web.Response:
-        cluster_id = _number(request.match_info["id"], "The cluster's id") or 0
+        cluster_id = cluster_id_of(request)
         edit = _edit_of(request.path.rpartition("/")[2], cluster_id, await request.read())
         clustering = self._engine.clustering(request.query.get("algorithm"))
         cluster = views.find_cluster(clustering, cluster_id)

@@ -81,7 +81,8 @@ class Server:
             self.inbox.close()
             self._api.hub.close()
             await runner.cleanup()
-            self._carrot2.close()
+            self._carrot2.worker.close()
+            self._api.gathering.worker.close()
 
 
 def _static_files() -> list[str]:

@@ -1,15 +1,7 @@
-"""The routes of Carrot2's Document Clustering Server.
+"""The routes of Carrot2's Document Clustering Server."""
 
-Kernels hold the interpreter's lock, so a thread would stall the live stream. Requests run in a process.
-"""
-
-import asyncio
-import multiprocessing
-import os
-import signal
-import threading
 import time
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+from functools import partial
 from typing import Any
 
 import orjson
@@ -17,7 +9,8 @@ from aiohttp import web
 
 from streamclust.batch import ALL_ALGORITHMS, METHODS
 from streamclust.engine import Clusterer
-from streamclust.errors import InputError, StreamclustError
+from streamclust.errors import InputError
+from streamclust.server.worker import Worker
 from streamclust.text.languages import LANGUAGES
 
 _OURS = {"Lingo": "lingo", "STC": "stc", "Bisecting K-Means": "bisecting-kmeans"}
@@ -87,17 +80,6 @@ def cluster_request(body: bytes, template: dict[str, str]) -> tuple[list[dict[st
     return clusters, time.perf_counter() - start
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the server, and end when it does, even if it is killed."""
-
-    def wait() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=wait, daemon=True).start()
-
-
 def _flag(request: web.Request, name: str) -> bool:
     return request.query.get(name, "no").lower() in ("", "true", "yes", "on", "enabled")
 
@@ -108,11 +90,8 @@ def _reply(request: web.Request, value: object) -> web.Response:
 
 
 class Carrot2:
-    """Starts its process with the first request."""
-
     def __init__(self) -> None:
-        self._pool: ProcessPoolExecutor | None = None
-        self._waiting = 0
+        self.worker = Worker(_MOST_WAITING)
 
     def routes(self) -> list[web.RouteDef]:
         return [web.post("/service/cluster", self.post_cluster), web.get("/service/list", self.get_list)]
@@ -125,7 +104,8 @@ class Carrot2:
         start, template = time.perf_counter(), request.query.get("template")
         if template and template not in _TEMPLATES:
             raise InputError(f"There is no template {template[:40]!r}. Use one of {', '.join(_TEMPLATES)}.")
-        clusters, seconds = await self._cluster(await request.read(), _TEMPLATES.get(template or "", {}))
+        job = partial(cluster_request, await request.read(), _TEMPLATES.get(template or "", {}))
+        clusters, seconds = await self.worker.run(job)
         answer: dict[str, Any] = {"clusters": clusters}
         if _flag(request, "serviceInfo"):
             answer["serviceInfo"] = {
@@ -133,27 +113,3 @@ class Carrot2:
                 "requestHandlingTimeMillis": round(1000 * (time.perf_counter() - start)),
             }
         return _reply(request, answer)
-
-    async def _cluster(self, body: bytes, template: dict[str, str]) -> tuple[list[dict[str, Any]], float]:
-        if self._waiting >= _MOST_WAITING:
-            raise StreamclustError(f"{_MOST_WAITING} requests are already waiting. Send it again later.")
-        self._pool = self._pool or ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), _follow_parent
-        )
-        self._waiting += 1
-        try:
-            return await asyncio.wrap_future(self._pool.submit(cluster_request, body, template))
-        except BrokenProcessPool:
-            self._pool = None
-            raise StreamclustError(
-                "The clustering process ended. Send fewer documents, or try again."
-            ) from None
-        finally:
-            self._waiting -= 1
-
-    def close(self) -> None:
-        """A request in progress is not waited for."""
-        if pool := self._pool:
-            for process in list(pool._processes.values()):  # Python 3.14 names this terminate_workers.
-                process.terminate()
-            pool.shutdown()

@@ -8,7 +8,7 @@ from typing import Any
 from streamclust.engine import Clustering, Engine
 from streamclust.engine.edits import no_such_cluster
 from streamclust.engine.trends import Trends
-from streamclust.records import Cluster, Copies, Snippet
+from streamclust.records import Cluster, Copies, Event, Snippet
 from streamclust.sources.spreadsheet import inert
 from streamclust.text.markup import plain
 
@@ -28,49 +28,41 @@ def overview(
     limit: int | None = None,
     members: bool = True,
     muted: bool = False,
-    q: str = "",
+    found: list[Cluster] | None = None,
     trends: Trends | None = None,
 ) -> dict[str, Any]:
-    """The report, with each cluster's sample and history. `muted` lists the muted clusters instead.
+    """The report, with each cluster's sample and history. It lists `found`, or the `muted` ones, if asked.
 
     `cluster_count` is how many there are before `limit`. Keep `trends` between calls to reuse its work.
     """
     report: dict[str, Any] = (
         clustering.report() if members else {"algorithm": clustering.name, "counts": clustering.counts()}
     )
-    words = _words(q)
-    clusters = clustering.clusters(None if words or muted else limit, muted=muted)
-    if words:
-        clusters = [
-            cluster
-            for cluster in clusters
-            if _holds(cluster.label, words)
-            or any(_matches(engine.snippet(id), words) for id in cluster.members)
-        ]
+    clusters = clustering.clusters(None if muted else limit, muted=muted) if found is None else found
     trends = trends or Trends(clustering)
     report["clusters"] = [_summary(clustering, engine, trends, c, members) for c in clusters[:limit]]
-    return report | {"cluster_count": len(clusters if words or muted else clustering)}
+    return report | {"cluster_count": len(clusters if muted or found is not None else clustering)}
 
 
 def detail(
     clustering: Clustering,
     engine: Engine,
-    cluster_id: int,
+    cluster: Cluster,
     *,
     offset: int = 0,
     limit: int | None = None,
-    q: str = "",
+    found: list[str] | None = None,
     trends: Trends | None = None,
 ) -> dict[str, Any]:
-    """One cluster with a page of its snippets, newest first. `total` counts them with near-copies folded."""
-    cluster, words = find_cluster(clustering, cluster_id), _words(q)
-    ids = [id for id in reversed(cluster.members) if not words or _matches(engine.snippet(id), words)]
-    if not ids and _holds(cluster.label, words):
-        ids = list(reversed(cluster.members))
-    ids.sort(key=lambda id: -(engine.snippet(id).time or 0))
-    groups = engine.fold(ids)
+    """One cluster with a page of the `found` snippets, or of all, newest first.
+
+    `total` counts them with near-copies folded.
+    """
+    if found is None:
+        found = sorted(cluster.members, key=lambda id: engine.snippet(id).time or 0)[::-1]
+    groups = engine.fold(found)
     summary = _summary(clustering, engine, trends or Trends(clustering), cluster, members=False)
-    return summary | {"total": len(groups), "snippets": [_shown(engine, g) for g in groups[offset:][:limit]]}
+    return summary | {"total": len(groups), "snippets": [shown(engine, g) for g in groups[offset:][:limit]]}
 
 
 def as_csv(snippets: list[tuple[str, Snippet]], homes: list[int | None], labels: dict[int, str]) -> str:
@@ -91,11 +83,20 @@ def _summary(
     summary = cluster._asdict()
     if not members:
         del summary["members"]
-    sample = engine.display(cluster.typical[0])[:_SAMPLE_LENGTH]
-    return summary | trends.history(cluster) | {"sample": sample, "muted": cluster.id in clustering.muted}
+    return (
+        summary
+        | trends.history(cluster)
+        | {"sample": sample(engine, cluster), "muted": cluster.id in clustering.muted}
+    )
 
 
-def _shown(engine: Engine, copies: Copies) -> dict[str, Any]:
+def sample(engine: Engine, cluster: Cluster | Event) -> str:
+    """A typical snippet as one line. It is empty if they have all left since the cluster was read."""
+    held = (id for id in cluster.typical if id in engine.window.slots)
+    return next(map(engine.display, held), "")[:_SAMPLE_LENGTH]
+
+
+def shown(engine: Engine, copies: Copies) -> dict[str, Any]:
     snippet = engine.snippet(copies.ids[0])
     return {
         "id": copies.ids[0],
@@ -107,15 +108,3 @@ def _shown(engine: Engine, copies: Copies) -> dict[str, Any]:
         "copies": len(copies.ids),
         "domains": copies.domains,
     }
-
-
-def _words(query: str) -> list[str]:
-    return plain(query).casefold().split()
-
-
-def _holds(text: str, words: list[str]) -> bool:
-    return all(map(text.casefold().__contains__, words))
-
-
-def _matches(snippet: Snippet, words: list[str]) -> bool:
-    return _holds(plain(f"{snippet.title}\n{snippet.text}"), words)

@@ -13,6 +13,7 @@ from yarl import URL
 from streamclust.engine import Engine
 from streamclust.errors import InputError
 from streamclust.records import Event
+from streamclust.server.views import sample
 
 MOST_WAITING = 100
 RETRY_WAITS = (1.0, 5.0)
@@ -55,9 +56,7 @@ class Webhook:
 
     def _message(self, event: Event) -> dict[str, Any]:
         text = f"{str(event.trend).capitalize()}: {event.label} ({event.size} snippets)"
-        held = (id for id in event.typical if id in self._engine.window.slots)  # The stream has gone on.
-        sample = next(map(self._engine.display, held), "")
-        return event.as_dict() | {"sample": sample, "text": text.translate(_CHAT_MARKUP)}
+        return event.as_dict() | {"sample": sample(self._engine, event), "text": text.translate(_CHAT_MARKUP)}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -40,9 +40,9 @@ def test_snippets_go_in_by_each_form_and_come_out_by_each_view(rows):
         assert "line 4" in answer["rejected"][0]["place"]
         assert sorted(members(server).values()) == ["ace", "bdf"]
         ferry = first["cluster_id"]
-        assert members(server, "?q=HARBOUR+again") == {ferry: "ace"}
-        page = server.get(f"/api/clusters/{ferry}?q=again")
-        assert [snippet["id"] for snippet in page["snippets"]] == ["e"] and sum(page["activity"]) == 3
+        assert members(server, "?q=HARBOURS") == {ferry: "ace"}
+        page = server.get(f"/api/clusters/{ferry}?q=closed")
+        assert [snippet["id"] for snippet in page["snippets"]] == ["a"] and sum(page["activity"]) == 3
 
         schemas, report = server.get("/openapi.json")["components"]["schemas"], server.get("/api/clusters")
         assert report.keys() == schemas["Report"]["properties"].keys()

@@ -12,6 +12,7 @@ export class ClusterButtons {
   #build;
   #select;
   #selected = null;
+  #picked = null;
 
   /** `build` puts a cluster's parts together in its button, and returns the view's element for it. */
   constructor(container, build, select) {
@@ -53,14 +54,21 @@ export class ClusterButtons {
     this.#selected = selected;
     const stop = this.#shown.has(selected) ? selected : this.ids[0];
     for (const [id, { button }] of this.#shown) {
-      button.setAttribute("aria-current", id === selected);
+      button.setAttribute("aria-current", id === selected && !this.#picked);
+      button.ariaPressed = this.#picked?.has(id) ?? null;
       button.tabIndex = id === stop ? 0 : -1;
     }
   }
 
+  /** Make the buttons toggles that show which ids `picked` has, or with null, plain buttons again. */
+  pick(picked) {
+    this.#picked = picked;
+    this.mark(this.#selected);
+  }
+
   #make(cluster) {
     const parts = {
-      button: element("button", { onclick: () => this.#select(cluster.id) }),
+      button: element("button", { onclick: () => this.#select(cluster.id, parts.label.textContent) }),
       label: element("bdi", { className: "label" }),
       size: element("span", { className: "size" }),
       sample: element("small", { className: "sample", dir: "auto" }),

@@ -1,12 +1,16 @@
-// Keeps the views in step with the stream, the search and the selection.
+// Keeps the views in step with the stream, the search, the selection and the place that is being explored.
 
 import { Detail } from "./detail.js";
-import { byId, setText } from "./dom.js";
+import { byId, element, setText } from "./dom.js";
 import { showFigures } from "./figures.js";
-import { number } from "./format.js";
+import { Findings } from "./findings.js";
+import { legible, number } from "./format.js";
 import { RankedList } from "./list.js";
+import { Picks } from "./picks.js";
+import { showRelated } from "./related.js";
 import { showEmptiness, showProblem, showState } from "./status.js";
 import { reporting, toast } from "./toast.js";
+import { Trail } from "./trail.js";
 import { Treemap } from "./treemap.js";
 
 const PAGE = 100;
@@ -23,20 +27,35 @@ export class Dashboard {
   #paused = false;
   #turn = 0;
   #asking = false;
-  #selected = null;
+  #findings;
   #hasSelected = false;
   #opener = null;
 
   constructor(backend) {
     this.#backend = backend;
-    this.detail = new Detail(backend);
-    const choose = reporting((id) => this.#choose(id));
+    this.trail = new Trail(reporting((place, left) => this.#arrive(place, left)));
+    this.#findings = backend.live ? new Findings(backend, this.trail) : null;
+    this.detail = new Detail(
+      (id, page) => this.#source.cluster(id, page),
+      (snippet) => (this.#findings ? [this.#findings.likeButton(snippet)] : []),
+    );
+    const choose = reporting((id, label) => this.#choose(id, label));
     this.#list = new RankedList(choose);
     this.#map = new Treemap(choose);
+    this.picks = new Picks([this.#list, this.#map]);
+  }
+
+  get #source() {
+    return this.trail.place.view ?? this.#backend;
+  }
+
+  get #selected() {
+    return this.trail.place.selected;
   }
 
   get #filter() {
-    return { q: byId("search").value.trim(), kind: byId("kind").value };
+    const { view, q, kind } = this.trail.place;
+    return { q, kind: view ? "in this view" : kind };
   }
 
   async run() {
@@ -67,8 +86,12 @@ export class Dashboard {
 
   /** Call when the search or the kind of cluster has changed. */
   async filter() {
-    this.#limit = PAGE;
-    await this.refresh(true);
+    const { place } = this.trail;
+    const filter = { q: byId("search").value.trim(), kind: byId("kind").value };
+    if (place.view) return this.trail.go({ ...filter, view: null, selected: null });
+    if (place.finding) return this.trail.go({ ...filter, selected: null });
+    Object.assign(place, filter);
+    await this.#relist();
     if (!hasThirdColumn.matches) return;
     const ids = this.#report?.clusters.map(({ id }) => id) ?? [];
     await this.select(ids.includes(this.#selected) ? this.#selected : (ids[0] ?? null));
@@ -87,28 +110,73 @@ export class Dashboard {
 
   /** Show a cluster, or the one that it was merged into. Null, or a cluster that is gone, closes the panel. */
   async select(id) {
-    this.#selected = id;
+    if (this.trail.place.finding) return this.trail.go({ selected: id });
+    this.trail.place.selected = id;
     this.#hasSelected ||= id !== null;
-    for (const view of [this.#list, this.#map]) view.buttons.mark(id);
+    this.#mark(id);
     if (id === null) return this.detail.close();
     await this.detail.open(id, this.#filter.q).catch((error) => this.#follow(id, error));
   }
 
   close() {
+    if (this.picks.active) return byId("unpick").click();
     this.select(null);
     this.#opener?.focus();
   }
 
+  #mark(id) {
+    for (const view of [this.#list, this.#map]) view.buttons.mark(id);
+  }
+
+  async #relist() {
+    this.#limit = PAGE;
+    await this.refresh(true);
+    // A failure here is the one that the refresh has reported.
+    if (this.#backend.live) showRelated(this.#backend, this.#filter.q).catch(() => {});
+  }
+
+  async #arrive(place, left) {
+    const { view, finding, selected, q, kind } = place;
+    if (q !== byId("search").value.trim()) byId("search").value = q;
+    byId("kind").value = kind;
+    if (finding && !left.finding) this.#opener = document.activeElement;
+    if (view !== left.view) {
+      this.picks.end();
+      this.detail.close();
+      document.body.classList.toggle("gathered", Boolean(view));
+      byId("trail").hidden = !view;
+      byId("path").replaceChildren(...["All clusters", ...(view?.path ?? [])].map((name) => element("li", {}, element("bdi", {}, legible(name)))));
+    }
+    const moved = view !== left.view || q !== left.q || kind !== left.kind;
+    if (moved) await this.#relist();
+    if (this.trail.place !== place) return;
+    if (finding) {
+      this.#mark(null);
+      return this.#findings.show(finding).catch((error) => {
+        if (this.trail.place === place && left.depth < place.depth) history.back();
+        throw error;
+      });
+    }
+    const first = moved && hasThirdColumn.matches ? this.#report.clusters[0]?.id : null;
+    await this.select(selected ?? first ?? null);
+    if (this.trail.place !== place) return;
+    byId("detail").classList.remove("finding");
+    if (!document.activeElement.checkVisibility() || document.activeElement === document.body) {
+      [this.#opener, byId("label"), byId("pick")].find((target) => target !== document.body && target?.checkVisibility())?.focus();
+    }
+  }
+
   async #read() {
     const { q, kind } = this.#filter;
-    if (kind !== "trending") return this.#backend.clusters({ q, muted: kind === "muted", limit: this.#limit });
+    if (kind !== "trending") return this.#source.clusters({ q, muted: kind === "muted", limit: this.#limit });
     // A story that has just broken is small, so it may stand anywhere in the ranking.
     const report = await this.#backend.clusters({ q });
     const trending = report.clusters.filter(({ trend }) => trend === "new" || trend === "rising");
     return { ...report, cluster_count: trending.length, clusters: trending.slice(0, this.#limit) };
   }
 
-  async #choose(id) {
+  async #choose(id, label) {
+    if (this.picks.active) return this.picks.toggle({ id, label });
     this.#opener = document.activeElement;
     await this.select(id);
     if (!hasThirdColumn.matches) byId("label").focus();
@@ -119,7 +187,7 @@ export class Dashboard {
     showState(!this.#backend.live ? "snapshot" : this.#paused ? "paused" : "live");
     showFigures(report, this.#filter);
     showEmptiness(report, this.#filter, this.#backend.live);
-    this.#list.show(clusters, asked || !clusters.length);
+    this.#list.show(clusters, asked || !clusters.length, Boolean(this.#filter.q));
     this.#map.show(clusters, asked || !clusters.length);
     byId("more-clusters").hidden = clusters.length >= report.cluster_count;
     const tiles = this.#map.buttons.ids.length;
@@ -128,6 +196,7 @@ export class Dashboard {
   }
 
   async #updateDetail(clusters) {
+    if (this.trail.place.finding) return;
     if (!this.#hasSelected && clusters.length && hasThirdColumn.matches) return this.select(clusters[0].id);
     const id = this.#selected;
     if (this.detail.cluster?.id !== id) return;
@@ -137,7 +206,7 @@ export class Dashboard {
   async #follow(id, error) {
     if (error.status !== 404) throw error;
     const heir = await this.#backend.heirOf(id);
-    if (this.#selected !== id) return;
+    if (this.#selected !== id || this.trail.place.finding) return;
     toast(heir ? "That cluster was merged into this one." : "That cluster has expired or merged.");
     await this.select(heir);
   }

@@ -13,15 +13,18 @@ const PAGE = 40;
 export class Detail {
   /** The cluster as last read, or null. */
   cluster = null;
-  #backend;
+  #read;
+  #buttons;
   #stillness = new Stillness(byId("detail"));
   #query = "";
   #turn = 0;
   #offset = 0;
   #listed = "";
 
-  constructor(backend) {
-    this.#backend = backend;
+  /** `read` gets a page of a cluster, and `buttons` makes those that go with a snippet. */
+  constructor(read, buttons) {
+    this.#read = read;
+    this.#buttons = buttons;
     byId("snippets").onchange = () => this.#showTicked();
     byId("newer").onclick = reporting(() => this.open(this.cluster.id, this.#query));
     byId("more-snippets").onclick = reporting(() => this.#extend());
@@ -68,7 +71,7 @@ export class Detail {
   }
 
   #page(id, q, offset) {
-    return this.#backend.cluster(id, { q, offset, limit: PAGE });
+    return this.#read(id, { q, offset, limit: PAGE });
   }
 
   #showHead(cluster) {
@@ -103,10 +106,11 @@ export class Detail {
     // Arrivals push snippets down the pages, so a page may repeat some that are shown.
     const shown = new Set([...byId("snippets").children].map((item) => item.dataset.id));
     for (const snippet of snippets.filter(({ id }) => !shown.has(id))) {
-      byId("snippets").appendChild(snippetItem(snippet, pattern)).dataset.id = snippet.id;
+      byId("snippets").appendChild(snippetItem(snippet, pattern, this.#buttons(snippet))).dataset.id = snippet.id;
     }
     this.#offset += PAGE;
-    byId("no-snippets").hidden = total > 0;
+    setText(byId("no-snippets"), this.#query ? "No snippet here matches the search." : "These snippets have expired.");
+    byId("no-snippets").hidden = byId("snippets").children.length > 0;
     byId("more-snippets").hidden = this.#offset >= total;
   }
 

@@ -5,6 +5,7 @@ import { legible, number } from "./format.js";
 import { reporting } from "./toast.js";
 
 const CHOICES = 30;
+const EXAMPLE_LENGTH = 30_000;
 
 /** The answer is the value of the button that was pressed. */
 function ask(question, content, buttons = []) {
@@ -36,6 +37,12 @@ export async function askForLabel(current) {
   const answer = ask("Rename this cluster", [input], [answerButton("Save")]);
   input.select();
   return (await answer) && input.value.trim();
+}
+
+export async function askForText() {
+  const input = element("textarea", { required: true, rows: 6, maxLength: EXAMPLE_LENGTH, dir: "auto", ariaLabel: "Text" });
+  input.placeholder = "Paste a sentence, a post or an article";
+  return (await ask("Find snippets like this text", [input], [answerButton("Find")])) && input.value.trim();
 }
 
 /** Resolves to the id of a cluster other than `except`. */

@@ -31,7 +31,7 @@ export function showFigures(report, { q, kind }) {
   const { read, ...fates } = counts;
   const accounted = Object.entries(fates).filter(([, count]) => count);
   showFigure("read", number(read), accounted.map(([fate, count]) => `${brief(count)} ${fate}`).join(" · "));
-  showFigure("count", number(clusterCount), q ? "matching the search" : kind || `found by ${algorithm}`);
+  showFigure("count", number(clusterCount), q ? "best for the search" : kind || `found by ${algorithm}`);
   showFigure("lag", duration(read ? lag.p99 : null), read ? `median ${duration(lag.p50)} · worst ${duration(lag.max)}` : "");
 
   rates.push(rate);

@@ -18,13 +18,14 @@ export class RankedList {
     this.buttons = new ClusterButtons(byId("list"), row, select);
   }
 
-  show(clusters, asked) {
+  /** `exactly` keeps the order that is given, which for a search is not that of the scores. */
+  show(clusters, asked, exactly) {
     const earlier = this.buttons.ids;
     const scores = String(clusters.map((cluster) => cluster.score));
     const settled = scores === this.#scores;
     this.#scores = scores;
     if (this.#stillness.mayMove(asked || !earlier.length)) {
-      const ordered = asked || settled ? clusters : steadyOrder(clusters, earlier, (cluster) => cluster.score);
+      const ordered = asked || settled || exactly ? clusters : steadyOrder(clusters, earlier, (cluster) => cluster.score);
       arrange(byId("list"), this.buttons.keep(ordered));
     }
     this.buttons.fill(clusters);

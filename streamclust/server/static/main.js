@@ -4,6 +4,7 @@ import { Dashboard } from "./dashboard.js";
 import { byId } from "./dom.js";
 import { offerEdits } from "./edits.js";
 import { offerExport, offerUploads } from "./files.js";
+import { offerGathering } from "./gathering.js";
 import { Server } from "./server.js";
 import { Snapshot } from "./snapshot.js";
 import { offerThemes } from "./theme.js";
@@ -24,12 +25,13 @@ byId("search").oninput = () => {
 byId("more-clusters").onclick = () => dashboard.showMore();
 byId("kind").onchange = reporting(() => dashboard.filter());
 byId("pause").onclick = () => dashboard.togglePause();
-byId("close").onclick = () => dashboard.close();
+byId("close").onclick = byId("close-finding").onclick = () => dashboard.close();
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("dialog *, #search")) return;
   if (event.key === "/") byId("search").focus();
   else if (event.key === "p" && backend.live) dashboard.togglePause();
+  else if (event.key === "g" && backend.live) byId(dashboard.picks.active ? "gather" : "pick").click();
   else if (event.key === "Escape") dashboard.close();
   else return;
   event.preventDefault();
@@ -38,6 +40,7 @@ document.addEventListener("keydown", (event) => {
 offerThemes();
 if (backend.live) {
   offerExport(backend);
+  offerGathering(backend, dashboard);
   offerUploads(backend, () => dashboard.refresh(true));
   offerEdits(backend, dashboard.detail, async (id) => {
     await dashboard.select(id);

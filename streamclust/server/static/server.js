@@ -16,20 +16,23 @@ export class Server {
   #merges = new Merges((signal) => this.#request("events", { signal }));
 
   async clusters(parameters) {
-    const report = await this.#read("clusters", { ...parameters, members: false });
+    const report = await this.read("clusters", { ...parameters, members: false });
     this.#merges.listen();
     return report;
   }
 
   cluster(id, parameters) {
-    return this.#read(`clusters/${id}`, parameters);
+    return this.read(`clusters/${id}`, parameters);
+  }
+
+  /** Without a time limit, since the first use waits for a process to start. */
+  async subtopics(id) {
+    return (await this.#request(`clusters/${id}/subtopics`)).json();
   }
 
   /** Resolves to the id of the cluster that results. */
   async edit(id, action, body = {}) {
-    const headers = { "Content-Type": "application/json" };
-    const reply = await this.#request(`clusters/${id}/${action}`, { method: "POST", headers, body: JSON.stringify(body) });
-    return (await reply.json()).cluster_id;
+    return (await this.ask(`clusters/${id}/${action}`, body)).cluster_id;
   }
 
   remove(snippetId) {
@@ -50,7 +53,12 @@ export class Server {
     return this.#merges.heirOf(id);
   }
 
-  async #read(path, parameters) {
+  async ask(path, body) {
+    const headers = { "Content-Type": "application/json" };
+    return (await this.#request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
+  }
+
+  async read(path, parameters) {
     const given = Object.entries(parameters).filter(([, value]) => value !== "");
     const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
     return (await this.#request(`${path}?${new URLSearchParams(given)}`, { signal })).json();

@@ -28,7 +28,8 @@ function webAddress(url) {
   return ["http:", "https:"].includes(address?.protocol) ? address : null;
 }
 
-export function snippetItem({ ids, title, text, url, time, copies, domains }, pattern) {
+/** `buttons` go at the end of its last line. */
+export function snippetItem({ ids, title, text, url, time, copies, domains }, pattern, buttons) {
   const address = webAddress(url);
   const linked = (...content) =>
     address ? [element("a", { href: address.href, target: "_blank", rel: "noopener noreferrer" }, ...content)] : content;
@@ -38,6 +39,7 @@ export function snippetItem({ ids, title, text, url, time, copies, domains }, pa
     ...(address ? linked(address.hostname.replace(/^www\./, "")) : []),
     when(time) && element("span", {}, when(time)),
     copies > 1 && element("span", { className: "copies", title: legible(domains.join(", ")) }, `${copies} copies`),
+    buttons.length > 0 && element("span", { className: "judges" }, ...buttons),
   );
   const article = element(
     "article",
@@ -47,6 +49,6 @@ export function snippetItem({ ids, title, text, url, time, copies, domains }, pa
     facts,
   );
   const ariaLabel = `Select ${legible(title || text).slice(0, 60)}`;
-  const box = element("input", { type: "checkbox", className: "live-only", value: JSON.stringify(ids), ariaLabel });
+  const box = element("input", { type: "checkbox", className: "live-only stream-only", value: JSON.stringify(ids), ariaLabel });
   return element("li", {}, box, article);
 }

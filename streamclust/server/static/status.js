@@ -18,6 +18,7 @@ export function showProblem(error) {
 }
 
 function emptiness({ counts }, { q, kind }, live) {
+  if (q && live) return ["No cluster matches", "Try other words, or “Best matches” for snippets that are in no cluster."];
   if (q) return ["Nothing matches", "No label or clustered snippet has these words. Try fewer."];
   if (kind) return [`Nothing is ${kind}`, "Choose “All clusters” above the ranking to see the others."];
   if (counts.read || !live) {

@@ -16,7 +16,8 @@ def test_the_page_shows_the_report_and_makes_no_requests(page, command, news, tm
     page.locator("#search").fill("listeria")
     expect(page.locator("#snippets mark", has_text="listeria").first).to_be_visible()
     assert page.locator("#list li").count() < len(report["clusters"])
-    expect(page.locator("#rename")).to_be_hidden()
+    for needs_a_server in ("#rename", "#subtopics", "#tools", "#picking", "#related", ".judges"):
+        expect(page.locator(needs_a_server)).to_be_hidden()
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
 
 

@@ -69,7 +69,7 @@ def test_a_dropped_recording_fills_the_page(page, server, news):
     page.keyboard.type("listeria")
     expect(page.locator("#snippets mark", has_text="listeria").first).to_be_visible()
     page.locator("#search").fill("zzzz")
-    expect(page.locator("#empty")).to_contain_text("Nothing matches")
+    expect(page.locator("#empty")).to_contain_text("No cluster matches")
 
     press(page, "Export")
     with page.expect_download() as download:

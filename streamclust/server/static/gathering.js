@@ -1,0 +1,51 @@
+// Scatter/Gather and subtopics: picking clusters, and opening the view of their snippets.
+
+import { byId, setText } from "./dom.js";
+import { counted, number } from "./format.js";
+import { Gathered } from "./gathered.js";
+import { reporting, toast } from "./toast.js";
+
+const NAMED = 2;
+
+function named(clusters) {
+  const labels = clusters.slice(0, NAMED).map(({ label }) => label);
+  return [...labels, ...(clusters.length > NAMED ? [`${number(clusters.length - NAMED)} more`] : [])].join(" + ");
+}
+
+function cluster(server, view, clusters) {
+  const ids = clusters.map(({ id }) => id);
+  if (view) return server.ask("gather", { snippets: view.membersOf(ids), labels: clusters.map(({ label }) => label) });
+  return ids.length > 1 ? server.ask("gather", { clusters: ids }) : server.subtopics(ids[0]);
+}
+
+export function offerGathering(server, dashboard) {
+  const { trail, picks } = dashboard;
+  const open = reporting(async (clusters) => {
+    const { place } = trail;
+    const waiting = toast("Clustering…");
+    const found = await cluster(server, place.view, clusters).finally(() => waiting.remove());
+    if (trail.place !== place) return;
+    if (!found.clusters.length) return toast("These snippets form no smaller topics.");
+    const view = new Gathered(server, found, [...(place.view?.path ?? []), named(clusters)]);
+    await trail.go({ view, selected: null, q: "", kind: "" });
+    byId("back").focus();
+  });
+
+  picks.onchange = () => {
+    const count = picks.clusters.length;
+    document.body.classList.toggle("picking", picks.active);
+    setText(byId("picked"), count ? `${counted(count, "cluster")} picked` : "Pick clusters to regroup");
+    byId("gather").disabled = !count;
+  };
+  byId("pick").onclick = () => {
+    picks.start();
+    byId("map").querySelector("[tabindex='0']")?.focus();
+  };
+  byId("unpick").onclick = () => {
+    picks.end();
+    byId("pick").focus();
+  };
+  byId("gather").onclick = () => open(picks.clusters);
+  byId("subtopics").onclick = () => open([dashboard.detail.cluster]);
+  byId("back").onclick = () => trail.leaveView();
+}
