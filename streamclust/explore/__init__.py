@@ -30,7 +30,8 @@ class Explorer:
 
     def __init__(self, engine: Engine, clustering: Clustering) -> None:
         self._engine, self._clustering = engine, clustering
-        self._space, self._membership = Space(engine, clustering), Membership(clustering)
+        self._space = Space(engine, clustering)
+        self._membership = Membership(clustering, self._space)
 
     def search(self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER) -> Results:
         """The clusters that are most about some words, with their best snippets; and the best snippets of all."""

@@ -1,45 +1,55 @@
-"""The members of every cluster, end to end. Only the clusters that changed since the last read are listed again."""
+"""The members of every cluster, end to end."""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from streamclust.engine import Clustering
+from streamclust.explore.phrase_members import PhraseMembers
+from streamclust.explore.space import Space
 from streamclust.kernels.tables import Array
-
-_NO_SLOTS = np.zeros(0, np.int32)
+from streamclust.online.partition import Partition
+from streamclust.online.stc import Stc
 
 
 class Membership:
     """Clusters of two or more are numbered from 0, in no set order. They may overlap."""
 
-    def __init__(self, clustering: Clustering) -> None:
-        self.clustering = clustering
+    def __init__(self, clustering: Clustering, space: Space) -> None:
+        self.clustering, self._space, self._algorithm = clustering, space, clustering.algorithm
         self._versions = np.zeros(0, np.int64)
-        self._members: list[Array] = []
-        """Both by row of the board."""
+        """By row of the board; 0 for one that is not listed."""
+        self._list: Callable[[], Array] = self._one_by_one
+        if isinstance(clustering.algorithm, Partition):
+            self._list = self._by_home
+        elif isinstance(clustering.algorithm, Stc):
+            self._list = PhraseMembers(clustering.algorithm.groups, space)
 
     def catch_up(self) -> None:
+        """Call it after the space's."""
         len(self.clustering)  # runs a batch method, if that is due
-        algorithm = self.clustering.algorithm
-        table = algorithm.board.clusters.rows
+        table = self._algorithm.board.clusters.rows
         versions = np.where(table["size"] > 1, table["version"], 0)
-        if np.array_equal(versions, self._versions):
-            return
-        if len(versions) != len(self._versions):
-            before, self._versions = self._versions[: len(versions)], np.zeros_like(versions)
-            self._versions[: len(before)] = before
-            self._members = self._members[: len(before)] + [_NO_SLOTS] * (len(versions) - len(before))
-        for row in np.flatnonzero(versions != self._versions).tolist():
-            self._members[row] = algorithm.members(row) if versions[row] else _NO_SLOTS
-        rows = np.flatnonzero(versions)
-        self.ids, self.sizes = table["id"][rows], table["size"][rows]
-        self.bounds = np.concatenate(([0], self.sizes.cumsum()), dtype=np.int64)
-        self.slots = np.concatenate([_NO_SLOTS, *map(self._members.__getitem__, rows.tolist())])
-        self._versions = versions
+        if not np.array_equal(versions, self._versions):
+            self._rows = np.flatnonzero(versions)
+            self.ids, self.sizes = table["id"][self._rows], table["size"][self._rows]
+            self.bounds = np.append(0, self.sizes.cumsum(dtype=np.int64))
+            self.slots, self._versions = self._list(), versions
 
     def members(self, cluster: int) -> Array:
         return self.slots[self.bounds[cluster] : self.bounds[cluster + 1]]
 
     def totals(self, scores: Array) -> Array:
         """For each cluster, the sum of its members' scores; 0 for a muted one."""
-        totals: Array = np.add.reduceat(scores[self.slots], self.bounds[:-1])
+        totals: Array = np.add.reduceat(scores.take(self.slots), self.bounds[:-1])
         return totals * np.isin(self.ids, list(self.clustering.muted), invert=True)
+
+    def _one_by_one(self) -> Array:
+        return np.concatenate([np.zeros(0, np.int32), *map(self._algorithm.members, self._rows.tolist())])
+
+    def _by_home(self) -> Array:
+        """One sort, which is several times quicker than following each cluster's links."""
+        slots = np.flatnonzero(self._space.sizes)
+        homes = self._algorithm.homes(slots).astype(np.int64)  # type: ignore[arg-type]
+        listed = self._algorithm.board.clusters.rows["size"][homes] > 1
+        return np.sort((homes << 32 | slots)[listed]).astype(np.int32)

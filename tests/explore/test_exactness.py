@@ -9,6 +9,8 @@ import pytest
 
 from streamclust import Clusterer, Snippet
 from streamclust.explore import Explorer
+from streamclust.explore.membership import Membership
+from streamclust.explore.space import Space
 from streamclust.online import ALGORITHMS
 
 WORDS = ["".join(letters) + "x" for letters in itertools.product("bdkmz", "aou", "bdkmz", "aou")]
@@ -153,3 +155,20 @@ def test_results_depend_on_neither_batches_nor_earlier_reads(algorithm):
         stepwise.search(text)
     at_once.add_many(texts)
     assert explore(stepwise) == explore(Explorer(at_once.engine, at_once.engine.clustering()))
+
+
+@pytest.mark.parametrize("algorithm", ["hybrid", "stc"])
+def test_members_are_kept_up_to_date_on_real_text(recordings, algorithm):
+    rng, clusterer = random.Random(0), Clusterer(algorithm, window=120)
+    clustering = clusterer.engine.clustering()
+    space = Space(clusterer.engine, clustering)
+    membership, rows = Membership(clustering, space), recordings["news"] + recordings["tickets"]
+    for _ in range(200):
+        clusterer.add_many(
+            rng.choice(rows) | {"id": rng.randrange(300)} for _ in range(rng.choice([1, 4, 20]))
+        )
+        space.catch_up()
+        membership.catch_up()
+        ids = clusterer.engine.window.ids
+        listed = {id: sorted(ids[s] for s in membership.members(at)) for at, id in enumerate(membership.ids)}
+        assert listed == {cluster.id: sorted(cluster.members) for cluster in clusterer.clusters()}
