@@ -102,6 +102,11 @@ class Watcher:
         for signal in signals:
             yield [signal]
 
+    def trending(self) -> list[Cluster]:
+        """The new and rising clusters as they were last polled, best first."""
+        found = (self._clusters[id] for id, trend in self._signals.items() if trend in ("new", "rising"))
+        return sorted(found, key=lambda cluster: (-cluster.score, cluster.id))
+
     def _listing(self) -> tuple[Array, Array, Array, Array]:
         """The listed clusters' rows, ids, versions and sizes, by id."""
         rows = self._clustering._listed(muted=False)

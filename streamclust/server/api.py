@@ -12,10 +12,11 @@ import orjson
 from aiohttp import web
 
 from streamclust.consumer import Consumer
+from streamclust.engine import Clustering
 from streamclust.engine.bisection import bisect
 from streamclust.errors import InputError
 from streamclust.metrics.lag import milliseconds
-from streamclust.records import Edit
+from streamclust.records import Cluster, Edit
 from streamclust.server import bodies, views
 from streamclust.server.announcer import Announcer
 from streamclust.server.gathering import Gathering
@@ -117,11 +118,23 @@ class Api:
     async def get_clusters(self, request: web.Request) -> web.Response:
         query, members = request.query, flag(request, "members", True)
         limit, muted = number(query.get("limit"), "limit"), flag(request, "muted", False)
-        found = None
+        clustering = self._engine.clustering(query.get("algorithm"))
+        found = await self._trending(clustering) if flag(request, "trending", False) else None
         if q := query.get("q", "").strip():
-            clustering = self._engine.clustering(query.get("algorithm"))
+            kept = None if found is None else {cluster.id for cluster in found}
             found = await matching_clusters(clustering, self._searching.explorer(request), q, muted)
+            found = [cluster for cluster in found if kept is None or cluster.id in kept]
         return reply(self._report(request, limit=limit, members=members, muted=muted, found=found))
+
+    async def _trending(self, clustering: Clustering) -> list[Cluster]:
+        """From the poll for events, since judging every cluster in one go would stall the stream."""
+        if clustering is not self._engine.clustering():
+            raise InputError(
+                "Only the first algorithm's trends are followed. Leave out algorithm or trending."
+            )
+        if not self.announcer.audience:
+            await self.announcer.catch_up()
+        return self.announcer.watcher.trending()
 
     def _report(self, request: web.Request, *, members: bool, **choice: Any) -> dict[str, Any]:
         clustering, start = self._engine.clustering(request.query.get("algorithm")), self.consumer.clock.now()

@@ -32,12 +32,14 @@ T = TypeVar("T")
 
 
 def cluster_parts(
-    parts: list[bytes], method: str | None, labels: list[str]
+    parts: list[bytes], method: str | None, labels: list[str], ancestors: list[str]
 ) -> tuple[list[Cluster], tuple[str, ...]]:
     """Runs in the worker, on the pickled slices of one selection."""
     selections: list[Selection] = [pickle.loads(part) for part in parts]
     snippets = {id: snippet for each in selections for id, snippet in each.snippets.items()}
-    view = replace(selections[0], snippets=snippets).cluster(method, labels)
+    settings = selections[0].settings
+    settings = replace(settings, banned_labels=(*settings.banned_labels, *ancestors))
+    view = Selection(snippets, settings).cluster(method, labels)
     return view.clusters, view.unclustered
 
 
@@ -66,23 +68,28 @@ class Gathering:
         ]
 
     async def get_subtopics(self, request: web.Request) -> web.Response:
-        return await self._gather(request, [cluster_id_of(request)], [], [])
+        return await self._gather(request, [cluster_id_of(request)], [], [], [])
 
     async def post_gather(self, request: web.Request) -> web.Response:
-        body = await body_of(request, "clusters", "snippets", "labels")
+        body = await body_of(request, "clusters", "snippets", "labels", "ancestors")
         clusters, snippets = (
             list_in(body, "clusters", MOST_CLUSTERS, (int,)),
             list_in(body, "snippets", MOST_SNIPPETS),
         )
-        labels = list_in(body, "labels", MOST_CLUSTERS, (str,))
+        labels, ancestors = (list_in(body, name, MOST_CLUSTERS, (str,)) for name in ("labels", "ancestors"))
         if not clusters and not snippets:
             raise InputError('Nothing was picked. Send {"clusters": [3, 7]} or {"snippets": ["4", "9"]}.')
-        if sum(map(len, labels)) > MOST_CHARACTERS:
+        if sum(map(len, labels + ancestors)) > MOST_CHARACTERS:
             raise InputError(f"The labels are over {MOST_CHARACTERS:,} characters. Send fewer.")
-        return await self._gather(request, clusters, snippets, labels)
+        return await self._gather(request, clusters, snippets, labels, ancestors)
 
     async def _gather(
-        self, request: web.Request, cluster_ids: list[int], snippet_ids: list[str | int], labels: list[str]
+        self,
+        request: web.Request,
+        cluster_ids: list[int],
+        snippet_ids: list[str | int],
+        labels: list[str],
+        ancestors: list[str],
     ) -> web.Response:
         if method := request.query.get("method") or None:
             require_known(method)
@@ -100,7 +107,9 @@ class Gathering:
                 [slot for id in ids if (slot := self._engine.window.slots.get(str(id)))]
             )
         parts = await self._copy(self._explorer(request), by_order)
-        clusters, unclustered = await self.worker.run(partial(cluster_parts, parts, method, labels))
+        clusters, unclustered = await self.worker.run(
+            partial(cluster_parts, parts, method, labels, ancestors)
+        )
         summaries = []
         for cluster in clusters:
             history = self._trends.history_of(cluster.members)

@@ -11,9 +11,7 @@ from tests.server.serving import serve
 
 @pytest.fixture(scope="module")
 def news(recordings):
-    return [
-        {"id": str(n), "title": row["title"], "text": row["text"]} for n, row in enumerate(recordings["news"])
-    ]
+    return [row | {"id": str(n)} for n, row in enumerate(recordings["news"])]
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +91,21 @@ def test_gathering_gives_what_python_does(server, explorer):
     answer = server.post("/api/gather", {"snippets": ["gone", *members], "labels": [c.label for c in picked]})
     assert parts(answer) == [(c.label, c.members) for c in view.gather([c.id for c in picked]).clusters]
     assert unfolded(server.post("/api/lookup", {"snippets": ["gone", *members]})) == sorted(members)
+
+
+def test_no_part_is_labelled_as_an_ancestor(server):
+    body = {"snippets": list(range(60))}
+    labels = [label for label, _ in parts(server.post("/api/gather", body))]
+    again = [label for label, _ in parts(server.post("/api/gather", body | {"ancestors": labels}))]
+    assert labels and again and not set(labels) & set(again)
+
+
+def test_trending_lists_the_new_and_rising(server):
+    found = server.get("/api/clusters?trending=true")["clusters"]
+    assert (
+        found == [c for c in server.get("/api/clusters")["clusters"] if c["trend"] in ("new", "rising")] != []
+    )
+    assert server.get("/api/clusters?trending=true&q=cheese")["clusters"] == []
 
 
 @pytest.mark.parametrize(

@@ -166,13 +166,9 @@ export class Dashboard {
     }
   }
 
-  async #read() {
+  #read() {
     const { q, kind } = this.#filter;
-    if (kind !== "trending") return this.#source.clusters({ q, muted: kind === "muted", limit: this.#limit });
-    // A story that has just broken is small, so it may stand anywhere in the ranking.
-    const report = await this.#backend.clusters({ q });
-    const trending = report.clusters.filter(({ trend }) => trend === "new" || trend === "rising");
-    return { ...report, cluster_count: trending.length, clusters: trending.slice(0, this.#limit) };
+    return this.#source.clusters({ q, muted: kind === "muted", trending: kind === "trending", limit: this.#limit });
   }
 
   async #choose(id, label) {

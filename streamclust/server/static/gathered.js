@@ -6,13 +6,14 @@ export class Gathered {
   #server;
   #clusters;
 
-  /** `path` names each step from the stream to this view. */
-  constructor(server, { clusters, unclustered }, path) {
+  /** `path` names each step from the stream to this view, and `ancestors` are the clusters that it is all part of. */
+  constructor(server, { clusters, unclustered }, path, ancestors) {
     const rest = { label: "Other snippets", size: unclustered.length, score: 0, members: unclustered, phrases: [], activity: [] };
     this.#server = server;
     this.#clusters = [...clusters, ...(rest.size ? [{ ...rest, sample: "In none of these clusters" }] : [])];
     for (const cluster of this.#clusters) cluster.id = --lastId;
     this.path = path;
+    this.ancestors = ancestors;
   }
 
   membersOf(ids) {

@@ -7,14 +7,16 @@ import { reporting, toast } from "./toast.js";
 
 const NAMED = 2;
 
+const labelsOf = (clusters) => clusters.map(({ label }) => label);
+
 function named(clusters) {
-  const labels = clusters.slice(0, NAMED).map(({ label }) => label);
+  const labels = labelsOf(clusters.slice(0, NAMED));
   return [...labels, ...(clusters.length > NAMED ? [`${number(clusters.length - NAMED)} more`] : [])].join(" + ");
 }
 
 function cluster(server, view, clusters) {
   const ids = clusters.map(({ id }) => id);
-  if (view) return server.ask("gather", { snippets: view.membersOf(ids), labels: clusters.map(({ label }) => label) });
+  if (view) return server.ask("gather", { snippets: view.membersOf(ids), labels: labelsOf(clusters), ancestors: view.ancestors });
   return ids.length > 1 ? server.ask("gather", { clusters: ids }) : server.subtopics(ids[0]);
 }
 
@@ -26,7 +28,8 @@ export function offerGathering(server, dashboard) {
     const found = await cluster(server, place.view, clusters).finally(() => waiting.remove());
     if (trail.place !== place) return;
     if (!found.clusters.length) return toast("These snippets form no smaller topics.");
-    const view = new Gathered(server, found, [...(place.view?.path ?? []), named(clusters)]);
+    const { path = [], ancestors = [] } = place.view ?? {};
+    const view = new Gathered(server, found, [...path, named(clusters)], clusters.length > 1 ? ancestors : [...ancestors, clusters[0].label]);
     await trail.go({ view, selected: null, q: "", kind: "" });
     byId("back").focus();
   });

@@ -16,8 +16,9 @@ export class Snapshot {
     this.#report = report;
   }
 
-  async clusters({ limit, q }) {
-    const found = this.#report.clusters.filter((cluster) => !q || matching(cluster, q).length);
+  async clusters({ limit, q, trending }) {
+    const kept = this.#report.clusters.filter(({ trend }) => !trending || trend === "new" || trend === "rising");
+    const found = kept.filter((cluster) => !q || matching(cluster, q).length);
     return { ...this.#report, cluster_count: found.length, clusters: found.slice(0, limit) };
   }
 
