@@ -60,7 +60,10 @@ class Summaries:
         self._gather(np.append(np.arange(before), np.where(closest == OUT, before + rows, closest)))
 
     def join(self, count: int, least: float) -> None:
+        """By group average. Each summary is then cut back to its heaviest terms."""
         self._gather(joined_into(self.sizes, self.totals, min(count, len(self.sizes)), least))
+        self.totals = heaviest(self.totals, MOST_TERMS)
+        self.squares = self.squares * self.totals.sign()
 
     def keep(self, count: int) -> None:
         """Give all but the largest to the nearest of those."""
@@ -79,8 +82,8 @@ class Summaries:
         sizes = np.bincount(homes[held], self.sizes[held])[roots]
         kept = np.lexsort((-self.names[roots], -sizes))[:MOST_SUMMARIES]
         self.sizes, self.names = sizes[kept], self.names[roots[kept]]
-        self.totals = heaviest(sums(self.totals, sets)[kept], MOST_TERMS)
-        self.squares = sums(self.squares, sets)[kept] * self.totals.sign()
+        self.totals = sums(self.totals, sets)[kept]
+        self.squares = sums(self.squares, sets)[kept]
 
     def _closest(self, block: Matrix, least: float) -> Array:
         """The large summary at the least Mahalanobis distance from each row, or OUT if it is not close.

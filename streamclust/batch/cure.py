@@ -4,6 +4,8 @@ A cluster's representatives are a few well scattered members, drawn towards its 
 cosine, since by distance the short mean of a large cluster is close to every text.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from streamclust.batch.linkage import best_cut
@@ -12,6 +14,8 @@ from streamclust.batch.sampling import draw, narrowed, settle
 from streamclust.kernels.tables import Array
 
 _MOST_ROWS = 2000
+_MOST_CHANCE = 0.05
+"""What all texts share is taken off their cosines, or a large cluster of long ones would draw in the rest."""
 _REPRESENTATIVES = 5
 _SHRINK = 0.8
 """How far they are drawn in. Any two short texts are far apart, so with less, clusters chain."""
@@ -22,8 +26,14 @@ def run(problem: Problem) -> Groups:
     if not len(sample.rows):
         return []
     part = narrowed(problem, sample.rows)
-    tree = merges((part.matrix @ part.matrix.T).toarray())
-    return as_groups(settle(problem, sample, best_cut(part, tree)))
+    cosines = (part.matrix @ part.matrix.T).toarray()
+    chance = min(cosines.mean() - 1 / len(cosines), _MOST_CHANCE)
+    tree = merges((cosines - chance) / (1 - chance))
+    # Cut at a low count, the tree has one huge cluster. `settle` does better from the usual cut.
+    members = best_cut(replace(part, clusters=None), tree)
+    if sum(len(rows) > 1 for rows in members) < (problem.clusters or 0):
+        members = best_cut(part, tree)
+    return as_groups(settle(problem, sample, members))
 
 
 class _Clusters:

@@ -6,7 +6,7 @@ from streamclust.batch.problem import Groups, Matrix, Problem
 from streamclust.batch.soft import Model, cluster_softly, shares
 from streamclust.kernels.tables import Array
 
-FUZZINESS = 1.04
+FUZZINESS = 1.05
 """The exponent m. Short texts are almost equally far from all centres, so at the usual 2 these become one."""
 
 

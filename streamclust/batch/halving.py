@@ -70,3 +70,7 @@ class Halver:
         across = self._run(self._matrix, order, sides, self._totals, np.zeros(2))
         first, second = order[sides == 0], order[sides == 1]
         return [first, second] if len(first) and across < below * len(first) * len(second) else [rows]
+
+
+def load_halving() -> None:
+    Halver(Matrix((1, 1)), np.random.default_rng(0))

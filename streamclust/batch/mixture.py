@@ -6,7 +6,7 @@ from streamclust.batch.problem import Groups, Matrix, Problem
 from streamclust.batch.soft import Model, cluster_softly, shares
 from streamclust.kernels.tables import Array
 
-WORDS = 2
+WORDS = 1.5
 """A term counts as this many times its tf-idf weight. With plain counts, common words decide too much."""
 PRIOR = 0.02
 """Added to each cluster's count of each term."""

@@ -51,10 +51,10 @@ Groups = list[Group]
 """They may overlap, and may leave rows out."""
 
 
-def pose(corpus: Corpus, vectors: Vectors, settings: Settings) -> Problem:
-    """The window as it stands."""
+def pose(corpus: Corpus, vectors: Vectors, settings: Settings, only: Array | None = None) -> Problem:
+    """The window as it stands, or `only` some of its slots."""
     runs = vectors.vectors.rows
-    slots = np.flatnonzero(runs["size"])
+    slots = np.flatnonzero(runs["size"]) if only is None else only[runs["size"][only] > 0]
     slots = slots[corpus.snippets.rows["order"][slots].argsort()].astype(np.int32)
     sizes = runs["size"][slots]
     starts = np.concatenate(([0], sizes.cumsum())).astype(np.int32)

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from streamclust.batch.centres import SEED, move_to_nearest
-from streamclust.batch.halving import Halver
+from streamclust.batch.halving import Halver, load_halving
 from streamclust.batch.joining import LARGEST_BUCKET, join, load_joining
 from streamclust.batch.problem import Matrix, Problem, sums
 from streamclust.kernels.tables import Array
@@ -110,5 +110,5 @@ def without_strangers(matrix: Matrix, members: list[Array]) -> list[Array]:
 
 def load_refining() -> None:
     move_to_nearest(Matrix((1, 1)), [])
-    Halver(Matrix((1, 1)), np.random.default_rng(SEED))
+    load_halving()
     load_joining()

@@ -14,7 +14,7 @@ _ROUNDS = 20
 _CELLS = 3
 """For each cluster that another method would start from. Many end up empty, between topics."""
 _LAST_RADIUS = 0.2
-"""In cells. The first is a quarter of the map's side."""
+"""In cells. The first is half the map's side."""
 
 
 def run(problem: Problem) -> Groups:
@@ -34,7 +34,7 @@ def train(matrix: Matrix, side: int) -> Array:
     places = np.indices((side, side)).reshape(2, -1).T
     squares = cdist(places, places, "sqeuclidean")
     cells = np.random.default_rng(SEED).permutation(matrix.shape[0]) % side**2
-    for radius in np.geomspace(side / 4, _LAST_RADIUS, _ROUNDS):
+    for radius in np.geomspace(side / 2, _LAST_RADIUS, _ROUNDS):
         pulls = np.exp(-np.minimum(squares[np.unique(cells)] / (2 * radius**2), 50))
         centres = sums(matrix, members_of(cells)).T @ pulls
         cells = (matrix @ (centres / np.linalg.norm(centres, axis=0))).argmax(axis=1)

@@ -1,50 +1,25 @@
 """Where to cut a cluster that a user wants split but has not said how."""
 
-from collections import Counter
-from math import ceil, sqrt
+import numpy as np
 
+from streamclust.batch.centres import SEED
+from streamclust.batch.halving import Halver
+from streamclust.batch.problem import lengths, pose, sums
+from streamclust.batch.refining import IDENTICAL
 from streamclust.engine.clustering import Clustering
 from streamclust.records import Cluster
-from streamclust.text.vectors import snippet_vector
 
-Vector = dict[int, float]
-
-_SAMPLE = 200
-_STARTS = 5
-_ROUNDS = 6
-
-
-def _sum(vectors: list[Vector]) -> tuple[Vector, float]:
-    """The sum's direction and its length."""
-    total: Counter[int] = Counter()
-    for vector in vectors:
-        total.update(vector)
-    length = sqrt(sum(weight * weight for weight in total.values()))
-    return {term: weight / length for term, weight in total.items() if weight}, length
-
-
-def _dot(vector: Vector, centre: Vector) -> float:
-    return sum(weight * centre.get(term, 0.0) for term, weight in vector.items())
-
-
-def _two_means(sample: list[Vector], first: Vector) -> tuple[float, Vector, Vector]:
-    """Spherical 2-means from one member and the member least like it: its objective, and both centres."""
-    second = min(sample, key=lambda vector: _dot(vector, first))
-    for _ in range(_ROUNDS):
-        parts: tuple[list[Vector], list[Vector]] = [], []
-        for vector in sample:
-            parts[_dot(vector, second) > _dot(vector, first)].append(vector)
-        (first, one), (second, other) = map(_sum, parts)
-    return one + other, first, second
+_MOST_TRIES = 10
+_EFFORT = 10_000
+"""Tries times members, past which there is only one try."""
 
 
 def bisect(clustering: Clustering, cluster: Cluster) -> tuple[str, ...]:
-    """The members of one of two parts. None, if all are alike."""
-    slots = map(clustering.window.slot_of, cluster.members)
-    vectors = [snippet_vector(clustering.algorithm.vectors, slot) for slot in slots]
-    sample = vectors[:: ceil(len(vectors) / _SAMPLE)]
-    tries = (_two_means(sample, start) for start in sample[:: ceil(len(sample) / _STARTS)])
-    _, first, second = max(tries, key=lambda found: found[0])
-    return tuple(
-        id for id, v in zip(cluster.members, vectors, strict=True) if _dot(v, second) > _dot(v, first)
-    )
+    """The members of one of two parts, from the best of a few tries at 2-means. None, if all are alike."""
+    algorithm, window = clustering.algorithm, clustering.window
+    members = np.array([window.slot_of(id) for id in cluster.members])
+    problem = pose(algorithm.corpus, algorithm.vectors, algorithm.settings, members)
+    halve, rows = Halver(problem.matrix, np.random.default_rng(SEED)), np.arange(len(problem.slots))
+    tries = (halve(rows, IDENTICAL) for _ in range(min(1 + _EFFORT // cluster.size, _MOST_TRIES)))
+    _, *others = max(tries, key=lambda parts: lengths(sums(problem.matrix, parts)).sum())
+    return tuple(window.ids[slot] for part in others for slot in problem.slots[np.sort(part)].tolist())

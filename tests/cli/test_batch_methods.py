@@ -47,3 +47,9 @@ def test_refusals(run, save, rows, arguments, message, monkeypatch, tmp_path):
     assert (done.status, done.out) == (2, "")
     assert message in " ".join(done.err.split())
     assert not (tmp_path / "state").exists()
+
+
+def test_degrees_of_membership_are_in_the_json_report(run, save, rows):
+    clusters = json.loads(run("cluster", save(rows), "-a", "fuzzy-cmeans", "-f", "json").out)["clusters"]
+    assert len(clusters) == 2
+    assert all(cluster["degrees"][id] > 0.5 for cluster in clusters for id in cluster["members"])
