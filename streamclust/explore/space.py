@@ -8,6 +8,7 @@ import numpy as np
 
 from streamclust.engine import Clustering, Engine
 from streamclust.explore.index import Index
+from streamclust.explore.queries import emphases_of
 from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.tables import Array
 from streamclust.text.vectors import Vectors, entries_of
@@ -95,7 +96,7 @@ class Space:
         self._seen = now
 
     def vector_of_text(self, text: str) -> Vector:
-        emphases = self.engine.pipeline.peek("", text)
+        emphases = emphases_of(self.engine.pipeline, text)
         return unit({term: emphasis * self.rarity.item(term) for term, emphasis in emphases.items()})
 
     def vector_of(self, slots: Array) -> Vector:

@@ -42,6 +42,14 @@ def test_related_words_are_whole_and_spelled_as_usual(stemmer):
     assert words == {"crossing", "cancelled", "gales", "harbour"}
 
 
+def test_a_word_of_the_rarer_language_is_found():
+    clusterer = filled()
+    clusterer.add("Die Häuser in der Stadt sind nicht mehr zu bezahlen, sagt the Mayor", id="de")
+    clusterer.add_many(f"It is the ferry that was late on day {day}" for day in range(30))
+    assert ids(clusterer.search("Bezahlen").snippets) == {"de"}
+    assert ids(clusterer.search("the unheard").snippets) == set()
+
+
 def test_edits_show_at_once():
     clusterer = filled()
     ferries, tomatoes = clusterer.cluster_of("a"), clusterer.cluster_of("b")

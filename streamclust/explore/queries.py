@@ -1,0 +1,49 @@
+"""Read a query's words as terms of the window.
+
+A few words seldom show their language, so they are stemmed in the stream's usual one. In a mixed stream that
+would miss a word of another language, even as the texts spell it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from streamclust.kernels.jit import load
+from streamclust.kernels.maps import get
+from streamclust.kernels.tables import NONE, Array
+from streamclust.text.characters import text_key
+from streamclust.text.languages import DETECTED
+from streamclust.text.pipeline import Pipeline, folded_words
+from streamclust.text.scanner import CONTENT, TOKEN
+from streamclust.text.vocabulary import Vocabulary, form_key
+
+_FEW_WORDS = 12
+
+
+def _term_in_any_language(vocabulary: Vocabulary, characters: Array, word: Array, tokens: Array) -> int:
+    token = tokens[0]
+    token.key, token.kind = text_key(characters, word, 0, len(word)), CONTENT
+    for language in range(DETECTED):
+        token.language = language
+        form = get(vocabulary.form_index, form_key(token))
+        if form != NONE:
+            return vocabulary.forms.rows[form].term  # type: ignore[no-any-return]
+    return NONE
+
+
+def emphases_of(pipeline: Pipeline, text: str) -> dict[int, float]:
+    """As `Pipeline.peek`, but a word that it does not know is looked up by its spelling too."""
+    emphases, words = pipeline.peek("", text), folded_words(text[:1000])
+    vocabulary, characters, tokens = (
+        pipeline.reader.vocabulary,
+        pipeline.corpus.characters,
+        np.zeros(1, TOKEN),
+    )
+    look_up: Any = load(_term_in_any_language, vocabulary, characters, b"", tokens)
+    if NONE in emphases and len(words) <= _FEW_WORDS:
+        for word in words:
+            term = look_up(vocabulary, characters, word.encode(), tokens)
+            if term != NONE and term not in emphases and NONE in pipeline.peek("", word):
+                emphases[term], emphases[NONE] = 1.0, math.sqrt(max(emphases[NONE] ** 2 - 1, 0))
+    return emphases
