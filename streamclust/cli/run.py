@@ -6,6 +6,7 @@ import selectors
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, closing
+from itertools import count
 from typing import TYPE_CHECKING, Literal
 
 from streamclust.batch import require_fit
@@ -48,6 +49,10 @@ class Run:
         self._read_before = max(
             self.consumer.engine.window.counts["read"], recorder.earlier if recorder else 0
         )
+        window = self.consumer.engine.window
+        self._earlier = {id: window.snippets[slot] for id, slot in window.slots.items()}
+        self._earlier |= recorder.held if recorder else {}
+        self._first_recorded = recorder.first_ids if recorder else {}
         self.consumer.subscribers.append(self._warn_about)
         self.consumer.subscribers.append(
             lambda _: require_fit(settings.algorithms, len(self.consumer.engine))
@@ -63,9 +68,20 @@ class Run:
         self.services: list[AbstractAsyncContextManager[object]] = []
         """Entered in order on the run's loop, before the first snippet, and left after the last."""
 
+    def may_go_untagged(self, source: LiveSource) -> bool:
+        """Whether a lone source's ids have no others to collide with, or have had none so far."""
+        state = self.consumer.state
+        if state and (state.cursors or len(state.engine)):
+            return False
+        first = self._first_recorded.get(source.name)
+        return not first.startswith(source.tag) if first else not self._first_recorded
+
     def consume(self, sources: Sequence[Source], pace: Pace = as_read, *, view: View) -> None:
         """Return when the sources end or after Ctrl-C. The view is drawn only on a terminal."""
         title = ", ".join(source.name for source in sources)
+        for source in sources:
+            if isinstance(source, FileSource | LiveSource):
+                source.earlier = self._earlier
         sources = [self._prepared(source) if isinstance(source, FileSource) else source for source in sources]
         # A full collection pauses for tens of milliseconds over numba's objects and the window's snippets,
         # and none of them is garbage. Leave the former out, and make such collections rare.
@@ -108,12 +124,20 @@ class Run:
 
                 live = LiveView(self.consumer, title, with_clusters=view == "clusters", sources=sources)
                 await stack.enter_async_context(live.showing())
-            await self.consumer.run(sources, pace, self._with_pages)
+            await self.consumer.run(sources, pace, self._stage)
 
-    def _with_pages(self, source: Source, given: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
-        """Only for sources that the user named. A snippet posted to the server must never cause a fetch."""
-        named = isinstance(source, FileSource | Bookmarked | LiveSource)
-        return self._pages.arrivals(source, given) if self._pages and named else given
+    def _stage(self, source: Source, given: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
+        """Pages are only for sources that the user named. A posted snippet must never cause a fetch."""
+        if isinstance(source, FileSource | Bookmarked | LiveSource):
+            return self._pages.arrivals(source, given) if self._pages else given
+        return self._numbered(given) if self._first_recorded else given
+
+    async def _numbered(self, given: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
+        """The engine would give posts the positions that an earlier run has used in the same recording."""
+        positions = count(self._read_before + 1)
+        async for batch, times, _ in given:
+            snippets = [s._replace(id=f"#{next(positions)}") if s.id is None else s for s in batch.snippets]
+            yield Arrival(batch._replace(snippets=snippets), times)
 
     def _warn_about(self, applied: Applied) -> None:
         for note in applied.batch.notes:

@@ -49,9 +49,8 @@ def tail(**options: Any) -> None:
     from streamclust.sources.live import require_survivor
 
     run, sources = open_run(options, once=options["once"])
-    state = run.consumer.state
-    if len(sources) == 1 and not (state and (state.cursors or len(state.engine))):
-        sources[0].tag = ""  # Its ids have no others to collide with.
+    if len(sources) == 1 and run.may_go_untagged(sources[0]):
+        sources[0].tag = ""
     announce(run, options)
     finish = results.prepare_stream(run.consumer, options)
     run.consume(sources, view=results.stream_view(run.consumer, options))

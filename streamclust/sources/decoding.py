@@ -16,6 +16,8 @@ _ASCII = bytes(range(128))
 _LINE_END = re.compile(rb"[\r\n]")
 _WHOLE_CHARACTERS = re.compile(rb".{1000,}(?=[^\x80-\xbf])", re.DOTALL)
 WIDE_MARKS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+UNMARKED_WIDE = re.compile(rb"\0*+[^\n\0]*+\n?\0(?!\0{4})")
+"""A zero byte in or just after the first line, unless it is padding."""
 
 TOO_LARGE = f"It is over the limit of {MAX_SNIPPET_BYTES // 10**6} MB for one record. Shorten or split it."
 
@@ -29,8 +31,13 @@ def decode(chunks: Iterable[bytes], name: str) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder("utf_8")("replace")
     newlines = IncrementalNewlineDecoder(None, translate=True)
     decided = False
-    held = b""
+    held, begun = b"", False
     for chunk in chunks:
+        if not begun and UNMARKED_WIDE.match(chunk) and not chunk.startswith(WIDE_MARKS):
+            raise InputError(
+                f"{name}: its first line has zero bytes, like UTF-16 without a byte order mark. Save it as UTF-8."
+            )
+        begun = begun or bool(chunk)
         if not decided and not (chunk := held + chunk).isascii():
             start, end = _first_foreign_line(chunk)
             if end is None and len(chunk) <= MAX_SNIPPET_BYTES:

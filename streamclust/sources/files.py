@@ -1,19 +1,21 @@
 """Snippets from files, folders and standard input."""
 
 from collections import deque
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, islice
 from typing import Any
 
 from streamclust.config import Settings
 from streamclust.errors import InputError
+from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.folder import read_folder
 from streamclust.sources.formats import Part, read_parts
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.mapping import Mapped, Record, RecordMapper
 from streamclust.sources.order import oldest_first
-from streamclust.sources.protocol import Batch
+from streamclust.sources.pages import original
+from streamclust.sources.protocol import Batch, Recorded, Rejected
 from streamclust.sources.streams import STANDARD_INPUT, Stream
 
 __all__ = ["FieldNames", "FileSource"]
@@ -21,6 +23,7 @@ __all__ = ["FieldNames", "FileSource"]
 BATCH_SIZE = 500
 _MOST_SAMPLED_PARTS = 64
 _MOST_KEPT_PARTS = 10
+_QUERY = "query"
 _PATIENCE = 1000
 """A pipe may never end, so it is refused if this many records bring no text, or lack a named field."""
 
@@ -50,6 +53,8 @@ class FileSource:
         self.paths = paths
         self.before = 0
         """How many records an earlier run has read. Positions, and so made ids, go on from there."""
+        self.earlier: Mapping[str, Snippet] = {}
+        """What earlier runs left in the same state or recording, by id. It counts as an earlier file."""
         self._inputs = [_Input(path, fields) for path in paths]
         self._in_time_order = in_time_order
         self.window = window
@@ -68,12 +73,13 @@ class FileSource:
     async def batches(self, cursor: int | None = None) -> AsyncIterator[Batch]:
         """Yield the records after `cursor`. A pipe cannot rewind, so all that it gives counts as new."""
         done = cursor or 0
-        ledger = IdLedger(self.window)
+        ledger = IdLedger(self.window, self.earlier)
+        alone = len(self._inputs) == 1 and not self.earlier
         count = 0
         for index, each in enumerate(self._inputs):
             if each.live:
                 count = max(count, done)
-            mapped = each.mapped(ledger, self.before + count + 1)
+            mapped = each.mapped(ledger, self.before + count + 1, alone)
             if self._in_time_order and not each.live:
                 mapped = oldest_first(mapped, each.name)
             for items, notes, progress in mapped:
@@ -99,6 +105,38 @@ def _with_full_sample(parts: Iterator[Part]) -> Iterator[Part]:
             break
     yield sample
     yield from parts
+
+
+def _shared_query(batches: Iterable[Sequence[Record]]) -> str | None:
+    """What every record has in its `query` field, if there are several and they agree."""
+    queries: set[str] = set()
+    count = 0
+    for record in chain.from_iterable(batches):
+        if not isinstance(record, Rejected):
+            fields = record.items() if isinstance(record, dict) else ()
+            query = next((value for name, value in fields if name.casefold() == _QUERY), None)
+            queries.add(query.strip() if isinstance(query, str) else "")
+            count += 1
+            if len(queries) > 1 or "" in queries:
+                return None
+    return queries.pop() if count > 1 else None
+
+
+def _kept_apart(records: Sequence[Any], ledger: IdLedger, position: int, first: bool) -> list[Any]:
+    """A recording's records, with new ids where another input has given theirs to something else."""
+    items = list(records)
+    places = [index for index, item in enumerate(items) if isinstance(item, Recorded)]
+    keys = [items[index].id for index in places]
+    titles, texts = ([original(items[index])[part] for index in places] for part in (0, 1))
+    if first:
+        ledger.begin(keys, titles, texts, final=True)
+    for index, id in zip(
+        places, ledger.assign(keys, [position + i for i in places], titles, texts), strict=True
+    ):
+        if id != (item := items[index]).id:
+            items[index] = item._replace(id=id)
+            items[index].arrived = item.arrived
+    return items
 
 
 class _Input:
@@ -128,15 +166,25 @@ class _Input:
             if mapper.usable:
                 break
         mapper.require_usable()
+        if not self.query and not mapper.clusters(_QUERY):
+            self.query = _shared_query([part.records for part in opening]) and _shared_query(
+                self._all_records()
+            )
         if keep and len(opening) < _MOST_KEPT_PARTS:
             self._opened = chain(opening, parts)
 
-    def mapped(self, ledger: IdLedger, position: int) -> Iterator[Mapped]:
+    def mapped(self, ledger: IdLedger, position: int, alone: bool) -> Iterator[Mapped]:
+        """A recording that is `alone` has no other ids to keep clear of."""
         mapper = RecordMapper(self.name, self._fields, ledger, tuple if self.live else self._all_records)
         parts, self._opened = self._opened or self._parts(), None
         start = position
         for part in parts:
             if part.settings:
+                if not alone:
+                    part = part._replace(
+                        records=_kept_apart(part.records, ledger, position, position == start)
+                    )
+                position += len(part.records)
                 yield self._recorded(part)
                 continue
             items, notes, _ = mapper.map(part.records, position)

@@ -1,14 +1,18 @@
 """Ids that keep distinct records apart, since the engine takes a repeated id for a new version."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import repeat
+
+from streamclust.records import Snippet
+from streamclust.sources.pages import original
 
 Entry = tuple[str, str, str, int | None]
 """The id given out, the title, the text, and the input whose own id it was, if any."""
 
 _WORD = re.compile(r"\w+")
 _MOST_VERSIONS = 3
+_EARLIER_RUN = -1
 
 
 class IdLedger:
@@ -18,19 +22,26 @@ class IdLedger:
     that has left the engine's window cannot be replaced. Every step is O(1) a record.
     """
 
-    def __init__(self, window: int | None = None) -> None:
+    def __init__(self, window: int | None = None, earlier: Mapping[str, Snippet] | None = None) -> None:
+        """`earlier` are the snippets, by id, that other runs left in the same state or recording."""
+        self._earlier = earlier or {}
         self._window = window
         self._recent: dict[object, Entry] = {}
         self._older: dict[object, Entry] = {}
         self._input = 0
         self._trusted = True
-        self._renumbered = False
+        self._renumbered = self._final = False
         self._fresh = self._rewritten = 0
         self.renamed: tuple[str, str] | None = None
         """The latest id that another record already had, and the id given in its place."""
 
-    def begin(self, keys: Sequence[str], titles: Sequence[str], texts: Sequence[str]) -> bool:
-        """Start on a new input, given its first records. Return whether its ids identify records."""
+    def begin(
+        self, keys: Sequence[str], titles: Sequence[str], texts: Sequence[str], *, final: bool = False
+    ) -> bool:
+        """Start on a new input, given its first records. Return whether its ids identify records.
+
+        `final` ids, as in a recording, do so within their input, and yield only to those of other inputs.
+        """
         versions = [v for v in dict.fromkeys(zip(keys, titles, texts, strict=True)) if v[0]]
         latest: dict[str, tuple[str, str]] = {}
         retitled = unrelated = 0
@@ -43,7 +54,9 @@ class IdLedger:
         self._fresh = self._rewritten = 0
         self._trusted = unrelated <= max(1, _rewrites_allowed(len(latest)))
         self._trusted &= retitled < _MOST_VERSIONS * max(1, len(latest))
-        repeated = sum((self._find(v[0]) or ())[1:3] == v[1:] for v in versions)
+        self._trusted |= final
+        self._final = final
+        repeated = sum((self._find(v[0]) or self._inherited(v[0]) or ())[1:3] == v[1:] for v in versions)
         self._renumbered = not latest.keys().isdisjoint(("0", "1")) and repeated * 2 < len(versions)
         return self._trusted
 
@@ -59,6 +72,7 @@ class IdLedger:
             (not keyed or (self._trusted and all(ids) and len(set(ids)) == len(ids)))
             and self._recent.keys().isdisjoint(ids)
             and self._older.keys().isdisjoint(ids)
+            and self._earlier.keys().isdisjoint(ids)
         ):
             entries = zip(ids, titles, texts, repeat(self._input if keyed else None), strict=False)
             self._recent.update(zip(ids, entries, strict=True))
@@ -73,17 +87,28 @@ class IdLedger:
     def _find(self, key: object) -> Entry | None:
         return self._recent.get(key) or self._older.get(key)
 
+    def _inherited(self, key: str) -> Entry | None:
+        """A number that none of the record's fields holds was a position."""
+        if (snippet := self._earlier.get(key)) is None:
+            return None
+        made = key.lstrip("#").isdecimal() and key not in map(str, (snippet.fields or {}).values())
+        return key, *original(snippet), None if made else _EARLIER_RUN
+
     def _make(self, position: int, title: str, text: str, own: set[str]) -> str:
         made = str(position)
-        while made in own or self._find(made):
+        while made in own or self._find(made) or is_taken(self._earlier, made, title, text):
             made = f"#{made}"
         self._recent[made] = (made, title, text, None)
         return made
 
     def _by_key(self, key: str, position: int, title: str, text: str, own: set[str]) -> str:
         version = (key, title, text)
-        old = self._find(key)
-        if old and old[3] and old[1:3] == (title, text):
+        inherited = self._inherited(key)
+        old = self._find(key) or inherited
+        if self._trusted and inherited and inherited[1:3] == (title, text):
+            self._fresh += old is inherited
+            self._recent[key] = (key, title, text, self._input)
+        elif old and old[3] and old[1:3] == (title, text):
             self._recent[key] = old
         elif old_version := self._find(version):
             self._recent[version] = old_version
@@ -100,8 +125,11 @@ class IdLedger:
         else:
             if old[3]:
                 self._recent[key, old[1], old[2]] = old
-            self.renamed = (key, f"{key}#{position}")
-            self._recent[key] = (self.renamed[1], title, text, self._input)
+            given = f"{key}#{position}"
+            while is_taken(self._earlier, given, title, text):
+                given += "#"
+            self.renamed = (key, given)
+            self._recent[key] = (given, title, text, self._input)
         return self._recent[key][0]
 
     def _is_update(self, old: Entry, title: str, text: str) -> bool:
@@ -111,13 +139,18 @@ class IdLedger:
         related = _related(old_title, old_text, title, text)
         if origin != self._input:
             return related and not self._renumbered
-        if related:
+        if related or self._final:
             return True
         # Wholly new text is an update only if the rest of the input shows its ids to be unique.
         self._rewritten += 1
         if title and old_title and _words(title, text).isdisjoint(_words(old_title, old_text)):
             return False
         return self._rewritten <= _rewrites_allowed(self._fresh)
+
+
+def is_taken(earlier: Mapping[str, Snippet], id: str, title: str, text: str) -> bool:
+    """Whether an earlier run gave this id to another text."""
+    return id in earlier and original(earlier[id]) != (title, text)
 
 
 def _rewrites_allowed(ids: int) -> float:

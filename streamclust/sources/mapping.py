@@ -70,6 +70,10 @@ class RecordMapper:
         """Whether the records so far had some text, and every field that was asked for."""
         return self._found_text and not self._absent
 
+    def clusters(self, name: str) -> bool:
+        """Whether the field of this name, in lower case, is the text or the title."""
+        return name in map(str.casefold, self._paths["text"] + self._paths["title"])
+
     def map(self, records: Sequence[Record], first_position: int) -> Mapped:
         """Map records that stand at consecutive positions in the stream."""
         positions: Sequence[int] = range(first_position, first_position + len(records))

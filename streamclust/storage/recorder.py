@@ -3,12 +3,15 @@
 import fcntl
 import os
 import zlib
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
 
-from streamclust.config import Settings
+from streamclust.config import STREAM_WINDOW, Settings
 from streamclust.errors import InputError, StreamclustError
+from streamclust.records import Snippet
 from streamclust.storage.recording import LINES_START, PACKED_START, Frame, Reader, encode, header
 from streamclust.storage.values import require_same
 
@@ -25,6 +28,10 @@ class Recorder:
         self._path, self._length = path, 0
         self.earlier = 0
         """How many arrivals other runs have recorded since the mark, or since the start."""
+        self.held: OrderedDict[str, Snippet] = OrderedDict()
+        """Those of them that a replay would have in its window at their end, by id."""
+        self.first_ids: dict[str, str] = {}
+        """By source: the id of the first of them."""
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file. Give --record the name of one.")
         with self._errors(), ExitStack() as stack:
@@ -67,14 +74,25 @@ class Recorder:
         start = at = mark[0] if mark and self._mark_at(mark[0]) == list(mark) else 0
         reader = Reader(str(self._path), self._as_lines, start)
         while chunk := self._read(at, _CHUNK_BYTES):
-            self.earlier += len(reader.feed(chunk))
+            self._remember(reader.feed(chunk), settings.window)
             at += len(chunk)
         reader.finish()
         if not reader.settings:
-            self.earlier = 0
+            self.earlier, self.held, self.first_ids = 0, OrderedDict(), {}
             return start
         require_same(reader.settings, settings, self._path, "record to another file")
         return reader.whole
+
+    def _remember(self, frames: Sequence[Frame], window: int | timedelta | None) -> None:
+        self.earlier += len(frames)
+        most = STREAM_WINDOW if isinstance(window, timedelta) else window
+        for frame in frames:
+            if "rejected" not in frame:
+                self.first_ids.setdefault(frame.get("source", ""), frame["id"])
+                self.held[frame["id"]] = Snippet(*map(frame.__getitem__, Snippet._fields))
+                self.held.move_to_end(frame["id"])
+                if most and len(self.held) > most:
+                    self.held.popitem(last=False)
 
     def _read(self, at: int, size: int) -> bytes:
         return os.pread(self._file.fileno(), size, at)

@@ -68,3 +68,24 @@ def test_an_oversized_line_costs_only_itself(read, write, name, start, line):
 def test_a_line_without_end_is_refused():
     with pytest.raises(InputError, match="does not end"):
         list(read_lines(itertools.repeat(b"x" * 65_536), "a"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", "plain words\nand more"),
+        ("a.txt", "Новости\n" * 9),
+        ("a.txt", "日本語\n日本語"),
+        ("a.csv", "id,text\r\n1,café\r\n"),
+        ("a.jsonl", '{"text": "ferry"}\n'),
+    ],
+)
+def test_a_wide_encoding_without_its_mark_is_refused(read, write, encoding, name, text):
+    with pytest.raises(InputError, match="without a byte order mark"):
+        read(write(name, text.encode(encoding)))
+
+
+def test_padding_and_a_later_zero_byte_are_no_wide_encoding():
+    for text in ("one\n" + "\0" * 99, "\0" * 99 + "one\n", "one\nt\0wo\n"):
+        assert "".join(decode([text.encode()], "a")) == text

@@ -70,3 +70,22 @@ def test_a_missing_file_is_refused(tmp_path):
 def test_text_may_start_late(read_rows):
     result = read_rows([{"id": n, "text": ""} for n in range(9000)] + [{"id": "x", "text": "at last"}])
     assert (len(result.texts), result.texts[-1]) == (9001, "at last")
+
+
+@pytest.mark.parametrize(
+    ("queries", "expected"),
+    [
+        (["jaguar"] * 3, "jaguar"),
+        (["jaguar"] * 9000 + ["puma"], None),
+        (["jaguar", None], None),
+        (["jaguar"], None),
+    ],
+)
+def test_a_query_that_every_row_has_is_the_files(read_rows, queries, expected):
+    result = read_rows([{"text": "a big cat", "query": query} for query in queries])
+    assert (result.source.query, len(result.snippets)) == (expected, len(queries))
+
+
+def test_a_tables_query_column_counts_unless_it_is_the_text(read, write):
+    path = write("a.csv", "Query,text\njaguar,a big cat\njaguar,a fast car\n")
+    assert (read(path).source.query, read(path, text="Query").source.query) == ("jaguar", None)

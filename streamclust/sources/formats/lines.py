@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from streamclust.config import too_large
-from streamclust.sources.decoding import TOO_LARGE, WIDE_MARKS, read_lines
+from streamclust.sources.decoding import TOO_LARGE, UNMARKED_WIDE, WIDE_MARKS, read_lines
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.protocol import Rejected
 
@@ -12,8 +12,8 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
 def matches(head: Head) -> bool:
-    """Anything but binary data. Wide encodings are full of control bytes, and start with a mark."""
-    if head.data.startswith(WIDE_MARKS):
+    """Anything but binary data. Wide encodings are full of control bytes, and are left to the decoder."""
+    if head.data.startswith(WIDE_MARKS) or (head.suffix == ".txt" and UNMARKED_WIDE.match(head.data)):
         return True
     return not head.text.startswith("%PDF-") and len(_CONTROL.findall(head.text)) <= 4 + len(head.data) / 50
 

@@ -5,13 +5,14 @@ import logging
 import random
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
 import orjson
 
 from streamclust.errors import InputError, StreamclustError
+from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.live.address import Address, make_address, split_settings
 from streamclust.sources.live.backlog import BATCH_SIZE, Backlog, Page
@@ -96,6 +97,8 @@ class LiveSource:
         self.name = self._name()
         self.tag = f"{kind}-{digest(self.name).hex()[:10]}:"
         """Goes before its ids, so that they cannot collide with another source's."""
+        self.earlier: Mapping[str, Snippet] = {}
+        """What other runs left in the same state or recording, by id. No position may replace it."""
         self.health = Health(self.name)
         self.position: Any = None
         """Plain data that says how far the source has read. It is replaced, never changed."""
@@ -125,7 +128,7 @@ class LiveSource:
 
     async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
         """Yield what follows `cursor`. A failure ends the batches with a note, and shows in `health`."""
-        intake = Intake(self.name, self.tag, self.traits, cursor)
+        intake = Intake(self.name, self.tag, self.traits, cursor, self.earlier)
         self.position = intake.cursor["position"]
         self.resumed = self.position is not None or intake.cursor["count"] > 0
         self._backlog = backlog = Backlog()

@@ -1,11 +1,11 @@
 """From the pages that a live source has read to batches of new snippets, each with its cursor."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
-from streamclust.sources.ids import IdLedger
+from streamclust.sources.ids import IdLedger, is_taken
 from streamclust.sources.live.backlog import Page
 from streamclust.sources.live.seen import Seen, digest
 from streamclust.sources.mapping import RecordMapper
@@ -33,7 +33,9 @@ class Traits(NamedTuple):
 class AsGiven(IdLedger):
     """Leaves ids alone, since repeats have to be dropped before the real ledger numbers them."""
 
-    def begin(self, keys: Sequence[str], titles: Sequence[str], texts: Sequence[str]) -> bool:
+    def begin(
+        self, keys: Sequence[str], titles: Sequence[str], texts: Sequence[str], *, final: bool = False
+    ) -> bool:
         return True
 
     def assign(
@@ -43,10 +45,12 @@ class AsGiven(IdLedger):
 
 
 class Intake:
-    def __init__(self, name: str, tag: str, traits: Traits, cursor: Any) -> None:
+    def __init__(
+        self, name: str, tag: str, traits: Traits, cursor: Any, earlier: Mapping[str, Snippet]
+    ) -> None:
         """`tag` goes before every id. A source that resumes keeps the one it had."""
         self.cursor = cursor or {"position": None, "count": 0, "seen": b"", "tag": tag}
-        self._name, self._traits = name, traits
+        self._name, self._traits, self._earlier = name, traits, earlier
         self._seen = Seen(self.cursor["seen"], traits.remembered)
         self._mapper: RecordMapper | None = None
         self._ledger: IdLedger | None = None
@@ -110,11 +114,17 @@ class Intake:
             made = self._ledger.assign(keys, range(first, first + len(keys)), titles, texts)
             # The ledger forgets, so a position is marked lest a later record have it as its own id.
             keys = [
-                id if key and id.startswith(key) else f"#{id}" for id, key in zip(made, keys, strict=True)
+                id if key and id.startswith(key) else self._unused(f"#{id}", title, text)
+                for id, key, title, text in zip(made, keys, titles, texts, strict=True)
             ]
         return [
             self._labelled(each, self.cursor["tag"] + key) for each, key in zip(snippets, keys, strict=True)
         ]
+
+    def _unused(self, position: str, title: str, text: str) -> str:
+        """Positions start again where no cursor was saved, as when a run appends to a recording."""
+        taken = is_taken(self._earlier, self.cursor["tag"] + position, title, text)
+        return f"{position}-{digest(title, text).hex()}" if taken else position
 
     def _labelled(self, snippet: Snippet, id: str) -> Snippet:
         text, _, title, url, time, row = snippet
