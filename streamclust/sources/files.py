@@ -1,5 +1,7 @@
 """Snippets from files, folders and standard input."""
 
+import re
+import unicodedata
 from collections import deque
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, islice
@@ -108,18 +110,20 @@ def _with_full_sample(parts: Iterator[Part]) -> Iterator[Part]:
 
 
 def _shared_query(batches: Iterable[Sequence[Record]]) -> str | None:
-    """What every record has in its `query` field, if there are several and they agree."""
-    queries: set[str] = set()
-    count = 0
+    """What every record has in its `query` field, if there are several and they have the same words."""
+    first, count = "", 0
     for record in chain.from_iterable(batches):
         if not isinstance(record, Rejected):
             fields = record.items() if isinstance(record, dict) else ()
             query = next((value for name, value in fields if name.casefold() == _QUERY), None)
-            queries.add(query.strip() if isinstance(query, str) else "")
-            count += 1
-            if len(queries) > 1 or "" in queries:
+            if not isinstance(query, str) or (count and query != first and _words(query) != _words(first)):
                 return None
-    return queries.pop() if count > 1 else None
+            first, count = first if count else query, count + 1
+    return (count > 1 and first.strip()) or None
+
+
+def _words(query: str) -> list[str]:
+    return re.findall(r"\w+", unicodedata.normalize("NFKC", query).casefold())
 
 
 def _kept_apart(records: Sequence[Any], ledger: IdLedger, position: int, first: bool) -> list[Any]:

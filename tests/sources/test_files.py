@@ -75,7 +75,7 @@ def test_text_may_start_late(read_rows):
 @pytest.mark.parametrize(
     ("queries", "expected"),
     [
-        (["jaguar"] * 3, "jaguar"),
+        (["jaguar", "Jaguar.", "jaguar"], "jaguar"),
         (["jaguar"] * 9000 + ["puma"], None),
         (["jaguar", None], None),
         (["jaguar"], None),

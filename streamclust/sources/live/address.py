@@ -26,6 +26,8 @@ class Address(NamedTuple):
     settings: dict[str, str]
     token: str = ""
     secrets: tuple[str, ...] = ()
+    own: bool = True
+    """Whether the user typed it. Otherwise it is a link in a file."""
 
     def __repr__(self) -> str:
         return f"Address({self.shown!r})"
@@ -71,7 +73,7 @@ def make_address(
         raise InputError(f"{shown} has both a login and a token. Keep one of them.")
     secrets += [token.rpartition(" ")[2], parts.password or parts.username or ""]
     spellings = {spelled for each in secrets for spelled in (each, unquote(each), quote(each, safe=""))}
-    return Address(url, shown, settings, token, tuple(sorted(spellings - {""}, key=len, reverse=True)))
+    return Address(url, shown, settings, token, tuple(sorted(spellings - {""}, key=len, reverse=True)), own)
 
 
 def _variable(name: str) -> str:

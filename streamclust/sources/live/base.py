@@ -136,6 +136,8 @@ class LiveSource:
         reader = asyncio.create_task(self.follow())
         reader.add_done_callback(lambda _: backlog.close())
         try:
+            if not (cursor or self.tag):  # A run that stops inside its first batch must resume untagged too.
+                yield Batch([], cursor=intake.cursor)
             while pages := await backlog.take():
                 self.health.waiting = backlog.records
                 if batch := intake.batch(pages, self.fields):

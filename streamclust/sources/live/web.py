@@ -16,6 +16,8 @@ from streamclust.sources.formats.json_document import MAX_CONTAINERS
 from streamclust.sources.formats.json_values import parse_values, unpack
 from streamclust.sources.live.base import LiveSource, Setback
 from streamclust.sources.mapping import Record
+from streamclust.sources.pages.addresses import site_of
+from streamclust.sources.pages.guard import PRIVATE, Guard
 from streamclust.times import parse_time
 
 T = TypeVar("T")
@@ -65,9 +67,13 @@ class WebSource(LiveSource):
         headers = {"User-Agent": USER_AGENT}
         if (token := self.address.token) and (trusted or url.origin() == self.endpoint().origin()):
             headers["Authorization"] = token if " " in token else f"Bearer {token}"
+        typed = self.address.own and (trusted or site_of(url) == site_of(self.endpoint()))
+        anywhere = typed or bool(self.options.fetcher and self.options.fetcher.allow_private)
+        guard = Guard(lambda private: anywhere or not private)
         with as_setbacks():
             try:
                 async with aiohttp.ClientSession(
+                    connector=guard.connector(),
                     headers=headers,
                     timeout=aiohttp.ClientTimeout(total=None, connect=self.options.timeout, sock_read=idle),
                     trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),  # for proxies
@@ -75,6 +81,10 @@ class WebSource(LiveSource):
                     yield session
             except aiohttp.WSServerHandshakeError as error:
                 raise self._fault(error.status, error.headers or {}, "not a WebSocket") from None
+            except aiohttp.ClientConnectorError:
+                if guard.refused:
+                    raise Refused(f"a link was not followed: {PRIVATE}.") from None
+                raise
 
     async def fetch(
         self, url: URL, *, json: object = None, headers: Mapping[str, str] | None = None

@@ -1,22 +1,21 @@
 """Gets pages within their sites' rules: robots.txt, one request at a time, and limits of size and time."""
 
 import asyncio
-import socket
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import aiohttp
-from aiohttp.abc import AbstractResolver
 from yarl import URL
 
 from streamclust.sources.live.base import Setback
 from streamclust.sources.live.web import USER_AGENT, as_setbacks, read_body, retry_after
 from streamclust.sources.pages import robots
-from streamclust.sources.pages.addresses import as_link, is_public, site_of
+from streamclust.sources.pages.addresses import as_link, site_of
 from streamclust.sources.pages.content import TYPES, Page, Unavailable, read_page
+from streamclust.sources.pages.guard import PRIVATE, Guard
 
 MOST_BYTES = 5_000_000
 PAUSE = 0.5
@@ -35,7 +34,7 @@ _HOSTS_KEPT = 2000
 
 class Private(Unavailable):
     def __init__(self) -> None:
-        super().__init__("it is at a private or local address, which needs --allow-private")
+        super().__init__(PRIVATE)
 
 
 class _Reply(NamedTuple):
@@ -60,7 +59,6 @@ class Fetcher:
     """One for a run, so that a host's rate holds over all sources. It sends no credentials or cookies."""
 
     allow_private: bool = False
-    resolver: AbstractResolver | None = None
     now: Callable[[], float] = time.monotonic
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
 
@@ -169,26 +167,20 @@ class Fetcher:
 
     async def _exchange(self, url: URL, home: URL | None, is_page: bool) -> _Reply:
         """Each request has a connection of its own, so none is reused by a link that may not open it."""
-        site = site_of(url) if home and site_of(url) == site_of(home) else None
-        refused: list[bool] = []
 
-        def open_socket(target: Any) -> socket.socket:
-            """Sees the very address that is dialled, however it was spelled or resolved."""
-            family, kind, protocol, _, (address, *_) = target
-            private = not is_public(address)
+        def admits(private: bool) -> bool:
             # A site that was public at first cannot turn private by changing its DNS records.
-            at_home = site is not None and self._began_private.setdefault(site, private)
-            refused.append(private and not (at_home or self.allow_private))
-            if refused[-1]:
-                raise PermissionError
-            return socket.socket(family, kind, protocol)
+            site = site_of(url)
+            at_home = home and site == site_of(home) and self._began_private.setdefault(site, private)
+            return bool(not private or at_home or self.allow_private)
 
+        guard = Guard(admits)
         try:
             with as_setbacks():
                 async with (
                     asyncio.timeout(TIMEOUT),
                     aiohttp.ClientSession(
-                        connector=aiohttp.TCPConnector(resolver=self.resolver, socket_factory=open_socket),
+                        connector=guard.connector(),
                         headers={"User-Agent": USER_AGENT, "Accept": f"{', '.join(TYPES)}, */*;q=0.1"},
                         max_field_size=65_536,
                     ) as session,
@@ -198,7 +190,7 @@ class Fetcher:
                     limit = MOST_BYTES if is_page else robots.MOST_BYTES
                     body = await read_body(response, limit) if wanted else b""
         except (Setback, UnicodeError) as error:  # the latter for a name that DNS cannot spell
-            if refused and all(refused):
+            if guard.refused:
                 raise Private from None
             raise (error if isinstance(error, Setback) else Setback("the address is malformed")) from None
         location = response.headers.get("Location") if response.status in _REDIRECTS else None

@@ -8,6 +8,7 @@ from aiohttp.test_utils import RawTestServer
 from streamclust.errors import InputError
 from streamclust.sources.live import backlog, open_sources
 from streamclust.sources.live.base import Options
+from streamclust.sources.pages.fetcher import Fetcher
 from tests.sources.live.harness import follow, nothing, plain, replies
 
 API = "json+http://HOST/?page={page}"
@@ -143,7 +144,11 @@ def test_a_link_to_another_origin_is_followed_without_the_token(monkeypatch):
         async with RawTestServer(other, host="127.0.0.1") as elsewhere:
             own = replies({**page("a"), "more": str(elsewhere.make_url("/"))})
             return await asyncio.to_thread(
-                follow, "json+http://HOST#token=MY_TOKEN&next=more", own, once=True
+                follow,
+                "json+http://HOST#token=MY_TOKEN&next=more",
+                own,
+                once=True,
+                fetcher=Fetcher(allow_private=True),
             )
 
     assert asyncio.run(main()).ids == ["a", "b"]

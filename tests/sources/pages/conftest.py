@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from streamclust.sources.pages import fetcher
+from streamclust.sources.pages import fetcher, guard
 from tests.cli.conftest import run, save  # noqa: F401
 
 PUBLIC, PRIVATE = "127.0.0.2", "127.0.0.1"
@@ -77,9 +77,10 @@ def net(monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", fenced)
     monkeypatch.setattr(socket, "getaddrinfo", net.resolve)
     monkeypatch.setattr("aiohttp.connector.DefaultResolver", fetcher.aiohttp.ThreadedResolver)
-    is_public = fetcher.is_public
-    monkeypatch.setattr(fetcher, "is_public", lambda address: address == PUBLIC or is_public(address))
+    is_public = guard.is_public
+    monkeypatch.setattr(guard, "is_public", lambda address: address == PUBLIC or is_public(address))
     monkeypatch.setattr(fetcher, "PAUSE", 0)
+    monkeypatch.setenv("no_proxy", "*")
     yield net
     for server in servers:
         asyncio.run_coroutine_threadsafe(server.close(), loop).result()

@@ -134,7 +134,6 @@ def test_a_sources_secrets_do_not_reach_pages(net, monkeypatch):
     links = [net.url("a.test/1").replace("//", "//me:hush@"), net.url("a.test/2?key=hush")]
     body = json.dumps([{"text": "teaser", "url": link} for link in links])
     net.pages = {"a.test/api": {"text": body, "headers": {"Set-Cookie": "session=hush"}}, "a.test/1": "words"}
-    monkeypatch.setenv("no_proxy", "*")
 
     async def main():
         source = f"json+{net.url('a.test/api')}#token=MY_TOKEN"
@@ -161,3 +160,27 @@ def test_a_posted_snippet_is_never_fetched(net):
 
     asyncio.run(main())
     assert (run.consumer.engine.snippet("p").text, net.dialled) == ("posted", [])
+
+
+@pytest.mark.parametrize("command", [["replay"], ["tail", "--once"]])
+def test_a_run_stopped_inside_a_batch_resumes_without_loss_or_doubles(
+    run, save, results, net, tmp_path, monkeypatch, command
+):
+    arguments = (*command, save(results), "--fetch-pages", "--state", tmp_path / "state", "-f", "json")
+    page, apply = net.pages["h2.test/2"], Consumer._apply
+
+    async def never(_):
+        await asyncio.Event().wait()
+
+    def apply_and_stop(self, source, arrival):
+        apply(self, source, arrival)
+        if arrival.batch.snippets:
+            self.stop()
+
+    net.pages["h2.test/2"] = never
+    with monkeypatch.context() as patch:
+        patch.setattr(Consumer, "_apply", apply_and_stop)
+        assert json.loads(run(*arguments).out)["counts"]["read"] in (1, 2)
+    net.pages["h2.test/2"] = page
+    counts = json.loads(run(*arguments).out)["counts"]
+    assert (counts["clustered"], counts["unclustered"], counts["replaced"]) == (6, 1, 0)
