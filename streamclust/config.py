@@ -77,6 +77,8 @@ class Settings:
     """How the forms of a word meet: by their stem, by runs of letters that they share, or not at all."""
     side_fields: tuple[str, ...] = ()
     """Fields, such as the author, that count as far as they agree with the clusters of the text."""
+    semantic: bool = False
+    """Whether a model gives each snippet a sentence vector."""
 
     def __post_init__(self) -> None:
         count: object = self.clusters

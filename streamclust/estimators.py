@@ -33,12 +33,13 @@ class TextClusterer:
         similarity: str = Settings.similarity,
         stemmer: str = Settings.stemmer,
         side_fields: Iterable[str] = (),
+        semantic: bool = False,
     ) -> None:
         self.granularity = granularity
         self.algorithm, self.query, self.window, self.language = algorithm, query, window, language
         self.stop_words, self.banned_labels, self.synonyms = stop_words, banned_labels, synonyms
         self.clusters, self.similarity = clusters, similarity
-        self.stemmer, self.side_fields = stemmer, side_fields
+        self.stemmer, self.side_fields, self.semantic = stemmer, side_fields, semantic
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.endswith("_")}

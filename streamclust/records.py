@@ -23,6 +23,8 @@ class Snippet(NamedTuple):
     """The snippet's own time, in seconds since the epoch."""
     fields: Mapping[str, Any] | None = None
     """The record it came from. It travels with the snippet; only side fields affect clustering."""
+    vector: bytes | None = None
+    """Its sentence vector, as `text.embedding.packed` gives it."""
 
 
 class Assignment(NamedTuple):

@@ -85,8 +85,13 @@ def require_incremental(names: Iterable[str], purpose: str) -> None:
             )
 
 
+def require_hybrid(settings: Settings) -> None:
+    if "hybrid" not in settings.algorithms:
+        raise InputError("Only hybrid takes sentence vectors. Use it, or leave them out.")
+
+
 def require_heeded(settings: Settings) -> None:
-    """Refuse a cluster count or similarity measure that every chosen algorithm would ignore."""
+    """Refuse a setting that every chosen algorithm would ignore."""
     for name in settings.algorithms:
         require_known(name)
     methods = [METHODS[name] for name in settings.algorithms if name in METHODS]
@@ -98,3 +103,9 @@ def require_heeded(settings: Settings) -> None:
     if settings.similarity != Settings.similarity and not any(method.pairwise for method in methods):
         pairwise = ", ".join(name for name, method in METHODS.items() if method.pairwise)
         raise InputError(f"Only {pairwise} take a similarity. Leave it out, or use one of those.")
+    if settings.side_fields and set(settings.algorithms) <= {"stc", *METHODS}:
+        raise InputError(
+            "Only hybrid, single-pass and birch take side fields. Use one of those, or leave them out."
+        )
+    if settings.semantic:
+        require_hybrid(settings)

@@ -52,6 +52,12 @@ setting_options = together(
     click.option("--query", "-q", help="The search that the snippets answer. Its words do not join them."),
     click.option("--window", metavar="SIZE", help="Keep a count of snippets (5000), a span (6h) or all."),
     click.option("--granularity", type=float, metavar="X", help="2 for finer topics, 0.5 for coarser ones."),
+    click.option(
+        "--semantic",
+        is_flag=True,
+        default=None,
+        help="Also compare by meaning, with a small model that is downloaded once. Much slower.",
+    ),
     click.option("--language", metavar="NAME", help="A name or code such as de. Default: detected."),
     click.option(
         "--stemmer",
@@ -150,7 +156,16 @@ def settings_from(
         values |= read_settings(options["settings_file"])
     values |= {
         name: options[name]
-        for name in ("query", "window", "language", "granularity", "clusters", "similarity", "stemmer")
+        for name in (
+            "query",
+            "window",
+            "language",
+            "granularity",
+            "clusters",
+            "similarity",
+            "stemmer",
+            "semantic",
+        )
         if options.get(name) is not None
     }
     for name in ("stop_words", "banned_labels", "side_fields"):

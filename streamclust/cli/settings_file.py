@@ -18,6 +18,7 @@ _EXAMPLES = {
     "phrase_words": "4",
     "clusters": "12",
     "similarity": '"dice"',
+    "semantic": "true",
     "stemmer": '"ngrams"',
     "side_fields": '["author", "domain"]',
 }

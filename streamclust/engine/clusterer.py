@@ -5,6 +5,8 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from streamclust.batch import require_heeded
 from streamclust.config import DEFAULT_ALGORITHM, MAX_SNIPPET_BYTES, Settings, parse_window, too_large
 from streamclust.engine.display import as_html, as_text
@@ -13,6 +15,7 @@ from streamclust.engine.engine import Engine
 from streamclust.engine.events import Watcher
 from streamclust.errors import InputError
 from streamclust.records import Assignment, Cluster, Copies, Edit, Event, Explanation, Snippet, from_values
+from streamclust.text.embedding import packed
 from streamclust.text.vectors import tf_idf
 from streamclust.times import parse_time
 
@@ -33,12 +36,16 @@ def _strings(values: Iterable[str]) -> tuple[str, ...]:
     return (values,) if isinstance(values, str) else tuple(values)
 
 
-def make_snippet(text: Any, id: Any, title: Any, url: Any, time: Any, fields: Any = None) -> Snippet:
+def make_snippet(
+    text: Any, id: Any, title: Any, url: Any, time: Any, fields: Any = None, vector: Any = None
+) -> Snippet:
     if type(text) is not str or type(title) is not str:
         text, title = _text(text, "text"), _text(title, "title")
     if time is not None or url is not None:
         time, url = parse_time(time), _text(url, "url") or None
-    snippet = from_values(Snippet, (text, id if id is None else str(id), title, url, time, fields))
+    if vector is not None and not isinstance(vector, bytes):
+        vector = packed(vector)
+    snippet = from_values(Snippet, (text, id if id is None else str(id), title, url, time, fields, vector))
     if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(title + text):
         raise InputError(
             f"The snippet is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it."
@@ -52,7 +59,9 @@ def as_snippet(item: Item) -> Snippet:
     if "text" not in item and "title" not in item:
         raise InputError(f"There is no 'text' or 'title' (found: {', '.join(map(str, item))}). Rename a key.")
     get = item.get
-    return make_snippet(get("text", ""), get("id"), get("title", ""), get("url"), get("time"), get("fields"))
+    return make_snippet(
+        get("text", ""), get("id"), get("title", ""), get("url"), get("time"), get("fields"), get("vector")
+    )
 
 
 class Clusterer:
@@ -62,6 +71,7 @@ class Clusterer:
     A `granularity` of 2 gives finer topics, and one of 0.5 coarser ones.
     The words of `query` and `stop_words` join no snippets. `synonyms` maps words to those they count as.
     `stemmer` is "snowball", "ngrams" or "none". `side_fields` are keys of `fields`, or "domain" or "links".
+    `semantic` adds a model's sentence vectors; it needs the extra of that name.
 
     A batch method, such as "kmeans", assigns nothing on arrival: it runs when clusters are next read, and
     numbers them afresh. `clusters` sets its count, and `similarity` a linkage method's measure.
@@ -83,6 +93,7 @@ class Clusterer:
         similarity: str = Settings.similarity,
         stemmer: str = Settings.stemmer,
         side_fields: Iterable[str] = (),
+        semantic: bool = False,
     ) -> None:
         settings = Settings(
             algorithms=(algorithm,),
@@ -98,6 +109,7 @@ class Clusterer:
             similarity=similarity,
             stemmer=stemmer,
             side_fields=_strings(side_fields),
+            semantic=semantic,
         )
         require_heeded(settings)
         self.engine = Engine(settings)
@@ -111,9 +123,13 @@ class Clusterer:
         url: str | None = None,
         time: object = None,
         fields: Mapping[str, Any] | None = None,
+        vector: ArrayLike | None = None,
     ) -> Assignment:
-        """Cluster one snippet. Its id becomes a string; without one it gets its 1-based position."""
-        return self.engine.feed((make_snippet(text, id, title, url, time, fields),))[0][0]
+        """Cluster one snippet. Its id becomes a string; without one it gets its 1-based position.
+
+        `vector` is an embedding of your own, which lets snippets join that have no word in common.
+        """
+        return self.engine.feed((make_snippet(text, id, title, url, time, fields, vector),))[0][0]
 
     def add_many(self, items: Iterable[Item]) -> list[Assignment]:
         """As `add` in a loop, but faster. Items are strings, or mappings with `add`'s argument names."""
@@ -158,6 +174,10 @@ class Clusterer:
     def cluster_of(self, id: str | int) -> int | None:
         """The id of the best listed cluster that holds a snippet now."""
         return self._clustering.cluster_of(str(id))
+
+    def memberships(self, id: str | int) -> dict[int, float]:
+        """The degree to which a snippet belongs to each cluster, by id."""
+        return self._clustering.memberships(str(id))
 
     def predict(self, text: str, title: str = "") -> int | None:
         """The id of the listed cluster that is nearest to a text, if any is near. The text is not added."""

@@ -4,9 +4,10 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib import import_module
+from operator import itemgetter
 from typing import Any
 
-from streamclust.batch import METHODS, require_known
+from streamclust.batch import METHODS, require_hybrid, require_known
 from streamclust.config import Settings
 from streamclust.engine.clustering import Clustering
 from streamclust.engine.edits import annotate, annotations, apply_edit
@@ -17,8 +18,11 @@ from streamclust.online.base import Online
 from streamclust.records import Assignment, Copies, Edit, Snippet, domain_of, from_values
 from streamclust.text.copies import find_originals
 from streamclust.text.corpus import Corpus
+from streamclust.text.embedding import encoder
 from streamclust.text.markup import plain
 from streamclust.text.pipeline import Pipeline
+
+_VECTOR = itemgetter(Snippet._fields.index("vector"))
 
 
 def find_algorithm(name: str) -> Callable[[Corpus, Settings], Online]:
@@ -38,6 +42,7 @@ class Engine:
     def __init__(self, settings: Settings) -> None:
         algorithms = {name: find_algorithm(name) for name in settings.algorithms}
         self.settings = settings
+        self.encoder = encoder() if settings.semantic else None
         self.window = Window(settings.window)
         self.pipeline = Pipeline(settings)
         self.lock = threading.RLock()
@@ -57,6 +62,11 @@ class Engine:
         with self.lock:
             if not self._whole:
                 raise StreamclustError("This clusterer was interrupted in mid-update. Make a new one.")
+            if self.encoder:
+                snippets = self.encoder.embed(snippets)
+            if any(map(_VECTOR, snippets)):
+                require_hybrid(self.settings)
+                self.pipeline.require_vectors(snippets)
             self._whole = False
             results: list[list[Assignment]] = [[] for _ in self.clusterings]
             remaining = iter(snippets)

@@ -40,6 +40,7 @@ def refill(engine: Engine, snippets: Sequence[Snippet], copies: Sequence[Array])
         if array.nbytes != copy.nbytes:  # In place, since kernels' tuples and readers hold the array.
             array.resize(copy.nbytes // array.itemsize, refcheck=False)
         array.reshape(-1).view(np.uint8)[:] = copy
+    engine.pipeline.width = engine.pipeline.corpus.width.item()
 
 
 def seat(window: Window, snippets: Sequence[Snippet], slots: Sequence[int]) -> None:

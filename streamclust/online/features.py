@@ -22,7 +22,7 @@ from streamclust.kernels.tables import (
 )
 from streamclust.text.vectors import Vectors, entries_of
 
-FRONT = 64
+FRONT = 32
 """Each term keeps its heaviest clusters among the first this many, and a bounded search reads only those."""
 
 MOVES = 60
@@ -33,14 +33,19 @@ FEATURE = {
     "square": "f8",  # LS·LS
     "squares": "f8",  # SS, the sum of each member's x·x
 }
-_CLUSTER = record(dot="f8", **FEATURE)
+_CLUSTER = record(
+    dot="f8",
+    root="f8",
+    total="f8",  # the sum of LS's components, which is the squared length of √LS
+    **FEATURE,
+)
 _POSTINGS = record(first="i4", size="i4", room="i4")
 _CELL = record(cluster="i4", weight="f8")
 
 
 class Features(NamedTuple):
     clusters: Table
-    """By row of the board. `dot` is zero except between `search` and `forget_search`."""
+    """By row of the board. `dot` and `root` are zero except between `search` and `forget_search`."""
     postings: Table
     """By term. Each has room for as many cells as the term has snippets, so moves never allocate."""
     cells: Table
@@ -115,6 +120,7 @@ def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, si
         vectors.terms.rows[entry.term].spread += (cell.weight == 0) - (cell.weight == -weight)
         vectors.terms.rows[entry.term].mass += weight
         cell.weight += weight
+        feature.total += weight
         if place.value > FRONT:
             position = (place.value + feature.count) % FRONT
             rival = cells[postings.first + position]
@@ -150,7 +156,7 @@ def sweep(features: Features, vectors: Vectors, cluster: int, slot: int) -> None
 
 @kernel
 def search(features: Features, vectors: Vectors, slot: int, depth: int) -> int:
-    """Put x·LS into the `dot` of each cluster that shares a term; list those in `found` and count them."""
+    """Set `dot` to x·LS and `root` to x·√LS for each cluster that shares a term; list those in `found`."""
     clusters, found, count = features.clusters.rows, features.found.rows, 0
     for entry in entries_of(vectors, slot):
         postings, weight = features.postings.rows[entry.term], entry.weight
@@ -159,13 +165,15 @@ def search(features: Features, vectors: Vectors, slot: int, depth: int) -> int:
             found[count] = cell.cluster
             count += (cluster.dot == 0) & (cell.weight != 0)
             cluster.dot += weight * cell.weight
+            cluster.root += weight * np.sqrt(np.float32(cell.weight))
     return count
 
 
 @kernel
 def forget_search(features: Features, count: int) -> None:
     for i in range(count):
-        features.clusters.rows[features.found.rows[i]].dot = 0
+        cluster = features.clusters.rows[features.found.rows[i]]
+        cluster.dot = cluster.root = 0
 
 
 @kernel

@@ -5,6 +5,7 @@ its members are reviewed: each is weighed afresh, left out of its own centroid, 
 suits it better. The same searches show whether the topic should merge. Quiet topics take turns.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +14,14 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import FIRST, NONE, STALLED, USED, Array, record
 from streamclust.labels.labeller import Labeller, new_labeller
 from streamclust.online.base import driver
-from streamclust.online.features import FRONT, forget_search, length
+from streamclust.online.features import FRONT, forget_search
+from streamclust.online.meaning import centre, count_meaning, lacks_meanings
 from streamclust.online.merging import merge_with_nearest, note_links
 from streamclust.online.partition import Partition
 from streamclust.online.splitting import Splitter, new_splitter, split
+from streamclust.online.timing import favour_near, observe
 from streamclust.online.topics import (
+    SPARE_ROWS,
     Topics,
     compare,
     count_in,
@@ -32,11 +36,15 @@ from streamclust.online.topics import (
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import chance, weigh
 
-_JOIN, _STAY = 0.06, 0.1
-"""The least fit at which an arrival joins a topic, and a reviewed member is in one, at a cohesion of 0.2."""
-_MERGE, _SPLIT = 0.38, 0.22
-"""Affinities above which two topics merge, and below which two parts of one split."""
-_LOYALTY = 1.04
+_LIMITS = record(
+    join="f8",  # the least fit at which an arrival joins a topic, at a cohesion of 0.2
+    stay="f8",  # and at which a reviewed member is in one
+    merge="f8",  # the affinity above which two topics merge
+    split="f8",  # and below which two parts of one split
+)
+_STREAM, _SEARCH = (0.07, 0.107, 0.42, 0.34), (0.07, 0.07, 0.21, 0.36)
+"""Results of one search are wanted by its senses, which are broader than the stories of a stream."""
+_LOYALTY = 1.06
 _REVIEWED = 16
 """Members in one review. An arrival leads to two reviews at most, which bounds its lag."""
 _ROTA = record(
@@ -52,33 +60,44 @@ class State(NamedTuple):
     splitter: Splitter
     neighbours: Array
     rota: Array
+    limits: Array
+
+
+@kernel
+def _search(topics: Topics, corpus: Corpus, slot: int) -> int:
+    """Weigh a snippet that no feature counts, and find the topics that it could be in."""
+    weigh(topics.vectors, slot)
+    if topics.meaning.control[0].count:
+        centre(topics.meaning, corpus, slot)
+    found = compare(topics, slot, FRONT)
+    favour_near(topics.timing, topics.features, found, topics.members.rows[slot].order)
+    return found
 
 
 @kernel
 def _best_topic(topics: Topics, found: int, own: int, expected: float, threshold: float) -> int:
-    """The best of the current search's results, or NONE if none fits better than `threshold`."""
+    """The best of the current search's results, or NONE if none fits better than `threshold`.
+
+    The fit is the cosine to √LS. The root makes several words in common count for more than one, however
+    frequent that is in the topic.
+    """
     best = NONE
     for topic in topics.features.found.rows[:found]:
         feature = topics.features.clusters.rows[topic]
         if (
-            2 * feature.dot * feature.dot > threshold * threshold * feature.square
-        ):  # Most fail this cheap bound.
-            cosine, size = (feature.dot - expected * feature.count) / length(feature), feature.count
+            2 * feature.root * abs(feature.root) > threshold * threshold * feature.total
+        ):  # Most fail this bound.
+            size = feature.count
+            fit = feature.root / math.sqrt(feature.total) * (1 - expected * size / feature.dot)
             # A cosine to few members is more often high by luck, and a large topic is likelier anyway.
-            fit = (
-                cosine
-                * size
-                / (size + 0.5)
-                * (1 + 0.3 * size / (size + 8))
-                * (_LOYALTY if topic == own else 1)
-            )
+            fit *= size / (size + 0.45) * (1 + 0.25 * size / (size + 7)) * (_LOYALTY if topic == own else 1)
             if fit > threshold:
                 best, threshold = topic, fit
     return best
 
 
 @kernel
-def _review(state: State, topic: int, threshold: float) -> None:
+def _review(state: State, corpus: Corpus, topic: int, threshold: float) -> None:
     topics, neighbours, stayed, chances = state.topics, 0, 0, 0.0
     ring, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
     ring.unreviewed = 0
@@ -86,8 +105,7 @@ def _review(state: State, topic: int, threshold: float) -> None:
         slot = ring.first
         ring.first = topics.members.rows[slot].next
         count_in(topics, topic, slot, -1)
-        weigh(topics.vectors, slot)
-        found, expected = compare(topics, slot, FRONT), chance(topics.vectors, slot)
+        found, expected = _search(topics, corpus, slot), chance(topics.vectors, slot)
         best = _best_topic(topics, found, topic, expected, threshold)
         # Of two that part, the first keeps the id.
         if (
@@ -101,7 +119,7 @@ def _review(state: State, topic: int, threshold: float) -> None:
         else:
             rehome(topics, slot, new_topic(topics) if best == NONE else best)
         forget_search(topics.features, found)
-    merge_with_nearest(topics, topic, stayed, chances, state.neighbours[:neighbours], _MERGE)
+    merge_with_nearest(topics, topic, stayed, chances, state.neighbours[:neighbours], state.limits[0].merge)
 
 
 @kernel
@@ -124,33 +142,47 @@ def _next_turn(state: State) -> int:
 
 @kernel
 def _add(state: State, corpus: Corpus, slot: int) -> int:
-    topics = state.topics
-    if not prepare(topics, corpus, slot):
+    topics, limits = state.topics, state.limits[0]
+    rows = topics.board.clusters.head[USED] + SPARE_ROWS
+    if lacks_meanings(topics.meaning, corpus, rows) or not prepare(topics, corpus, slot):
         return STALLED
     if topics.vectors.vectors.rows[slot].size == 0:
         return NONE
-    scale = (usual_cohesion(topics.totals) / 0.2) ** 0.3 * topics.totals[0].strictness
-    weigh(topics.vectors, slot)
-    found = compare(topics, slot, FRONT)
-    topic = _best_topic(topics, found, NONE, chance(topics.vectors, slot), _JOIN * scale)
+    scale = (usual_cohesion(topics.totals) / 0.2) ** 0.5 * topics.totals[0].strictness
+    if corpus.width[0]:
+        count_meaning(topics.meaning, corpus, slot, 1)
+    found = _search(topics, corpus, slot)
+    topic = _best_topic(topics, found, NONE, chance(topics.vectors, slot), limits.join * scale)
     forget_search(topics.features, found)
-    topic = new_topic(topics) if topic == NONE else topic
+    if topic == NONE:
+        topic = new_topic(topics)
+    else:
+        observe(topics.timing, topics.members.rows[slot].order, topic)
     rehome(topics, slot, topic)
     ring, size = topics.topics.rows[topic], topics.features.clusters.rows[topic].count
     if size >= 10 and ring.unexamined >= size / 2 and not ring.edited:
         ring.unexamined = 0
-        if split(topics, state.splitter, topic, _SPLIT):
+        if split(topics, state.splitter, topic, limits.split):
             state.rota[0].turn, state.rota[0].owed = topic, size
     grown = size > 1 and ring.unreviewed >= min(size / 5, 2 * _REVIEWED)
     for due in (topic if grown else NONE, _next_turn(state)):
         if due != NONE:
-            _review(state, due, _STAY * scale)
+            _review(state, corpus, due, limits.stay * scale)
     relabel(topics, state.labeller, corpus)
     return topics.board.clusters.rows[topics.members.rows[slot].topic].id
 
 
+@kernel
+def _remove(state: State, corpus: Corpus, slot: int) -> None:
+    meaning = state.topics.meaning
+    counted = meaning.control[0].count > 0 and state.topics.members.rows[slot].topic != NONE
+    withdraw(state, corpus, slot)
+    if counted:
+        count_meaning(meaning, corpus, slot, -1)
+
+
 class Hybrid(Partition):
-    _apply = staticmethod(driver(_add, withdraw))
+    _apply = staticmethod(driver(_add, _remove))
 
     def _new_state(self) -> State:
         return State(
@@ -159,4 +191,5 @@ class Hybrid(Partition):
             new_splitter(),
             np.zeros(512, np.int32),
             np.zeros(1, _ROTA),
+            np.array([_SEARCH if self.settings.query else _STREAM], _LIMITS),
         )

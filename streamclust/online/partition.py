@@ -9,6 +9,7 @@ from streamclust.kernels.jit import load
 from streamclust.kernels.tables import LIVE, NONE, STALLED, Array, ring
 from streamclust.labels.board import Board
 from streamclust.online.base import Online
+from streamclust.online.meaning import SHARE, row_of
 from streamclust.online.regrouping import regroup
 from streamclust.online.topics import Topics, list_members
 from streamclust.text.corpus import Corpus
@@ -100,7 +101,18 @@ class Partition(Online):
             feature = features.clusters.rows[row]
             assert all(self.home(slot) == row for slot in members)
             assert len(members) == feature["count"] == self.board.clusters.rows["size"][row]
-            assert summed(self.vectors, members) == (cells.pop(row), feature.square, feature.squares)
+            total, square, squares = summed(self.vectors, members)
+            assert total == cells.pop(row) and total.total() == feature.total
+            if topics.meaning.control[0]["count"]:
+                parts = np.array(
+                    [row_of(topics.meaning, topics.meaning.parts, slot) for slot in members], int
+                )
+                assert (parts.sum(0) == row_of(topics.meaning, topics.meaning.sums, row)).all()
+                square, squares = (
+                    square + SHARE * (parts.sum(0) ** 2).sum(),
+                    squares + SHARE * (parts**2).sum(),
+                )
+            assert (square, squares) == (feature.square, feature.squares)
             placed += members
         assert not cells, "closed topics leave no cells"
         assert sorted(placed) == sorted(slot for slot in slots if len(entries_of(self.vectors, slot)))

@@ -4,6 +4,7 @@ from streamclust.kernels.maps import crowded
 from streamclust.kernels.tables import NONE, STALLED, USED, Array, lacks
 from streamclust.labels.board import lacks_clusters
 from streamclust.labels.labeller import Labeller
+from streamclust.online.meaning import lacks_meanings
 from streamclust.online.side import lacks_tallies
 from streamclust.online.topics import Topics, move, open_topic, relabel
 from streamclust.text.corpus import Corpus
@@ -17,6 +18,8 @@ def regroup(state: Topics, labeller: Labeller, corpus: Corpus, slots: Array, top
     if (
         lacks_clusters(state.board, len(slots) + 1)
         | lacks(state.topics, rows)
+        | lacks(state.timing.moments, rows)
+        | (state.meaning.control[0].count > 0 and lacks_meanings(state.meaning, corpus, rows))
         | lacks(state.features.clusters, rows)
         | crowded(state.features.places, terms)
         | lacks_tallies(state.side, len(slots))

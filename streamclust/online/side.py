@@ -108,4 +108,5 @@ def tilt(side: Side, features: Features, found: int, slot: int, own: int, count:
                     most = max(most, vote * (1 - chance) * smaller / (smaller + 0.5))
             if most > -1 and (i + 1 == VALUES or values[i + 1] == 0 or (values[i + 1] ^ values[i]) & FIELD):
                 exponent, most = exponent + most, -1.0  # A field votes once, with its best value.
-        feature.dot *= math.exp(min(max(exponent, -1.5), 1.5))
+        factor = math.exp(min(max(exponent, -1.5), 1.5))
+        feature.dot, feature.root = feature.dot * factor, feature.root * factor

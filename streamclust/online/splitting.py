@@ -6,9 +6,10 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.tables import NONE, Array
+from streamclust.online.meaning import SHARE, product, row_of
 from streamclust.online.merging import affinity
 from streamclust.online.topics import Topics, move, new_topic, sample, usual_cohesion
-from streamclust.text.vectors import Vectors, entries_of
+from streamclust.text.vectors import entries_of
 
 _SAMPLE = 24
 _SMALLEST_PART = 3
@@ -28,18 +29,22 @@ def new_splitter() -> Splitter:
 
 
 @kernel
-def _compare(splitter: Splitter, vectors: Vectors, count: int) -> None:
+def _compare(splitter: Splitter, state: Topics, count: int) -> None:
+    vectors, meaning = state.vectors, state.meaning
     terms = vectors.terms.rows
     for i in range(count):
         entries = entries_of(vectors, splitter.slots[i])
         for e in range(len(entries)):
             terms[entries[e].term].entry = e + 1
         for j in range(i):
-            dot = 0.0
+            dot = SHARE * product(
+                row_of(meaning, meaning.parts, splitter.slots[i]),
+                row_of(meaning, meaning.parts, splitter.slots[j]),
+            )
             for other in entries_of(vectors, splitter.slots[j]):
                 if terms[other.term].entry != NONE:
                     dot += other.weight * entries[terms[other.term].entry - 1].weight
-            splitter.similarity[i, j] = splitter.similarity[j, i] = dot
+            splitter.similarity[i, j] = splitter.similarity[j, i] = max(dot, 0.0)
         for entry in entries:
             terms[entry.term].entry = NONE
 
@@ -77,7 +82,7 @@ def _bisect(splitter: Splitter, count: int) -> None:
 def split(state: Topics, splitter: Splitter, topic: int, threshold: float) -> bool:
     """If a sample has two parts with an affinity under `threshold`, start a topic from the smaller."""
     count, side = sample(state, topic, splitter.slots), splitter.side[0]
-    _compare(splitter, state.vectors, count)
+    _compare(splitter, state, count)
     _bisect(splitter, count)
     above, upper, lower, across = 0, 0.0, 0.0, 0.0
     for i in range(count):

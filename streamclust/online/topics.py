@@ -36,14 +36,16 @@ from streamclust.online.features import (
     search,
     sweep,
 )
+from streamclust.online.meaning import Meaning, accumulate_meaning, new_meaning, search_meanings
 from streamclust.online.side import Side, lacks_tallies, new_side, retally, tilt
+from streamclust.online.timing import Timing, new_timing, retime
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors, admit, chance, dismiss, new_vectors
 
 SPARE_ROWS = 100
 """More clusters than the upkeep after one arrival can open."""
 
-_MEMBER = record(topic="i4", next="i4", previous="i4", pinned="i4")
+_MEMBER = record(topic="i4", next="i4", previous="i4", pinned="i4", order="i8")
 _TOPIC = record(
     first="i4",  # of its ring of members
     unreviewed="i4",  # arrivals since its last review
@@ -58,6 +60,8 @@ class Topics(NamedTuple):
     vectors: Vectors
     features: Features
     side: Side
+    timing: Timing
+    meaning: Meaning
     board: Board
     members: Table
     """By slot."""
@@ -72,6 +76,8 @@ def new_topics(corpus: Corpus, settings: Settings) -> Topics:
         new_vectors(),
         new_features(),
         new_side(len(settings.side_fields), corpus.sides.rows),
+        new_timing(),
+        new_meaning(bool(settings.query)),
         new_board(),
         new_table(_MEMBER),
         new_table(_TOPIC),
@@ -85,8 +91,9 @@ def prepare(state: Topics, corpus: Corpus, slot: int) -> bool:
     rows = state.board.clusters.head[USED] + SPARE_ROWS
     if lacks(state.members, slot) | lacks(state.topics, rows) | lacks_clusters(state.board, SPARE_ROWS):
         return False
-    if lacks_tallies(state.side, MOVES):
+    if lacks_tallies(state.side, MOVES) | lacks(state.timing.moments, rows):
         return False
+    state.members.rows[slot].order = corpus.snippets.rows[slot].order
     return admit(state.vectors, corpus, slot) and reserve(state.features, state.vectors, slot, rows)
 
 
@@ -95,6 +102,8 @@ def count_in(state: Topics, topic: int, slot: int, sign: int) -> None:
     """Add a snippet to a topic's feature, or subtract it, leaving membership as it is."""
     feature, totals = state.features.clusters.rows[topic], state.totals[0]
     cohesion, pairs = cohesion_sum(feature), max(feature.count - 1, 0)
+    if state.meaning.control[0].count:
+        accumulate_meaning(state.meaning, state.features, topic, slot, sign)
     accumulate(state.features, state.vectors, topic, slot, sign)
     totals.cohesion += cohesion_sum(feature) - cohesion
     totals.pairs += max(feature.count - 1, 0) - pairs
@@ -127,8 +136,10 @@ def rehome(state: Topics, slot: int, topic: int) -> None:
         sweep(state.features, state.vectors, old, slot)
         state.topics.rows[old].first = unlink(members, state.topics.rows[old].first, slot)
     members[slot].topic = topic
-    if len(state.side.fields) and old != topic:
-        retally(state.side, slot, old, topic)
+    if old != topic:
+        retime(state.timing, members[slot].order, old, topic)
+        if len(state.side.fields):
+            retally(state.side, slot, old, topic)
     if topic != NONE:
         count_in(state, topic, slot, 1)
         entered = state.topics.rows[topic]
@@ -160,6 +171,8 @@ def remove(state: Topics, slot: int) -> None:
 def compare(state: Topics, slot: int, depth: int) -> int:
     """`search` for a snippet that no feature counts, with all that is known of it."""
     found = search(state.features, state.vectors, slot, depth)
+    if state.meaning.control[0].count:
+        found = search_meanings(state.meaning, state.features, state.board.clusters, slot, found)
     if len(state.side.fields):
         own = state.members.rows[slot].topic
         tilt(state.side, state.features, found, slot, own, state.vectors.totals[0].count - 1)

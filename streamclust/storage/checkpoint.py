@@ -14,7 +14,7 @@ from streamclust.config import Settings
 from streamclust.engine import Engine, snapshot
 from streamclust.engine.window import Window
 from streamclust.kernels.tables import Array
-from streamclust.records import Snippet, from_values
+from streamclust.records import Snippet
 from streamclust.storage import cache
 from streamclust.storage.database import Database
 
@@ -92,11 +92,9 @@ def _read(database: Database, checkpoint: dict[str, Any], end: int) -> tuple[_En
         rows.append(first)
         snippets, clusters = data
         if first < checkpoint["end"]:
-            kept.snippets.extend(
-                [from_values(Snippet, s) for n, s in enumerate(snippets, first) if n in wanted]
-            )
+            kept.snippets.extend([Snippet(*s) for n, s in enumerate(snippets, first) if n in wanted])
         else:
-            later.snippets.extend([from_values(Snippet, snippet) for snippet in snippets])
+            later.snippets.extend([Snippet(*snippet) for snippet in snippets])
             for known, ids in zip(later.homes, clusters, strict=True):
                 known += ids
     if any(len(entries.numbers) != len(entries.snippets) for entries in (kept, later)):

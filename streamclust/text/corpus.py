@@ -48,6 +48,9 @@ class Corpus(NamedTuple):
     terms: Table
     sides: Table
     """By slot, if there are side fields."""
+    meanings: Table
+    """The sentence vectors: `width[0]` values for each slot, and zeros for a snippet that has none."""
+    width: Array
     characters: Array
 
 
@@ -58,6 +61,8 @@ def new_corpus() -> Corpus:
         new_table(np.uint8, 65536),
         new_table(_TERM, 2048),
         new_table(record(values=("i8", VALUES)), 1),
+        new_table(np.int16, 0),
+        np.zeros(1, np.int64),
         characters(),
     )
 

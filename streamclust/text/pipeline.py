@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from streamclust.config import Settings
+from streamclust.errors import InputError
 from streamclust.kernels.jit import load
 from streamclust.kernels.maps import get
 from streamclust.kernels.state import Grower
@@ -20,6 +21,7 @@ from streamclust.records import Snippet
 from streamclust.text.characters import characters, fold
 from streamclust.text.corpus import KIND, new_corpus, parts_of
 from streamclust.text.detection import stop_lists
+from streamclust.text.embedding import STORED
 from streamclust.text.languages import find_language, stems, unaccented
 from streamclust.text.markup import plain
 from streamclust.text.reader import END, finish, new_reader, read
@@ -96,6 +98,8 @@ class Pipeline:
         self.corpus = new_corpus()
         self.reader = new_reader(language, settings.stemmer == "ngrams")
         self.sides = SideFields(settings.side_fields) if settings.side_fields else None
+        self.width = 0
+        """`corpus.width`, where Python reads it faster."""
         self._lists = stop_lists(language)
         self._rules = WordRules(settings)
         self._plain = self._rules.rewrite if self._rules.rewrites else plain
@@ -120,6 +124,25 @@ class Pipeline:
             if lacks(self.corpus.sides, max(slots)):
                 self._grow()
             self.corpus.sides.rows["values"][slots] = list(map(self.sides.keys, arrivals))
+        if self.width and arrivals:
+            self._store_vectors([slot for slot in steps if slot > 0], arrivals)
+
+    def require_vectors(self, snippets: Sequence[Snippet]) -> None:
+        """Refuse vectors of another width than the first. Call it before `feed`, if there may be any."""
+        for width in (len(snippet.vector) // 2 for snippet in snippets if snippet.vector):
+            self.corpus.width[0] = self.width = self.width or width
+            if width != self.width:
+                raise InputError(
+                    f"A vector has {width} numbers, and those before it had {self.width}. Use one embedding throughout."
+                )
+
+    def _store_vectors(self, slots: list[int], arrivals: Sequence[Snippet]) -> None:
+        meanings, none = self.corpus.meanings, bytes(2 * self.width)
+        if lacks(meanings, len(self.corpus.snippets.rows) * self.width):
+            self._grow()
+        given = np.frombuffer(b"".join(snippet.vector or none for snippet in arrivals), STORED)
+        rows = meanings.rows[: len(self.corpus.snippets.rows) * self.width].reshape(-1, self.width)
+        rows[slots] = given.reshape(-1, self.width)
 
     def peek(self, title: str, text: str) -> dict[int, float]:
         """The terms that a text has in common with the corpus, with their emphasis; NONE stands for the rest.

@@ -31,13 +31,13 @@ _TERM = record(
 )
 _TOTALS = record(count="i8", widest="i8")
 
-CHANCE_LENGTH = 25
+CHANCE_LENGTH = 23
 """The number of terms at which half of what a snippet shares with the window is put down to chance."""
 _MOST_CHANCE = 0.3
 """Beyond this, the window is more and more plainly about one thing, and less is put down to chance."""
-_PRIOR_SNIPPETS = 90
+_PRIOR_SNIPPETS = 130
 """Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
-_TITLE_EMPHASIS, _WEAK_EMPHASIS, _NUMBER_EMPHASIS, _UNSHARED_EMPHASIS = 1.4, 0.25, 0.8, 0.65
+_TITLE_EMPHASIS, _WEAK_EMPHASIS, _NUMBER_EMPHASIS, _UNSHARED_EMPHASIS = 1.4, 0.33, 0.8, 0.7
 _NGRAM_EMPHASIS = 0.5
 
 
@@ -94,7 +94,7 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
             entry.weight += 1
     for entry in entries:
         if entry.weight > 1:
-            entry.emphasis *= 1 + 0.65 * math.log(entry.weight)
+            entry.emphasis *= 1 + 0.7 * math.log(entry.weight)
         term = terms[entry.term]
         term.entry, term.holders = NONE, term.holders + 1
         term.log_holders = math.log(term.holders)

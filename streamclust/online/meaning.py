@@ -1,0 +1,121 @@
+"""Sentence vectors as a second, dense part of each snippet's vector, and so of each clustering feature.
+
+All sentence vectors of a stream have much in common, and those of one search above all its query. So most
+of the window's mean is subtracted whenever a snippet is weighed. The parts are whole numbers, so sums are exact.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.kernels.jit import kernel, subroutine, view
+from streamclust.kernels.tables import FIRST, NONE, USED, Array, Table, lacks, new_table, record
+from streamclust.online.features import Features
+from streamclust.text.corpus import Corpus
+from streamclust.text.vectors import UNIT
+
+SHARE = 0.125 / UNIT**2
+"""What the product of two dense parts adds to a similarity."""
+_CONTROL = record(
+    width="i8",
+    count="i8",  # snippets in the window that have a vector
+    prior="f8",  # The mean is taken as if this many more had none.
+    floor="f8",  # A dense cosine above it adds to the fit, and one below takes away.
+)
+_STREAM, _SEARCH = (0, 0, 8, 0.2), (0, 0, 2, 0.04)
+_PULL = 0.45
+_CENTRING = 0.77
+"""The share of the mean that is subtracted. All of it would leave nothing of a topic that fills the window."""
+
+
+class Meaning(NamedTuple):
+    """Tables hold `width` values for each index."""
+
+    control: Array
+    parts: Table
+    """By slot: the vector as it was last weighed."""
+    sums: Table
+    """By topic. Those of NONE are the sum of the window's vectors as they came."""
+    squares: Table
+    """One value for each topic: its sum's squared length."""
+
+
+def new_meaning(searched: bool) -> Meaning:
+    control = np.array([_SEARCH if searched else _STREAM], _CONTROL)
+    return Meaning(control, new_table(np.int16, 0), new_table(np.int32, 0), new_table(np.int64, 0))
+
+
+@view
+def row_of(meaning: Meaning, table: Table, index: int) -> Array:
+    width = meaning.control[0].width
+    return table.rows[index * width : (index + 1) * width]
+
+
+@kernel
+def product(first: Array, second: Array) -> int:
+    total = 0
+    for i in range(len(first)):
+        total += np.int64(first[i]) * second[i]
+    return total
+
+
+@kernel
+def lacks_meanings(meaning: Meaning, corpus: Corpus, rows: int) -> bool:
+    width = meaning.control[0].width = corpus.width[0]
+    return width > 0 and (
+        lacks(meaning.parts, len(corpus.meanings.rows) - FIRST)
+        | lacks(meaning.sums, (rows + 1) * width)
+        | lacks(meaning.squares, rows)
+    )
+
+
+@subroutine
+def count_meaning(meaning: Meaning, corpus: Corpus, slot: int, sign: int) -> None:
+    """Count a snippet that enters the window, or with sign -1 one that leaves."""
+    given, total = row_of(meaning, corpus.meanings, slot), row_of(meaning, meaning.sums, NONE)
+    part = row_of(meaning, meaning.parts, slot)
+    meaning.control[0].count += sign * (product(given, given) > 0)
+    for i in range(len(given)):
+        total[i], part[i] = total[i] + sign * given[i], 0
+
+
+@subroutine
+def centre(meaning: Meaning, corpus: Corpus, slot: int) -> None:
+    """Set the dense part of a snippet that no feature counts."""
+    given, total = row_of(meaning, corpus.meanings, slot), row_of(meaning, meaning.sums, NONE)
+    part, control, square = row_of(meaning, meaning.parts, slot), meaning.control[0], 1.0
+    share = _CENTRING / (control.count + control.prior) if product(given, given) else 0.0
+    for i in range(len(given)):
+        square += (given[i] - share * total[i]) ** 2
+    for i in range(len(given)):
+        part[i] = round((given[i] - share * total[i]) * UNIT / math.sqrt(square))
+
+
+@subroutine
+def accumulate_meaning(meaning: Meaning, features: Features, topic: int, slot: int, sign: int) -> None:
+    part, total = row_of(meaning, meaning.parts, slot), row_of(meaning, meaning.sums, topic)
+    feature, own = features.clusters.rows[topic], product(part, part)
+    change = 2 * sign * product(part, total) + own
+    meaning.squares.rows[topic] += change
+    feature.square += SHARE * change
+    feature.squares += SHARE * sign * own
+    for i in range(len(part)):
+        total[i] += sign * part[i]
+
+
+@subroutine
+def search_meanings(meaning: Meaning, features: Features, topics: Table, slot: int, found: int) -> int:
+    """Add the dense parts to a search's results, and list the topics that only they find. O(topics)."""
+    part = row_of(meaning, meaning.parts, slot)
+    for topic in range(FIRST, topics.head[USED] if product(part, part) else 0):
+        feature, square = features.clusters.rows[topic], meaning.squares.rows[topic]
+        if square > 0:
+            dot = product(part, row_of(meaning, meaning.sums, topic))
+            excess = dot / (UNIT * math.sqrt(square)) - meaning.control[0].floor
+            if feature.dot == 0 and excess > 0:
+                features.found.rows[found], found = topic, found + 1
+            if feature.dot != 0 or excess > 0:
+                feature.dot = max(feature.dot + SHARE * dot, 1e-9)
+                feature.root += _PULL * excess * math.sqrt(feature.total)
+    return found

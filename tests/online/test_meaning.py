@@ -1,0 +1,102 @@
+"""Sentence vectors: the user's own, and the model's."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from streamclust import Clusterer, InputError, StreamclustError
+
+PARAPHRASES = [
+    ["The kitten naps on the sofa", "A cat sleeps upon our couch", "My tabby dozes in an armchair"],
+    ["Shares plunged on Wall Street", "Stock markets fell sharply", "Equities tumble as investors sell"],
+    ["A physician treats the patient", "Doctors cure sick people", "The surgeon heals an illness"],
+]
+TEXTS = [text for turn in zip(*PARAPHRASES, strict=True) for text in turn]
+GROUPS = {("1", "4", "7"), ("2", "5", "8"), ("3", "6", "9")}
+
+
+def planted(count=300, topics=6, width=32):
+    """No two texts share a word. The first few, and every tenth, have no vector."""
+    rng = np.random.default_rng(0)
+    centres = rng.normal(size=(topics, width)) + 1
+    for n in range(count):
+        vector = centres[n % topics] + 0.4 * rng.normal(size=width)
+        yield {"text": f"a{n}x b{n}x", "vector": vector if n > 5 and n % 10 else None}
+
+
+def test_own_vectors_join_snippets_that_share_no_word():
+    clusterer = Clusterer()
+    clusterer.add_many(planted())
+    assert [len({int(id) % 6 for id in cluster.members}) for cluster in clusterer.clusters()] == [1] * 6
+    assert sum(cluster.size for cluster in clusterer.clusters()) == 300 - 6 - 29
+
+
+def test_features_stay_exact_through_batches_expiry_edits_and_restarts(tmp_path):
+    whole, parts = Clusterer(window=70), Clusterer(window=70)
+    given = whole.add_many(planted())
+    for n, item in enumerate(planted()):
+        assert parts.add(**item) == given[n]
+        if n % 60 == 0:
+            parts.check_invariants()
+            parts.save(tmp_path)
+            parts = Clusterer.load(tmp_path)
+    assert parts.report() == whole.report()
+    first, second = parts.clusters()[:2]
+    parts.split(parts.merge(first.id, second.id), first.members[:2])
+    parts.check_invariants()
+    parts.add_many(f"plain c{n}x" for n in range(70))
+    assert not parts.engine.clustering().algorithm.topics.meaning.sums.rows.any()
+
+
+@pytest.mark.parametrize("vector", [[1.0, float("nan"), 0], [[1, 2, 3]], "cat", [], [1, 2]])
+def test_a_bad_vector_is_refused_and_nothing_is_lost(vector):
+    clusterer = Clusterer()
+    clusterer.add("first", vector=[1, 2, 3])
+    with pytest.raises(InputError, match="vector"):
+        clusterer.add("second", vector=vector)
+    assert clusterer.add("third", vector=[1e300, 2e300, 3e300]).cluster_id == 1
+    assert len(clusterer) == 2
+
+
+def test_only_hybrid_takes_vectors():
+    with pytest.raises(InputError, match="Only hybrid"):
+        Clusterer("stc").add("text", vector=[1, 2])
+    with pytest.raises(InputError, match="Only hybrid"):
+        Clusterer("birch", semantic=True)
+
+
+def test_the_model_joins_paraphrases():
+    words, whole, single = Clusterer(), Clusterer(semantic=True), Clusterer(semantic=True)
+    words.add_many(TEXTS)
+    assert whole.add_many(TEXTS) == [single.add(text) for text in TEXTS]
+    assert not words.clusters()
+    assert {cluster.members for cluster in whole.clusters()} == GROUPS
+    assert all(cluster.label.lower() in " ".join(TEXTS).lower() for cluster in whole.clusters())
+
+
+def command(*arguments, **variables):
+    line = [sys.executable, "-m", "streamclust", *map(str, arguments), "--semantic", "--format", "json"]
+    return subprocess.run(line, capture_output=True, text=True, env=os.environ | variables)
+
+
+def test_the_command_line_keeps_vectors_in_its_state_but_not_in_recordings(tmp_path):
+    source, recording = tmp_path / "texts.txt", tmp_path / "run.jsonl"
+    source.write_text("\n".join(TEXTS))
+    live = command("replay", source, "--state", tmp_path / "state", "--record", recording)
+    for run in (live, command("cluster", recording)):
+        assert {tuple(cluster["members"]) for cluster in json.loads(run.stdout)["clusters"]} == GROUPS
+    assert "vector" not in recording.read_text()
+    assert Clusterer.load(tmp_path / "state").snippet(1).vector
+
+
+def test_a_model_that_cannot_be_had_is_named(tmp_path, monkeypatch):
+    (tmp_path / "texts.txt").write_text("\n".join(TEXTS))
+    run = command("cluster", tmp_path / "texts.txt", HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1")
+    assert run.returncode == 1 and "STREAMCLUST_MODEL" in run.stderr and "Traceback" not in run.stderr
+    monkeypatch.setenv("STREAMCLUST_MODEL", str(tmp_path))
+    with pytest.raises(StreamclustError, match=r"tokenizer\.json"):
+        Clusterer(semantic=True)

@@ -1,0 +1,54 @@
+"""The time of arrival counts where topics come in bursts, and only there."""
+
+import random
+
+import numpy as np
+import pytest
+
+from streamclust import Clusterer
+from streamclust.kernels.jit import load
+from streamclust.online.timing import distance_sum
+
+
+def stories(count=30, length=60):
+    """Stories far apart share half of their words."""
+    rng = random.Random(0)
+    for story in range(count):
+        words = [f"own{story}w{n}x" for n in range(3)] + [
+            f"both{story % (count // 2)}w{n}x" for n in range(3)
+        ]
+        yield from ((story, " ".join(rng.sample(words, 3))) for _ in range(length))
+
+
+def cluster(rows, **settings):
+    clusterer = Clusterer(**settings)
+    clusterer.add_many(text for _, text in rows)
+    return clusterer, clusterer.engine.clustering().algorithm
+
+
+def test_bursts_are_told_apart_by_their_time():
+    rows = list(stories())
+    clusterer, hybrid = cluster(rows)
+    assert hybrid.topics.timing.control[0].nearness > 0.8
+    homes = clusterer.engine.clustering().homes()
+    assert len(set(zip(homes, (story for story, _ in rows), strict=True))) <= len(set(homes)) + 2
+    assert len(clusterer.clusters()) == 30
+
+
+def test_a_shuffled_stream_earns_no_trust():
+    rows = list(stories())
+    random.Random(1).shuffle(rows)
+    assert abs(cluster(rows)[1].topics.timing.control[0].nearness) < 0.1
+
+
+@pytest.mark.parametrize("earlier", [0, 2**50])
+def test_moments_give_the_distances_however_long_the_stream_has_run(earlier):
+    clusterer = Clusterer(window=200)
+    clusterer.engine.pipeline.reader.progress["arrived"] = earlier
+    clusterer.add_many(text for _, text in stories(10))
+    hybrid, now = clusterer.engine.clustering().algorithm, earlier + 500
+    slots, moments = list(clusterer.engine.window.slots.values()), hybrid.topics.timing.moments.rows
+    ticks, homes = hybrid.corpus.snippets.rows["order"][slots] // 16, hybrid.homes(slots)
+    for row in {0, *homes}:
+        expected = np.sum((ticks[(homes == row) | (row == 0)] - now // 16) ** 2)
+        assert load(distance_sum, moments[row], now)(moments[row], now) == expected
