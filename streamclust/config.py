@@ -17,7 +17,7 @@ MAX_SIDE_FIELDS = 8
 
 DEFAULT_ALGORITHM = "hybrid"
 SIMILARITIES = ("cosine", "dice", "jaccard")
-STEMMERS = ("snowball", "ngrams", "none")
+STEMMERS = ("light", "snowball", "ngrams", "none")
 STREAM_WINDOW = 100_000
 """The window of the commands that follow a stream."""
 
@@ -62,6 +62,8 @@ class Settings:
     language: str | None = None
     """A name or ISO 639-1 code. None detects it for each snippet."""
     stop_words: tuple[str, ...] = ()
+    common_words: tuple[str, ...] = ()
+    """Treated like the query's, without making the snippets the results of a search."""
     banned_labels: tuple[str, ...] = ()
     synonyms: Mapping[str, str] = field(default_factory=dict)
     """Each word counts as the word it maps to."""

@@ -62,7 +62,7 @@ setting_options = together(
     click.option(
         "--stemmer",
         type=click.Choice(STEMMERS, case_sensitive=False),
-        help="ngrams suits misspelt text, compounds and languages without stems. Default: snowball.",
+        help="ngrams suits misspelt text, compounds and languages without stems. Default: light.",
     ),
     click.option(
         "--side-field",

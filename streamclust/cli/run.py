@@ -97,6 +97,8 @@ class Run:
             loop.run(self._consume(sources, pace, view, title))
         if self._rejected > _REJECTS_NAMED:
             warn(f"{self._rejected:,} records were rejected. The first {_REJECTS_NAMED} are named above.")
+        if sides := self.consumer.engine.pipeline.sides:
+            sides.warn_of_unseen()
         if self._pages and (summary := self._pages.summary()):
             warn(summary)
         if self.consumer.stopped:

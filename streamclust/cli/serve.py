@@ -9,6 +9,7 @@ import click
 from streamclust.cli.announcing import announce, event_options
 from streamclust.cli.options import clustering_options, storage_options
 from streamclust.cli.output import warn
+from streamclust.cli.signals import quitting_on_signal
 from streamclust.cli.tail import field_options, interval_option, open_run
 
 
@@ -42,7 +43,8 @@ def serve(host: str, port: int, token: str | None, **options: Any) -> None:
     check_exposure(host, token)
     run, sources = open_run(options, once=False)
     announcer = announce(run, options, POLL_SECONDS)
-    server = Server(run.consumer, announcer, [source.health for source in sources], token)
+    with quitting_on_signal():
+        server = Server(run.consumer, announcer, [source.health for source in sources], token)
 
     @asynccontextmanager
     async def serving() -> AsyncIterator[None]:

@@ -70,7 +70,7 @@ class Clusterer:
     `window` keeps only the latest snippets: a count, or a span of their own times ("6h" or a timedelta).
     A `granularity` of 2 gives finer topics, and one of 0.5 coarser ones.
     The words of `query` and `stop_words` join no snippets. `synonyms` maps words to those they count as.
-    `stemmer` is "snowball", "ngrams" or "none". `side_fields` are keys of `fields`, or "domain" or "links".
+    `stemmer` is "light", "snowball", "ngrams" or "none". `side_fields` are keys of `fields`, or "domain" or "links".
     `semantic` adds a model's sentence vectors; it needs the extra of that name.
 
     A batch method, such as "kmeans", assigns nothing on arrival: it runs when clusters are next read, and

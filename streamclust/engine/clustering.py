@@ -50,7 +50,7 @@ class Clustering:
         """By id; a hint that has to be checked."""
 
     def __len__(self) -> int:
-        return len(self._listed(muted=False))
+        return len(self.listed(muted=False))
 
     @property
     def _rows(self) -> Array:
@@ -63,7 +63,7 @@ class Clustering:
     def last_id(self) -> int:
         return int(self.algorithm.board.counters["last_id"].item())
 
-    def _listed(self, muted: bool) -> Array:
+    def listed(self, muted: bool) -> Array:
         rows = (self._rows["size"] > 1).nonzero()[0]
         if self.muted or muted:
             rows = rows[np.isin(self._rows["id"][rows], list(self.muted), invert=not muted)]
@@ -72,7 +72,7 @@ class Clustering:
     def clusters(self, limit: int | None = None, *, muted: bool = False) -> list[Cluster]:
         """The clusters of two or more, best first. Only those changed since their last read are rebuilt."""
         with self._lock:
-            table, rows = self._rows, self._listed(muted)
+            table, rows = self._rows, self.listed(muted)
             rows = rows[np.lexsort((table["id"][rows], -table["score"][rows].round(3)))[:limit]]
             built, versions = (
                 self._built,
@@ -82,7 +82,7 @@ class Clustering:
                 row for row, version in versions.items() if row not in built or built[row][0] != version
             ]:
                 built |= {
-                    row: (versions[row], new) for row, new in zip(stale, self._build(stale), strict=True)
+                    row: (versions[row], new) for row, new in zip(stale, self.build(stale), strict=True)
                 }
             return [built[row][1] for row in versions]
 
@@ -90,13 +90,13 @@ class Clustering:
         """One cluster of two or more, muted or not."""
         with self._lock:
             row = self.row_of(cluster_id)
-            return None if row == NONE else self._build([row])[0]
+            return None if row == NONE else self.build([row])[0]
 
     def forget_reads(self) -> None:
         """Call after changing `names`, or the algorithm's arrays from outside."""
         self._built.clear()
 
-    def _build(self, rows: list[int]) -> list[Cluster]:
+    def build(self, rows: list[int]) -> list[Cluster]:
         """Many at once, since a call to numpy costs as much as a small cluster does."""
         ids, table, clusters = self.window.ids, self._rows.take(rows), []
         slots = np.concatenate([self.algorithm.members(row) for row in rows])
@@ -217,7 +217,7 @@ class Clustering:
         """`read` is the sum of the rest. O(clusters), unless they can overlap."""
         with self._lock:
             if isinstance(self.algorithm, Partition):
-                clustered, muted = (int(self._rows["size"][self._listed(m)].sum()) for m in (False, True))
+                clustered, muted = (int(self._rows["size"][self.listed(m)].sum()) for m in (False, True))
             else:
                 listed = _held(self.clusters())
                 clustered, muted = len(listed), len(_held(self.clusters(muted=True)) - listed)
@@ -236,4 +236,8 @@ class Clustering:
         listed = [c._asdict() | {name: list(getattr(c, name)) for name in lists} for c in clusters]
         if degrees:
             listed = [entry | {"degrees": degrees[c.id]} for entry, c in zip(listed, clusters, strict=True)]
-        return {"algorithm": self.name, "clusters": listed, "unclustered": unclustered, "counts": counts}
+        report = {"algorithm": self.name, "clusters": listed, "unclustered": unclustered, "counts": counts}
+        if isinstance(self.algorithm, Partition) and (names := self.algorithm.settings.side_fields):
+            trusts = self.algorithm.topics.side.fields["trust"].round(3).tolist()
+            report["side_fields"] = dict(zip(names, trusts, strict=True))
+        return report

@@ -109,7 +109,7 @@ class Watcher:
 
     def _listing(self) -> tuple[Array, Array, Array, Array]:
         """The listed clusters' rows, ids, versions and sizes, by id."""
-        rows = self._clustering._listed(muted=False)
+        rows = self._clustering.listed(muted=False)
         table = self._clustering.algorithm.board.clusters.rows
         rows = rows[table["id"][rows].argsort()]
         return rows, table["id"][rows], table["version"][rows], table["size"][rows]
@@ -120,7 +120,7 @@ class Watcher:
         rows = rows[(table["id"][rows] == ids) & (table["size"][rows] > 1)]
         versions = dict(zip(table["id"][rows].tolist(), table["version"][rows].tolist(), strict=True))
         stale = rows[[self._versions.get(id) != version for id, version in versions.items()]].tolist()
-        built = self._clustering._build(stale) if stale else []
+        built = self._clustering.build(stale) if stale else []
         fresh = [cluster for cluster in built if cluster != self._clusters.get(cluster.id)]
         self._versions |= versions
         self._clusters |= {cluster.id: cluster for cluster in fresh}

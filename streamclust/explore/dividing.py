@@ -52,8 +52,10 @@ def below(snippets: Sequence[Snippet], settings: Settings, labels: Sequence[str]
         common = [*labels, *shared_words(snippets, settings, _SHARED_IN_ONE)]
     else:
         common = shared_words(snippets, settings, _SHARED_IN_SEVERAL)
-    query = "\n".join((settings.query, *common))
-    return replace(settings, query=query, banned_labels=(*settings.banned_labels, *labels), window=None)
+    words = (settings.query, *settings.common_words, *common)
+    return replace(
+        settings, query="", common_words=words, banned_labels=(*settings.banned_labels, *labels), window=None
+    )
 
 
 def divide(snippets: Sequence[Snippet], settings: Settings, algorithm: str, parents: int) -> list[Cluster]:
@@ -64,7 +66,9 @@ def divide(snippets: Sequence[Snippet], settings: Settings, algorithm: str, pare
         return sum(part.size / len(snippets) * math.log(len(snippets) / part.size) for part in parts)
 
     count = round(max(min(math.sqrt(len(snippets)), HANDFUL) * settings.granularity, 2 * parents, 2))
-    settings = replace(settings, algorithms=(algorithm,))
+    settings = replace(settings, algorithms=(algorithm,), semantic=False)
+    if algorithm != "hybrid":
+        snippets = [snippet._replace(vector=None) if snippet.vector else snippet for snippet in snippets]
     if algorithm in METHODS:
         count = max(min(count, len(snippets) // _USUAL_PART), parents + 1, 2)
         parts = _handful(snippets, replace(settings, clusters=count), count)

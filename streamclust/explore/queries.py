@@ -14,7 +14,8 @@ from streamclust.kernels.maps import get
 from streamclust.kernels.tables import NONE, Array
 from streamclust.text.characters import text_key
 from streamclust.text.languages import DETECTED
-from streamclust.text.pipeline import Pipeline, folded_words
+from streamclust.text.pipeline import Pipeline
+from streamclust.text.rules import folded_words
 from streamclust.text.scanner import CONTENT, TOKEN
 from streamclust.text.vocabulary import Vocabulary, form_key
 

@@ -36,14 +36,12 @@ from streamclust.online.topics import (
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import chance, weigh
 
-_LIMITS = record(
-    join="f8",  # the least fit at which an arrival joins a topic, at a cohesion of 0.2
-    stay="f8",  # and at which a reviewed member is in one
-    merge="f8",  # the affinity above which two topics merge
-    split="f8",  # and below which two parts of one split
-)
-_STREAM, _SEARCH = (0.07, 0.107, 0.42, 0.34), (0.07, 0.07, 0.21, 0.36)
-"""Results of one search are wanted by its senses, which are broader than the stories of a stream."""
+_JOIN, _STAY = 0.07, 0.107
+"""The least fit at which an arrival joins a topic, and a reviewed member is in one, at a cohesion of 0.2."""
+_MERGE, _SPLIT = 0.42, 0.35
+"""Affinities above which two topics merge, and below which two parts of one split."""
+_SEARCH_STAY, _SEARCH_MERGE, _SEARCH_RESULTS = 0.07, 0.21, 200
+"""Results of a search are wanted by its senses, which are broader than stories. Many more are a stream."""
 _LOYALTY = 1.06
 _REVIEWED = 16
 """Members in one review. An arrival leads to two reviews at most, which bounds its lag."""
@@ -51,6 +49,7 @@ _ROTA = record(
     turn="i8",  # the row whose turn it is
     credit="f8",  # members that may be reviewed out of turn
     owed="i8",  # members of that row still to be reviewed after a split
+    results="f8",  # how many snippets count as the results of a search
 )
 
 
@@ -60,7 +59,6 @@ class State(NamedTuple):
     splitter: Splitter
     neighbours: Array
     rota: Array
-    limits: Array
 
 
 @kernel
@@ -97,8 +95,13 @@ def _best_topic(topics: Topics, found: int, own: int, expected: float, threshold
 
 
 @kernel
-def _review(state: State, corpus: Corpus, topic: int, threshold: float) -> None:
+def _review(state: State, corpus: Corpus, topic: int, scale: float) -> None:
     topics, neighbours, stayed, chances = state.topics, 0, 0, 0.0
+    searched = min(state.rota[0].results / topics.vectors.totals[0].count, 1.0)
+    threshold, closeness = (
+        (_STAY + searched * (_SEARCH_STAY - _STAY)) * scale,
+        _MERGE + searched * (_SEARCH_MERGE - _MERGE),
+    )
     ring, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
     ring.unreviewed = 0
     for _ in range(min(feature.count, _REVIEWED)):
@@ -119,7 +122,7 @@ def _review(state: State, corpus: Corpus, topic: int, threshold: float) -> None:
         else:
             rehome(topics, slot, new_topic(topics) if best == NONE else best)
         forget_search(topics.features, found)
-    merge_with_nearest(topics, topic, stayed, chances, state.neighbours[:neighbours], state.limits[0].merge)
+    merge_with_nearest(topics, topic, stayed, chances, state.neighbours[:neighbours], closeness)
 
 
 @kernel
@@ -142,7 +145,7 @@ def _next_turn(state: State) -> int:
 
 @kernel
 def _add(state: State, corpus: Corpus, slot: int) -> int:
-    topics, limits = state.topics, state.limits[0]
+    topics = state.topics
     rows = topics.board.clusters.head[USED] + SPARE_ROWS
     if lacks_meanings(topics.meaning, corpus, rows) or not prepare(topics, corpus, slot):
         return STALLED
@@ -152,7 +155,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     if corpus.width[0]:
         count_meaning(topics.meaning, corpus, slot, 1)
     found = _search(topics, corpus, slot)
-    topic = _best_topic(topics, found, NONE, chance(topics.vectors, slot), limits.join * scale)
+    topic = _best_topic(topics, found, NONE, chance(topics.vectors, slot), _JOIN * scale)
     forget_search(topics.features, found)
     if topic == NONE:
         topic = new_topic(topics)
@@ -162,12 +165,12 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     ring, size = topics.topics.rows[topic], topics.features.clusters.rows[topic].count
     if size >= 10 and ring.unexamined >= size / 2 and not ring.edited:
         ring.unexamined = 0
-        if split(topics, state.splitter, topic, limits.split):
+        if split(topics, state.splitter, topic, _SPLIT):
             state.rota[0].turn, state.rota[0].owed = topic, size
     grown = size > 1 and ring.unreviewed >= min(size / 5, 2 * _REVIEWED)
     for due in (topic if grown else NONE, _next_turn(state)):
         if due != NONE:
-            _review(state, corpus, due, limits.stay * scale)
+            _review(state, corpus, due, scale)
     relabel(topics, state.labeller, corpus)
     return topics.board.clusters.rows[topics.members.rows[slot].topic].id
 
@@ -190,6 +193,5 @@ class Hybrid(Partition):
             new_labeller(),
             new_splitter(),
             np.zeros(512, np.int32),
-            np.zeros(1, _ROTA),
-            np.array([_SEARCH if self.settings.query else _STREAM], _LIMITS),
+            np.array([(0, 0, 0, _SEARCH_RESULTS * bool(self.settings.query))], _ROTA),
         )

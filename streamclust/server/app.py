@@ -8,6 +8,7 @@ from pathlib import Path
 
 from aiohttp import web
 
+from streamclust.batch.halving import load_halving
 from streamclust.config import MAX_DOCUMENT_BYTES
 from streamclust.consumer import Consumer
 from streamclust.engine.edits import load_edit_kernels
@@ -48,6 +49,7 @@ class Server:
         health: Sequence[Health] = (),
         token: str | None = None,
     ) -> None:
+        load_halving()
         for clustering in consumer.engine.clusterings:
             load_edit_kernels(clustering)
         self._api, self._carrot2, self._token = Api(consumer, announcer, health), Carrot2(), token

@@ -45,7 +45,7 @@ class Inbox:
         """
         now = time.time()
         snippets = [
-            s if s.time is not None else from_values(Snippet, (*s[:4], now, s.fields)) for s in batch.snippets
+            s if s.time is not None else from_values(Snippet, (*s[:4], now, *s[5:])) for s in batch.snippets
         ]
         assignments: list[Assignment] = []
         self.waiting += len(snippets)

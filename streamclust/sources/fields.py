@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from streamclust.errors import InputError
+from streamclust.records import lookup
 from streamclust.sources.time_column import holds_times
 
 Row = dict[str, Any]
@@ -71,22 +72,6 @@ def as_text(value: object) -> str:
 
 def has_letters(values: Iterable[object]) -> bool:
     return any(isinstance(value, str | list | dict) and _LETTER.search(as_text(value)) for value in values)
-
-
-def lookup(value: Any, path: str) -> Any:
-    """Follow a dotted path. In a list, a number picks one item and a name is read from each."""
-    if isinstance(value, dict) and path in value:
-        return value[path]
-    step, _, rest = path.partition(".")
-    if isinstance(value, dict):
-        value = value.get(step)
-    elif not isinstance(value, list):
-        return None
-    elif step.isdecimal():
-        value = value[int(step)] if int(step) < len(value) else None
-    else:
-        return [found for item in value if (found := lookup(item, path)) is not None] or None
-    return lookup(value, rest) if rest else value
 
 
 def column(rows: Sequence[Row], paths: Sequence[str]) -> list[Any]:

@@ -129,7 +129,9 @@ class RecordMapper:
         ids = self._ledger.assign(keys, positions, titles, texts)
         if clash := self._ledger.renamed:
             self._say("ids", "different records share an id; all are kept, {!r} as {!r}.".format(*clash))
-        columns = zip(texts, ids, titles, [url or None for url in urls], self._read_times(rows), fields)  # noqa: B905
+        columns = zip(
+            texts, ids, titles, [url or None for url in urls], self._read_times(rows), fields, repeat(None)
+        )
         items: list[Snippet | Rejected] = list(map(tuple.__new__, repeat(Snippet), columns))
         if max(map(len, texts)) + max(map(len, titles)) > MAX_SNIPPET_BYTES // 4:
             for index, position in enumerate(positions):

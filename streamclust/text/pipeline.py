@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 from array import array
 from collections import Counter
 from collections.abc import Sequence
@@ -18,75 +17,20 @@ from streamclust.kernels.maps import get
 from streamclust.kernels.state import Grower
 from streamclust.kernels.tables import FIRST, LIVE, STALLED, lacks
 from streamclust.records import Snippet
-from streamclust.text.characters import characters, fold
 from streamclust.text.corpus import KIND, new_corpus, parts_of
 from streamclust.text.detection import stop_lists
 from streamclust.text.embedding import STORED
-from streamclust.text.languages import find_language, stems, unaccented
+from streamclust.text.languages import find_language
 from streamclust.text.markup import plain
 from streamclust.text.reader import END, finish, new_reader, read
-from streamclust.text.scanner import NEUTRAL, STOP, TOKEN, WEAK, scan
+from streamclust.text.rules import WordRules
+from streamclust.text.scanner import WEAK
 from streamclust.text.side import SideFields
 from streamclust.text.vectors import emphasis_of
 from streamclust.text.vocabulary import LANGUAGE_BASE
 
 _END = bytes([END])
 _NO_STEPS: Any = array("i")
-
-
-def folded_words(text: str) -> list[str]:
-    """The words of a text as the stemmer gets them."""
-    if not text:
-        return []
-    data, table = plain(text).encode(errors="replace"), characters()
-    tokens = np.zeros(len(data), TOKEN)
-    arguments: Any = table, data, 0, 0, len(data), 0, tokens, 0
-    count = load(scan, *arguments)(*arguments)
-    spelled = (data[start:end].decode() for start, end in tokens[["start", "end"]][:count].tolist())
-    return ["".join(chr(code) for c in word if (code := fold(table, ord(c)))) for word in spelled]
-
-
-class WordRules:
-    """The query, stop words and synonyms, as replacements for stems."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._marked = [(word, NEUTRAL) for word in folded_words(settings.query)]
-        self._marked += [(word, STOP) for word in folded_words("\n".join(settings.stop_words))]
-        self._stems = stems if settings.stemmer == "snowball" else lambda words, _: unaccented(words)
-        self._pairs: list[list[str]] = []
-        self._phrases: dict[str, str] = {}
-        for source, target in settings.synonyms.items():
-            words = [folded_words(source), folded_words(target)]
-            if len(words[0]) == len(words[1]) == 1:
-                self._pairs.append(words[0] + words[1])
-            else:
-                self._phrases[plain(source).strip()] = plain(target)
-        self._by_language: dict[int, dict[bytes, bytes]] = {}
-        sources = sorted(self._phrases, key=len, reverse=True)
-        self._targets = ["", *(self._phrases[source] for source in sources)]
-        choices = "|".join(f"({re.escape(source)})" for source in sources)
-        self._pattern = re.compile(rf"(?i)(?<![a-z])(?:{choices})(?![a-z])") if sources else None
-
-    @property
-    def rewrites(self) -> bool:
-        return self._pattern is not None
-
-    def rewrite(self, text: str) -> str:
-        """`plain`, then the synonyms that have several words on either side."""
-        assert self._pattern
-        return self._pattern.sub(lambda found: self._targets[found.lastindex or 0], plain(text))
-
-    def stems(self, words: bytes, language: int) -> bytes:
-        """As `languages.stems`. A stem that is to carry no weight starts with a byte for its kind."""
-        if not self._marked and not self._pairs:
-            return self._stems(words, language)
-        if language not in self._by_language:
-            marks = {self._stems(word.encode(), language): bytes([kind]) for word, kind in self._marked}
-            pairs = [self._stems(" ".join(pair).encode(), language).split(b" ") for pair in self._pairs]
-            rules = {source: marks.get(target, b"") + target for source, target in pairs}
-            self._by_language[language] = rules | {stem: mark + stem for stem, mark in marks.items()}
-        found = self._stems(words, language).split(b" ")
-        return b" ".join(map(self._by_language[language].get, found, found))
 
 
 class Pipeline:
@@ -96,7 +40,7 @@ class Pipeline:
         language = find_language(settings.language) if settings.language else None
         self._settings = settings
         self.corpus = new_corpus()
-        self.reader = new_reader(language, settings.stemmer == "ngrams")
+        self.reader = new_reader(language, settings.stemmer)
         self.sides = SideFields(settings.side_fields) if settings.side_fields else None
         self.width = 0
         """`corpus.width`, where Python reads it faster."""

@@ -58,14 +58,14 @@ class Reader(NamedTuple):
     passages: Table
 
 
-def new_reader(language: int | None, ngrams: bool) -> Reader:
+def new_reader(language: int | None, stemmer: str) -> Reader:
     progress = np.zeros(1, _PROGRESS)
-    progress["ngrams"] = ngrams
+    progress["ngrams"] = stemmer == "ngrams"
     return Reader(
         progress,
         new_detector(language),
         new_memory(),
-        new_vocabulary(),
+        new_vocabulary(stemmer == "light"),
         new_table(np.int32),
         new_table(TOKEN, 1024),
         new_table(PASSAGE, 1024),

@@ -24,6 +24,8 @@ from streamclust.kernels.tables import (
 )
 from streamclust.text.characters import decode, encode, fold
 from streamclust.text.corpus import Corpus
+from streamclust.text.english import stem
+from streamclust.text.languages import ENGLISH
 
 LANGUAGE_BASE = ord("A")
 _FORM = record(next="i4", term="i4", key="i8", kind="i4")
@@ -38,9 +40,11 @@ class Vocabulary(NamedTuple):
     new_text: Table
     """Their UTF-8: a line for each run of one language, which its first byte names."""
     last_language: Array
+    light: Array
+    """Whether English forms are stemmed as they are written out."""
 
 
-def new_vocabulary() -> Vocabulary:
+def new_vocabulary(light: bool) -> Vocabulary:
     return Vocabulary(
         new_table(_FORM, 2048),
         new_map(4096),
@@ -48,6 +52,7 @@ def new_vocabulary() -> Vocabulary:
         new_table(np.int32, 2048),
         new_table(np.uint8, 16384),
         np.zeros(1, np.int64),
+        np.array([light]),
     )
 
 
@@ -82,10 +87,12 @@ def new_form(vocabulary: Vocabulary, characters: Array, data: Array, base: int, 
         _append(text, LANGUAGE_BASE + token.language)
     _append(vocabulary.new_forms, form)
     _append(text, ord(" "))
-    at = base + token.start
+    at, start = base + token.start, text.head[USED]
     while at < base + token.end:
         code, at = decode(data, at)
         text.head[USED] = encode(text.rows, text.head[USED], fold(characters, code))
+    if token.language == ENGLISH and vocabulary.light[0]:
+        text.head[USED] = stem(text.rows, start, text.head[USED])
     return form
 
 

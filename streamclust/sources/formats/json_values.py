@@ -8,7 +8,8 @@ from typing import Any
 import orjson
 
 from streamclust.config import MAX_JSON_DEPTH
-from streamclust.sources.fields import lookup, names_text
+from streamclust.records import lookup
+from streamclust.sources.fields import names_text
 from streamclust.sources.formats.part import Part
 from streamclust.sources.mapping import Record
 from streamclust.sources.protocol import Rejected

@@ -28,6 +28,6 @@ def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
 def _item(frame: Frame) -> Any:
     if "rejected" in frame:
         return Rejected(frame["place"], frame["rejected"])
-    snippet = tuple.__new__(Recorded, map(frame.__getitem__, Snippet._fields))
+    snippet = tuple.__new__(Recorded, map(frame.get, Snippet._fields))
     snippet.arrived = frame["arrived"]
     return snippet

@@ -5,7 +5,8 @@ from typing import Any
 
 from yarl import URL
 
-from streamclust.sources.fields import Row, as_text, lookup
+from streamclust.records import lookup
+from streamclust.sources.fields import Row, as_text
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.websocket import WebSocket
 from streamclust.sources.mapping import Record

@@ -127,7 +127,7 @@ class Intake:
         return f"{position}-{digest(title, text).hex()}" if taken else position
 
     def _labelled(self, snippet: Snippet, id: str) -> Snippet:
-        text, _, title, url, time, row = snippet
+        text, _, title, url, time, row, _ = snippet
         fields = {**(row or {"text": text}), "snippet_id": id, "snippet_source": self._name}
         return Snippet(text, id, title, url, time, fields)
 

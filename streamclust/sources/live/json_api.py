@@ -6,7 +6,8 @@ from urllib.parse import quote
 
 from yarl import URL
 
-from streamclust.sources.fields import as_text, list_fields, lookup
+from streamclust.records import lookup
+from streamclust.sources.fields import as_text, list_fields
 from streamclust.sources.formats.json_values import reply_items
 from streamclust.sources.live.base import Setback
 from streamclust.sources.live.polling import Polled

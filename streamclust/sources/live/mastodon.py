@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from yarl import URL
 
-from streamclust.sources.fields import Row, as_text, lookup
+from streamclust.records import lookup
+from streamclust.sources.fields import Row, as_text
 from streamclust.sources.live.base import Options
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.sse import Event, EventStream

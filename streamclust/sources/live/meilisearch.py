@@ -7,7 +7,7 @@ from typing import Any
 
 from yarl import URL
 
-from streamclust.sources.fields import lookup
+from streamclust.records import lookup
 from streamclust.sources.live.polling import SAMPLE_SIZE, TimedSearch
 from streamclust.sources.live.web import Refused, listed
 from streamclust.sources.mapping import Record

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from streamclust.sources.fields import lookup
+from streamclust.records import lookup
 from streamclust.sources.live.base import Setback
 from streamclust.sources.live.polling import PAGE_SIZE, SAMPLE_SIZE, TimedSearch
 from streamclust.sources.live.web import listed

@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 
 from streamclust.config import parse_window
 from streamclust.errors import InputError
-from streamclust.sources.fields import FieldNames, Row, choose_fields, list_fields, lookup
+from streamclust.records import lookup
+from streamclust.sources.fields import FieldNames, Row, choose_fields, list_fields
 from streamclust.sources.live.intake import Traits
 from streamclust.sources.live.web import WebSource
 from streamclust.sources.mapping import Record

@@ -7,7 +7,8 @@ from typing import Any
 import orjson
 from yarl import URL
 
-from streamclust.sources.fields import Row, lookup
+from streamclust.records import lookup
+from streamclust.sources.fields import Row
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.sse import Event, EventStream
 from streamclust.sources.mapping import Record

@@ -216,7 +216,7 @@ class _Line:
         outcome = "its host is too slow" if place.outcome.cancelled() else place.outcome.result()
         named = {} if snippet.id is None else {"id": snippet.id}
         row = {k: v for k, v in (snippet.fields or {**named, "text": snippet.text}).items() if k != ORIGINAL}
-        text, id, title, url, time, _ = snippet
+        text, id, title, url, time, *_ = snippet
         if isinstance(outcome, str):
             counts["failed"] += 1
             if counts["failed"] <= _REMARKS:
