@@ -21,6 +21,7 @@ from streamclust.times import parse_time
 
 Item = str | Mapping[str, Any] | Snippet
 _BATCH = 512
+_MAPPINGS = dict, Mapping  # dict first, since the abstract class is slow to check
 
 
 def _text(value: object, name: str) -> str:
@@ -45,7 +46,9 @@ def make_snippet(
         time, url = parse_time(time), _text(url, "url") or None
     if vector is not None and not isinstance(vector, bytes):
         vector = packed(vector)
-    snippet = from_values(Snippet, (text, id if id is None else str(id), title, url, time, fields, vector))
+    snippet = from_values(
+        Snippet, (text, id if id is None or type(id) is str else str(id), title, url, time, fields, vector)
+    )
     if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(title + text):
         raise InputError(
             f"The snippet is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it."
@@ -54,13 +57,20 @@ def make_snippet(
 
 
 def as_snippet(item: Item) -> Snippet:
-    if not isinstance(item, (dict, Mapping)):  # dict first, since the abstract class is slow to check
+    if type(item) is str:
+        return make_snippet(item, None, "", None, None)
+    if not isinstance(item, _MAPPINGS):
         return make_snippet(*item) if isinstance(item, Snippet) else make_snippet(item, None, "", None, None)
     if "text" not in item and "title" not in item:
         raise InputError(f"There is no 'text' or 'title' (found: {', '.join(map(str, item))}). Rename a key.")
-    get = item.get
     return make_snippet(
-        get("text", ""), get("id"), get("title", ""), get("url"), get("time"), get("fields"), get("vector")
+        item.get("text", ""),
+        item.get("id"),
+        item.get("title", ""),
+        item.get("url"),
+        item.get("time"),
+        item.get("fields"),
+        item.get("vector"),
     )
 
 

@@ -16,7 +16,7 @@ from streamclust.errors import InputError, StreamclustError
 from streamclust.online import ALGORITHMS
 from streamclust.online.base import Online
 from streamclust.records import Assignment, Copies, Edit, Snippet, domain_of, from_values
-from streamclust.text.copies import find_originals
+from streamclust.text.copies import find_originals, load_copies
 from streamclust.text.corpus import Corpus
 from streamclust.text.embedding import encoder
 from streamclust.text.markup import plain
@@ -52,7 +52,7 @@ class Engine:
         ]
         self.incremental = all(clustering.incremental for clustering in self.clusterings)
         self._whole = True
-        find_originals(self.pipeline.corpus, [])
+        load_copies(self.pipeline.corpus)
 
     def __len__(self) -> int:
         return len(self.window.slots)
@@ -81,9 +81,8 @@ class Engine:
                             if status != "replaced":
                                 homes.insert(at, clustering.home_id(ids[at]) if status == "duplicate" else 0)
                     for at, id in enumerate(ids):
-                        result.append(
-                            from_values(Assignment, (id, homes[at] or None, unusual.get(at, "added")))
-                        )
+                        status = unusual.get(at, "added") if unusual else "added"
+                        result.append(from_values(Assignment, (id, homes[at] or None, status)))
             self._whole = True
             return results
 

@@ -59,6 +59,10 @@ def load(function: F, *example: object) -> F:
     return compiled
 
 
+def is_loaded(function: Callable[..., Any]) -> bool:
+    return function in _loaded
+
+
 def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> tuple[Any, Any]:
     """Return the entry point, and the dispatcher that keeps it alive."""
     # numba watches only a function's own file. Its cache files take the function's name, so a

@@ -4,6 +4,7 @@ Words and phrases are keyed by a 64-bit hash alone. Among ten million live keys,
 that any two collide is about three in a million.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -40,11 +41,16 @@ def pair(high: int, low: int) -> int:
 
 
 @kernel
+def _home(rows: Array, key: int) -> int:
+    """By the hash's high bits, so that keys keep their order when the map grows, and it refills in one sweep."""
+    return np.int64((np.uint64(key) * _GOLDEN >> np.uint64(32)) * np.uint64(len(rows)) >> np.uint64(32))  # type: ignore[return-value]
+
+
+@kernel
 def find(rows: Array, key: int) -> int:
     """The index of `key`, or of the empty entry where it would go."""
-    mask = len(rows) - 1
-    index = mix(SEED, key) & mask
-    while rows[index].key != key and rows[index].key != 0:
+    mask, index = len(rows) - 1, _home(rows, key)
+    while (rows[np.uint64(index)].key != key) & (rows[np.uint64(index)].key != 0):
         index = (index + 1) & mask
     return index
 
@@ -77,7 +83,7 @@ def drop(table: Map, key: int) -> None:
     hole = find(rows, key)
     index = (hole + 1) & mask
     while rows[index].key != 0:
-        if (index - (mix(SEED, rows[index].key) & mask)) & mask >= (index - hole) & mask:
+        if (index - _home(rows, rows[index].key)) & mask >= (index - hole) & mask:
             rows[hole] = rows[index]
             hole = index
         index = (index + 1) & mask
@@ -95,16 +101,32 @@ def crowded(table: Map, count: int) -> bool:
     return True
 
 
-def _refill(rows: Array, old: Array) -> None:
-    for i in range(len(old)):
-        if old[i].key != 0:
-            rows[find(rows, old[i].key)] = old[i]
+def _pack(rows: Array, live: Array) -> None:
+    """Empty a map into `live`, which has one spare entry."""
+    count = 0
+    for row in rows:
+        live[count].key, live[count].value = row.key, row.value
+        count += row.key != 0
+        row.key = row.value = 0
+
+
+def _refill(rows: Array, live: Array) -> None:
+    for row in live[:-1]:
+        entry = rows[find(rows, row.key)]
+        entry.key, entry.value = row.key, row.value
 
 
 def rehash(table: Map) -> None:
     """Make the room that a kernel asked for."""
-    old, wanted = table.rows.view(np.int64).copy().view(_ENTRY), int(table.head[WANTED])
-    table.rows.view(np.int64).fill(0)
-    if wanted > len(old):
-        enlarge(table.rows, 1 << (wanted - 1).bit_length() + (wanted < 1 << 14))
-    load(_refill, old, old)(table.rows, old)
+    rows, wanted = table.rows, int(table.head[WANTED])
+    live = np.empty(table.head[LIVE] + 1, _ENTRY)
+    load(_pack, rows, live)(rows, live)
+    if wanted > len(rows):
+        enlarge(rows, 1 << (wanted - 1).bit_length() + (wanted < 1 << 14))
+    load(_refill, rows, live)(rows, live)
+
+
+@functools.cache
+def load_rehash() -> None:
+    """Load its kernels now, rather than in mid-stream."""
+    rehash(new_map(1))

@@ -1,8 +1,9 @@
 """Walk a compiled structure's state: nested named tuples of tables, maps and arrays."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
-from streamclust.kernels.maps import Map, new_map, rehash
+from streamclust.kernels.maps import Map, load_rehash, rehash
 from streamclust.kernels.tables import WANTED, Table, extend
 
 
@@ -18,8 +19,12 @@ class Grower:
     """Call it when a kernel has returned for lack of room."""
 
     def __init__(self, state: object) -> None:
-        self._containers = list(containers(state))
-        rehash(new_map(1))  # loads its kernel now, rather than in mid-stream
+        self._state = state
+        load_rehash()
+
+    @cached_property
+    def _containers(self) -> list[Table | Map]:
+        return list(containers(self._state))
 
     def __call__(self) -> None:
         for container in self._containers:

@@ -30,6 +30,7 @@ STALLED = -1
 
 USED, LIVE, WANTED, FREE = range(4)
 """A table's head: the high-water mark, rows in use, rows asked for, then a free list per power of two."""
+_HEAD = np.array([FIRST] + [0] * (FREE + 31), np.int64)
 
 
 class Table(NamedTuple):
@@ -49,9 +50,7 @@ def record(**fields: Any) -> np.dtype[Any]:
 
 
 def new_table(dtype: Any, rows: int = 256) -> Table:
-    head = np.zeros(FREE + 32, np.int64)
-    head[USED] = FIRST
-    return Table(np.zeros(rows, dtype), head)
+    return Table(np.zeros(rows, dtype), _HEAD.copy())
 
 
 @kernel

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.maps import Map, claim, crowded, drop, get, new_map, pair, put
+from streamclust.kernels.maps import Map, claim, crowded, drop, new_map, pair, put
 from streamclust.kernels.tables import (
     LIVE,
-    NONE,
     USED,
     Row,
     Table,
@@ -24,6 +23,9 @@ from streamclust.text.vectors import Vectors, entries_of
 
 FRONT = 32
 """Each term keeps its heaviest clusters among the first this many, and a bounded search reads only those."""
+
+SCANNED = 8
+"""A term with no more room than this has no `places`, since its cells are found faster by looking at each."""
 
 MOVES = 60
 """More snippets than the upkeep after one arrival moves, merges aside, which add no cells."""
@@ -73,7 +75,9 @@ def reserve(features: Features, vectors: Vectors, slot: int, rows: int) -> bool:
         lacks(features.clusters, rows)
         | lacks(features.found, rows)
         | lacks(features.postings, len(vectors.terms.rows) - features.postings.head[USED])
-        | crowded(features.places, min(MOVES * vectors.totals[0].widest, vectors.entries.head[LIVE]))
+        | crowded(
+            features.places, min((MOVES + SCANNED) * vectors.totals[0].widest, vectors.entries.head[LIVE])
+        )
     ):
         return False
     for entry in entries:
@@ -86,6 +90,10 @@ def reserve(features: Features, vectors: Vectors, slot: int, rows: int) -> bool:
         first, cells = take(features.cells, room), features.cells.rows
         for i in range(postings.size):
             cells[first + i] = cells[postings.first + i]
+            if room > SCANNED >= postings.room:
+                put(features.places, pair(entry.term, cells[first + i].cluster), i + 1)
+            elif postings.room > SCANNED >= room:
+                drop(features.places, pair(entry.term, cells[first + i].cluster))
         if postings.room:
             give(features.cells, postings.first, postings.room)
         postings.first, postings.room = first, room
@@ -103,40 +111,50 @@ def release(features: Features, vectors: Vectors, slot: int) -> None:
 
 
 @kernel
+def _position(features: Features, term: int, cluster: int) -> int:
+    """That of a cluster's cell among a term's. It is made if there is none."""
+    postings, cells = features.postings.rows[term], features.cells.rows
+    if postings.room > SCANNED:
+        place = features.places.rows[claim(features.places, pair(term, cluster))]
+        position = place.value = place.value or postings.size + 1
+    else:
+        position = 1
+        while position <= postings.size and cells[postings.first + position - 1].cluster != cluster:
+            position += 1
+    cells[postings.first + position - 1].cluster, postings.size = cluster, max(postings.size, position)
+    return position
+
+
+@kernel
 def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, sign: int) -> None:
     """Add a snippet to a feature, or with sign -1 subtract it. Cells that empty stay until `sweep`."""
     feature, cells, places = features.clusters.rows[cluster], features.cells.rows, features.places
-    feature.count += sign
+    square = squares = total = 0.0
     for entry in entries_of(vectors, slot):
         postings, weight = features.postings.rows[entry.term], sign * np.float64(entry.weight)
-        place = places.rows[claim(places, pair(entry.term, cluster))]
-        if place.value == NONE:
-            cells[postings.first + postings.size].cluster = cluster
-            postings.size += 1
-            place.value = postings.size
-        cell = cells[postings.first + place.value - 1]
-        feature.square += weight * (2 * cell.weight + weight)
-        feature.squares += sign * weight * weight
-        vectors.terms.rows[entry.term].spread += (cell.weight == 0) - (cell.weight == -weight)
-        vectors.terms.rows[entry.term].mass += weight
-        cell.weight += weight
-        feature.total += weight
-        if place.value > FRONT:
-            position = (place.value + feature.count) % FRONT
-            rival = cells[postings.first + position]
-            if rival.weight < cell.weight:
-                put(places, pair(entry.term, rival.cluster), place.value)
-                place.value = position + 1
-                rival.cluster, rival.weight, cell.cluster, cell.weight = (
-                    cluster,
-                    cell.weight,
-                    rival.cluster,
-                    rival.weight,
-                )
-    if feature.count == 0:
-        feature.square = feature.squares = (
-            0  # Past some 90,000 members, sums of squares may have been rounded.
+        position = _position(features, entry.term, cluster)
+        cell = cells[postings.first + position - 1]
+        square, squares, total = (
+            square + weight * (2 * cell.weight + weight),
+            squares + weight**2,
+            total + weight,
         )
+        term = vectors.terms.rows[entry.term]
+        term.spread += (cell.weight == 0) - (cell.weight == -weight)
+        term.mass += weight
+        cell.weight += weight
+        if position > FRONT:
+            front = (position + feature.count) % FRONT
+            rival = cells[postings.first + front]
+            if rival.weight < cell.weight:
+                put(places, pair(entry.term, rival.cluster), position)
+                put(places, pair(entry.term, cluster), front + 1)
+                rival.cluster, cell.cluster = cluster, rival.cluster
+                rival.weight, cell.weight = cell.weight, rival.weight
+    feature.count, feature.total = feature.count + sign, feature.total + total
+    feature.square, feature.squares = feature.square + square, feature.squares + sign * squares
+    if feature.count == 0:  # Past some 90,000 members, sums of squares may have been rounded.
+        feature.square = feature.squares = 0
 
 
 @kernel
@@ -144,11 +162,12 @@ def sweep(features: Features, vectors: Vectors, cluster: int, slot: int) -> None
     """Drop the cells that subtracting this snippet emptied."""
     cells, places = features.cells.rows, features.places
     for entry in entries_of(vectors, slot):
-        postings, position = features.postings.rows[entry.term], get(places, pair(entry.term, cluster))
+        postings, position = features.postings.rows[entry.term], _position(features, entry.term, cluster)
         cell, last = cells[postings.first + position - 1], cells[postings.first + postings.size - 1]
         if cell.weight == 0:
-            put(places, pair(entry.term, last.cluster), position)
-            drop(places, pair(entry.term, cluster))
+            if postings.room > SCANNED:
+                put(places, pair(entry.term, last.cluster), position)
+                drop(places, pair(entry.term, cluster))
             cell.cluster, cell.weight = last.cluster, last.weight
             last.weight = 0
             postings.size -= 1

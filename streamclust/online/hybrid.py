@@ -151,7 +151,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         return STALLED
     if topics.vectors.vectors.rows[slot].size == 0:
         return NONE
-    scale = (usual_cohesion(topics.totals) / 0.2) ** 0.5 * topics.totals[0].strictness
+    scale = math.sqrt(usual_cohesion(topics.totals) / 0.2) * topics.totals[0].strictness
     if corpus.width[0]:
         count_meaning(topics.meaning, corpus, slot, 1)
     found = _search(topics, corpus, slot)

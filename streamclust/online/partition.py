@@ -9,6 +9,7 @@ from streamclust.kernels.jit import load
 from streamclust.kernels.tables import LIVE, NONE, STALLED, Array, ring
 from streamclust.labels.board import Board
 from streamclust.online.base import Online
+from streamclust.online.features import SCANNED
 from streamclust.online.meaning import SHARE, row_of
 from streamclust.online.regrouping import regroup
 from streamclust.online.topics import Topics, list_members
@@ -89,7 +90,8 @@ class Partition(Online):
             for cluster, weight in features.cells.rows[first : first + size].tolist():
                 cells.setdefault(cluster, {})[term] = weight
         places = dict(features.places.rows[features.places.rows["key"] != 0].tolist())
-        assert len(places) == features.places.head[LIVE] == sum(map(len, cells.values()))
+        postings = features.postings.rows
+        assert len(places) == features.places.head[LIVE] == postings["size"][postings["room"] > SCANNED].sum()
         for key, position in places.items():
             first = features.postings.rows[key >> 32].first
             assert features.cells.rows[first + position - 1].cluster == key & 0xFFFFFFFF, (

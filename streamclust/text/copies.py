@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel, load
+from streamclust.kernels.jit import is_loaded, kernel, load
 from streamclust.kernels.maps import SEED, Map, claim, mix, new_map
 from streamclust.kernels.tables import NONE, Array
 from streamclust.text.corpus import KIND, SKETCH_BINS, Corpus
@@ -78,3 +78,8 @@ def find_originals(corpus: Corpus, slots: list[int]) -> list[int]:
     arguments = corpus.snippets.rows, corpus.words.rows, np.array(slots, np.int64), bands, originals
     load(_originals, *arguments)(*arguments)
     return originals.tolist()
+
+
+def load_copies(corpus: Corpus) -> None:
+    if not is_loaded(_originals):
+        find_originals(corpus, [])

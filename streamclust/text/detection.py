@@ -92,10 +92,10 @@ def _vote(detector: Row, tokens: Array, count: int) -> int:
         token = tokens[i]
         if (token.stops | token.accents) & _DETECTED_BITS and not token.flags & (APOSTROPHE | HYPHEN):
             weight = 0.4 if token.flags & (CAPITAL | SENTENCE) == CAPITAL else 1.0  # perhaps part of a name
-            language, stops, accents = 0, token.stops & _DETECTED_BITS, token.accents & _DETECTED_BITS
-            while stops | accents:
-                votes[language] += weight * ((stops & 1) + 0.8 * (accents & 1))
-                language, stops, accents = language + 1, stops >> 1, accents >> 1
+            for language in range(DETECTED):
+                votes[language] += weight * (
+                    (token.stops >> language & 1) + 0.8 * (token.accents >> language & 1)
+                )
     best = ENGLISH
     for language in range(DETECTED):
         if votes[language] > votes[best]:

@@ -8,6 +8,7 @@ from streamclust.kernels.tables import Array
 
 _ENDINGS = b" li ness ful ment ion al ic iv iti at iz er ant ent anc enc abl ibl ism ator ous "
 """They go from a word that is long enough without them, after its final e has gone and y has become i."""
+_LAST_LETTERS = tuple(at for at in range(len(_ENDINGS) - 1) if _ENDINGS[at + 1] == 32)
 _A, _D, _E, _G, _I, _L, _N, _S, _Y, _Z = b"adegilnsyz"
 _VOWELS, _OPEN, _NO_PLURAL, _STAY_DOUBLE = (
     sum(1 << letter - _A for letter in letters) for letters in (b"aeiouy", b"aeiouywx", b"isu", b"aeioulsz")
@@ -42,8 +43,8 @@ def _is_short(text: Array, start: int, end: int) -> bool:
 
 @kernel
 def _without_ending(text: Array, start: int, end: int) -> int:
-    for last in range(1, len(_ENDINGS) - 1):
-        if _ENDINGS[last] == text[end - 1] and _ENDINGS[last + 1] == 32:
+    for last in _LAST_LETTERS:
+        if (_ENDINGS[last] == text[end - 1]) & (_ENDINGS[last - 1] == text[end - 2]):
             size = 1
             while _ENDINGS[last - size] == text[end - 1 - size]:
                 size += 1

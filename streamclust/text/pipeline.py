@@ -53,13 +53,12 @@ class Pipeline:
 
     def feed(self, steps: "array[int]", arrivals: Sequence[Snippet]) -> None:
         """Take a batch of steps, as `reader.read` does, with a snippet for each that arrives."""
-        clean, texts = self._plain, list[bytes]()
+        clean, texts = self._plain, []
         for snippet in arrivals:
-            texts += (
-                clean(snippet[2]).encode("utf-8", "replace"),
-                clean(snippet[0]).encode("utf-8", "replace"),
-            )
-        data = _END.join(texts) + _END
+            texts.append(clean(snippet[2]).encode("utf-8", "replace") if snippet[2] else b"")
+            texts.append(clean(snippet[0]).encode("utf-8", "replace"))
+        texts.append(b"")
+        data = _END.join(texts)
         while (size := self._read(self.reader, self.corpus, self._lists, steps, data)) == STALLED:
             self._grow()
         self._finish(self.reader, self.corpus, steps, self._new_stems(size) if size else b"")

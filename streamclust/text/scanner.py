@@ -134,7 +134,7 @@ def _describe_word(table: Array, data: Array, at: int, end: int, tokens: Array, 
 
 @kernel
 def _plain_word(data: Array, start: int, end: int, token: Row, flags: int) -> int:
-    """Most words are a to z, perhaps after a capital, before a space: take those in one pass.
+    """Most words are a to z, perhaps after a capital, before a space or a mark and a space: take those in one pass.
 
     Returns the word's end, or `start` if it is of another sort.
     """
@@ -142,9 +142,10 @@ def _plain_word(data: Array, start: int, end: int, token: Row, flags: int) -> in
     key = mix(SEED, first)
     while at < end and ord("a") <= data[at] <= ord("z"):
         key, at = mix(key, data[at]), at + 1
-    if not (
-        ord("a") <= first <= ord("z") and 1 < at - start <= MAX_WORD_BYTES and (at == end or data[at] == 32)
-    ):
+    ended = (
+        at == end or data[at] == 32 or (32 < data[at] < ord("0") and (at + 1 == end or data[at + 1] == 32))
+    )
+    if not (ord("a") <= first <= ord("z") and 1 < at - start <= MAX_WORD_BYTES and ended):
         return start
     token.key, token.letters, token.accents, token.script, token.kind = key, at - start, 0, LATIN, CONTENT
     token.flags = flags | CAPITAL * (data[start] != first)
@@ -180,7 +181,7 @@ def scan(
         stop = _plain_word(data, at, end, tokens[count], flags | part)
         if stop > at:
             tokens[count].start, tokens[count].end = at - base, stop - base
-            count, flags, word_end, at = count + 1, 0, stop, stop + 1
+            count, flags, word_end, at = count + 1, 0, stop, stop + (data[min(stop, end - 1)] == 32)
             continue
         resume = stop = after
         if kind != UNSPACED:

@@ -39,6 +39,7 @@ _PRIOR_SNIPPETS = 130
 """Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
 _TITLE_EMPHASIS, _WEAK_EMPHASIS, _NUMBER_EMPHASIS, _UNSHARED_EMPHASIS = 1.4, 0.33, 0.8, 0.7
 _NGRAM_EMPHASIS = 0.5
+_LOGS = np.array([math.log(max(count, 1)) for count in range(1024)])
 
 
 class Vectors(NamedTuple):
@@ -67,6 +68,11 @@ def emphasis_of(flags: int) -> float:
 
 
 @kernel
+def _log(count: int) -> float:
+    return _LOGS[count] if count < len(_LOGS) else math.log(count)
+
+
+@kernel
 def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
     """Count an arrival's terms, unless that is done; return False for lack of room."""
     words, terms = parts_of(corpus, slot), vectors.terms.rows
@@ -79,10 +85,11 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
     vector = vectors.vectors.rows[slot]
     if vector.first != NONE:
         return True
-    for word in words:
-        if word.flags & KIND >= WEAK and terms[word.term].entry == NONE:
-            vector.size += 1
-            terms[word.term].entry = vector.size
+    for word in words:  # Without branches, since nothing predicts which words carry weight.
+        term = terms[word.term]
+        new = (word.flags & KIND >= WEAK) & (term.entry == NONE)
+        vector.size += new
+        term.entry += new * vector.size
     vector.first = take(vectors.entries, vector.size)
     vectors.totals[0].count += 1
     vectors.totals[0].widest = max(vectors.totals[0].widest, vector.size)
@@ -93,11 +100,10 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
             entry.term, entry.emphasis = word.term, max(entry.emphasis, emphasis_of(word.flags))
             entry.weight += 1
     for entry in entries:
-        if entry.weight > 1:
-            entry.emphasis *= 1 + 0.7 * math.log(entry.weight)
+        entry.emphasis *= 1 + 0.7 * _log(int(entry.weight))
         term = terms[entry.term]
         term.entry, term.holders = NONE, term.holders + 1
-        term.log_holders = math.log(term.holders)
+        term.log_holders = _log(term.holders)
     return True
 
 
@@ -106,7 +112,7 @@ def dismiss(vectors: Vectors, slot: int) -> None:
     for entry in entries_of(vectors, slot):
         term = vectors.terms.rows[entry.term]
         term.holders -= 1
-        term.log_holders = math.log(max(term.holders, 1))
+        term.log_holders = _log(term.holders)
     vector = vectors.vectors.rows[slot]
     give(vectors.entries, vector.first, vector.size)
     vector.first = vector.size = 0
@@ -120,13 +126,13 @@ def weigh(vectors: Vectors, slot: int) -> None:
     That last factor is what tells a topic's name from an everyday word of the same frequency.
     """
     entries, count, square = entries_of(vectors, slot), vectors.totals[0].count, 0.0
-    log_count = math.log(count + _PRIOR_SNIPPETS)
+    log_count = _log(count + _PRIOR_SNIPPETS)
     common, most = 0, 0.6 * (count + 8)
     for entry in entries:
         common += vectors.terms.rows[entry.term].holders > most
     for entry in entries:
         term = vectors.terms.rows[entry.term]
-        focus = math.sqrt(math.sqrt(term.holders / (term.spread + 0.7)))
+        focus = np.sqrt(np.sqrt(np.float32(term.holders) / np.float32(term.spread + 0.7)))
         weight = entry.emphasis * (log_count - term.log_holders) * focus
         # One or two words in most snippets are a query that nobody declared. More are a story that dominates.
         if common <= 2 and term.holders > most:
