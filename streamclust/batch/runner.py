@@ -12,7 +12,7 @@ from streamclust.batch.refining import load_refining
 from streamclust.config import Settings
 from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.maps import crowded, rehash
-from streamclust.kernels.tables import LIVE, NONE, STALLED, Array, enlarge
+from streamclust.kernels.tables import DONE, LIVE, NONE, STALLED, Array, enlarge
 from streamclust.labels.board import LABEL_BYTES, Board, ban, new_board, unname
 from streamclust.labels.labeller import CANDIDATES, label, new_labeller
 from streamclust.online.base import Online, driver
@@ -24,12 +24,17 @@ _NEAR = 0.06
 
 @kernel
 def _add(vectors: Vectors, corpus: Corpus, slot: int) -> int:
-    return NONE if admit(vectors, corpus, slot) else STALLED
+    return DONE if admit(vectors, corpus, slot) else STALLED
 
 
 @kernel
 def _remove(vectors: Vectors, corpus: Corpus, slot: int) -> None:
     dismiss(vectors, slot)
+
+
+@kernel
+def _settle(vectors: Vectors, corpus: Corpus, slot: int) -> int:
+    return NONE
 
 
 class Batch(Online):
@@ -38,7 +43,7 @@ class Batch(Online):
     A cluster's row and id are its rank, so that they do not depend on when the clusters were last read.
     """
 
-    _apply = staticmethod(driver(_add, _remove))
+    _apply = staticmethod(driver(_add, _remove, _settle))
 
     def __init__(self, name: str, corpus: Corpus, settings: Settings) -> None:
         super().__init__(corpus, settings)

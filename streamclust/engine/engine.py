@@ -51,6 +51,8 @@ class Engine:
             for name, algorithm in algorithms.items()
         ]
         self.incremental = all(clustering.incremental for clustering in self.clusterings)
+        if self.encoder:
+            self.take_vectors(self.encoder.embed([Snippet("")]))
         self._whole = True
         load_copies(self.pipeline.corpus)
 
@@ -65,8 +67,7 @@ class Engine:
             if self.encoder:
                 snippets = self.encoder.embed(snippets)
             if any(map(_VECTOR, snippets)):
-                require_hybrid(self.settings)
-                self.pipeline.require_vectors(snippets)
+                self.take_vectors(snippets)
             self._whole = False
             results: list[list[Assignment]] = [[] for _ in self.clusterings]
             remaining = iter(snippets)
@@ -85,6 +86,12 @@ class Engine:
                         result.append(from_values(Assignment, (id, homes[at] or None, status)))
             self._whole = True
             return results
+
+    def take_vectors(self, snippets: Sequence[Snippet]) -> None:
+        """Get ready for the sentence vectors of these snippets, or refuse them."""
+        require_hybrid(self.settings)
+        self.pipeline.require_vectors(snippets)
+        self.clustering("hybrid").algorithm.load()
 
     def edit(self, edit: Edit) -> int | None:
         """Make a user's correction, or refuse it whole; return the id of the cluster that results."""

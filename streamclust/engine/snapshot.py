@@ -41,6 +41,8 @@ def refill(engine: Engine, snippets: Sequence[Snippet], copies: Sequence[Array])
             array.resize(copy.nbytes // array.itemsize, refcheck=False)
         array.reshape(-1).view(np.uint8)[:] = copy
     engine.pipeline.width = engine.pipeline.corpus.width.item()
+    for clustering in engine.clusterings:
+        clustering.algorithm.load()
 
 
 def seat(window: Window, snippets: Sequence[Snippet], slots: Sequence[int]) -> None:

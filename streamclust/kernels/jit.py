@@ -2,26 +2,31 @@
 
 Kernels never allocate, so they are compiled without reference counting, which would otherwise
 cost more than their work. A kernel that runs out of room says so and returns; see `tables`.
+They never index from the end of an array.
 """
 
 import functools
+import gc
 import hashlib
 import logging
 import re
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
+from numba.np import arrayobj
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parents[2]
-_loaded: dict[Callable[..., Any], Any] = {}
+_loaded: dict[tuple[object, object], Any] = {}
 
 
 def kernel(function: F) -> F:
@@ -45,22 +50,46 @@ def view(function: F) -> F:
     return function
 
 
-def load(function: F, *example: object) -> F:
+def load(function: F, *example: object, variant: object = None) -> F:
     """Return `function` compiled for arguments of the same types as `example`.
 
     The result skips numba's dispatch, which takes longer than clustering a snippet does.
     It therefore checks no types: pass it exactly the kinds of value in `example`.
+    A function that is loaded for several kinds needs a `variant` to tell them apart.
     """
-    if function not in _loaded:
+    if (function, variant) not in _loaded:
         signature = tuple(numba.typeof(value) for value in example)
-        with event.install_listener("numba:compile", _Announcer()):
-            _loaded[function] = _compile(function, signature)
-    compiled: F = _loaded[function][0]
+        with global_compiler_lock, event.install_listener("numba:compile", _Announcer()), _tuned():
+            _loaded[function, variant] = _compile(function, signature)
+    compiled: F = _loaded[function, variant][0]
     return compiled
 
 
 def is_loaded(function: Callable[..., Any]) -> bool:
-    return function in _loaded
+    return (function, None) in _loaded
+
+
+@contextmanager
+def _tuned() -> Iterator[None]:
+    """Leave out the test for a negative index, for which numba has no option: it takes a sixth of the time.
+
+    Collecting garbage, meanwhile, would take a tenth of the compiler's.
+    """
+    usual, collecting = arrayobj.fix_integer_index, gc.isenabled()
+
+    def index(context: Any, builder: Any, kind: Any, value: Any, size: Any) -> Any:
+        if builder.function.name.startswith("_ZN11streamclust"):
+            return context.cast(builder, value, kind, numba.intp)
+        return usual(context, builder, kind, value, size)
+
+    arrayobj.fix_integer_index = index
+    gc.disable()
+    try:
+        yield
+    finally:
+        arrayobj.fix_integer_index = usual
+        if collecting:
+            gc.enable()
 
 
 def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> tuple[Any, Any]:

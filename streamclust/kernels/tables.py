@@ -4,7 +4,7 @@ A kernel asks `lacks` before it changes anything. If the answer is yes it return
 `grow` on the whole state, and the kernel is called again from where it stopped.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,13 +20,16 @@ Row = Any
 Outside compiled code, numpy's own `size` and `flags` hide fields of those names: write row["size"].
 """
 
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+"""A kernel is compiled again for each width of integer that it is given, so large ones are given just this."""
+
 NONE = 0
 """No row has this index, so zeroed memory is a valid empty structure."""
 FIRST = 4
 """The first index handed out. Tables of single bytes stay aligned for their free-list links."""
 MAX_ROWS = 2**31 - 1
-STALLED = -1
-"""What a kernel returns when it lacks room."""
+STALLED, DONE = -1, 0
+"""What a kernel returns when it lacks room, and when it has no more to say."""
 
 USED, LIVE, WANTED, FREE = range(4)
 """A table's head: the high-water mark, rows in use, rows asked for, then a free list per power of two."""

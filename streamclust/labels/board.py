@@ -42,7 +42,7 @@ class Board(NamedTuple):
     counters: Array
 
 
-def new_board(patience: float = 0.3) -> Board:
+def new_board(patience: float = 0.45) -> Board:
     """`patience` is the share by which a cluster changes before it is labelled afresh."""
     return Board(new_table(_ROW), new_map(), np.array([(0, 0, NONE, patience)], _COUNTERS))
 

@@ -6,12 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-import numpy as np
-
 from streamclust.config import Settings
 from streamclust.kernels.jit import load
 from streamclust.kernels.state import Grower
-from streamclust.kernels.tables import NONE, STALLED, Array
+from streamclust.kernels.tables import NONE, STALLED, Array, wide
 from streamclust.labels.board import Board, ban
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors
@@ -20,22 +18,21 @@ Add = Callable[[Any, Corpus, int], int]
 Remove = Callable[[Any, Corpus, int], None]
 
 
-def driver(add: Add, remove: Remove) -> Callable[..., int]:
+def driver(add: Add, remove: Remove, settle: Add) -> Callable[..., int]:
     """Make the loop that runs a batch of steps through an algorithm's kernels.
 
-    `add` returns the arrival's cluster id, or NONE; or else STALLED, and is then called again once
-    there is room. `remove` needs no room.
+    `add` returns STALLED for lack of room, and is then called again. `remove` needs none. After either, `settle`
+    brings the labels up to date and returns the id of the snippet's cluster, or NONE.
     """
 
     def apply(state: Any, corpus: Corpus, steps: Array, done: int, ids: Array) -> int:
         for step in range(done, len(steps)):
-            slot = np.int64(steps[step])
-            if slot < 0:
-                remove(state, corpus, -slot)  # type: ignore[arg-type]
-            else:
-                ids[step] = add(state, corpus, slot)  # type: ignore[arg-type]
-                if ids[step] == STALLED:
-                    return step
+            slot = wide(abs(steps[step]))
+            if steps[step] < 0:
+                remove(state, corpus, slot)
+            elif add(state, corpus, slot) == STALLED:
+                return step
+            ids[step] = settle(state, corpus, slot)
         return len(steps)
 
     apply.__module__ = add.__module__
@@ -53,15 +50,25 @@ class Online(ABC):
         self.board, self.vectors = self._parts()
         ban(self.board, settings.banned_labels)
         self._grow = Grower(self.state)
-        self._run = load(self._apply, self.state, corpus, array("i"), 0, array("q"))
+        self.load()
+
+    def load(self) -> None:
+        """Get the kernel for what the corpus holds. Call it again when that comes to include sentence vectors."""
+        self._used = self._in_use()
+        example = self._used, self.corpus, _NO_STEPS, 0, _NO_ID
+        self._run = load(self._apply, *example, variant=self._used is self.state)
+
+    def _in_use(self) -> Any:
+        """The state, with None for the parts that need not be compiled."""
+        return self.state
 
     def apply(self, steps: "array[int]") -> Sequence[int]:
         """Add each positive slot and remove each negative one; return a cluster id or NONE for each."""
         ids = _NO_ID * len(steps)
-        done = self._run(self.state, self.corpus, steps, 0, ids)
+        done = self._run(self._used, self.corpus, steps, 0, ids)
         while done < len(steps):
             self._grow()
-            done = self._run(self.state, self.corpus, steps, done, ids)
+            done = self._run(self._used, self.corpus, steps, done, ids)
         return ids
 
     @abstractmethod
@@ -105,4 +112,4 @@ class Online(ABC):
         """Assert that the structures agree with each other and hold exactly these snippets. Slow."""
 
 
-_NO_ID = array("q", [0])
+_NO_STEPS, _NO_ID = array("i"), array("q", [0])

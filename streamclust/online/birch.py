@@ -10,7 +10,19 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.maps import crowded
-from streamclust.kernels.tables import LIVE, NONE, STALLED, Array, Table, lacks, new_table, record, ring
+from streamclust.kernels.tables import (
+    DONE,
+    LIVE,
+    NONE,
+    STALLED,
+    Array,
+    Table,
+    lacks,
+    new_table,
+    record,
+    ring,
+    wide,
+)
 from streamclust.labels.labeller import Labeller, new_labeller
 from streamclust.online.base import driver
 from streamclust.online.cf_tree import (
@@ -33,8 +45,8 @@ from streamclust.online.topics import (
     new_topic,
     new_topics,
     prepare,
-    relabel,
     sample,
+    settle,
     withdraw,
 )
 from streamclust.text.corpus import Corpus
@@ -113,7 +125,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     if not prepare(topics, corpus, slot) or lacks(state.waiting, topics.vectors.totals[0].count):
         return STALLED
     if topics.vectors.vectors.rows[slot].size == 0:
-        return NONE
+        return DONE
     if topics.members.rows[slot].topic == NONE and not control.waiting:
         weigh(topics.vectors, slot)
         state.waiting.rows[0], control.waiting = slot, 1
@@ -121,9 +133,8 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         if tree.top[0].leaves > control.budget:
             _loosen(state)
         if not control.waiting:
-            relabel(topics, state.labeller, corpus)
-            return topics.board.clusters.rows[topics.members.rows[slot].topic].id
-        waiting = state.waiting.rows[control.waiting - 1]
+            return DONE
+        waiting = wide(state.waiting.rows[control.waiting - 1])
         if lacks_entries(tree, topics.vectors, waiting) | crowded(
             topics.features.places, topics.vectors.vectors.rows[waiting].size
         ):
@@ -141,7 +152,7 @@ def _remove(state: State, corpus: Corpus, slot: int) -> None:
 
 
 class Birch(Partition):
-    _apply = staticmethod(driver(_add, _remove))
+    _apply = staticmethod(driver(_add, _remove, settle))
 
     def _new_state(self) -> State:
         control = np.array([(_FIRST_THRESHOLD, LEAF_BUDGET, 0)], _CONTROL)

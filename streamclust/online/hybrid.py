@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.tables import FIRST, NONE, STALLED, USED, Array, record
+from streamclust.kernels.tables import DONE, FIRST, NONE, STALLED, USED, Array, record, wide
 from streamclust.labels.labeller import Labeller, new_labeller
 from streamclust.online.base import driver
 from streamclust.online.features import FRONT, forget_search
@@ -29,7 +29,7 @@ from streamclust.online.topics import (
     new_topics,
     prepare,
     rehome,
-    relabel,
+    settle,
     usual_cohesion,
     withdraw,
 )
@@ -65,8 +65,7 @@ class State(NamedTuple):
 def _search(topics: Topics, corpus: Corpus, slot: int) -> int:
     """Weigh a snippet that no feature counts, and find the topics that it could be in."""
     weigh(topics.vectors, slot)
-    if topics.meaning.control[0].count:
-        centre(topics.meaning, corpus, slot)
+    centre(topics.meaning, corpus, slot)
     found = compare(topics, slot, FRONT)
     favour_near(topics.timing, topics.features, found, topics.members.rows[slot].order)
     return found
@@ -105,7 +104,7 @@ def _review(state: State, corpus: Corpus, topic: int, scale: float) -> None:
     ring, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
     ring.unreviewed = 0
     for _ in range(min(feature.count, _REVIEWED)):
-        slot = ring.first
+        slot = wide(ring.first)
         ring.first = topics.members.rows[slot].next
         count_in(topics, topic, slot, -1)
         found, expected = _search(topics, corpus, slot), chance(topics.vectors, slot)
@@ -127,9 +126,9 @@ def _review(state: State, corpus: Corpus, topic: int, scale: float) -> None:
 
 @kernel
 def _next_turn(state: State) -> int:
-    """A topic to review although it has not grown, or NONE. This averages one member for each arrival."""
+    """A topic to review although it has not grown, or NONE. This averages one member for two arrivals."""
     rota, features = state.rota[0], state.topics.features.clusters.rows
-    rota.credit = min(rota.credit + 1, _REVIEWED)
+    rota.credit = min(rota.credit + 0.5, _REVIEWED)
     if rota.owed > 0:
         rota.owed -= _REVIEWED
         return rota.turn
@@ -150,10 +149,9 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     if lacks_meanings(topics.meaning, corpus, rows) or not prepare(topics, corpus, slot):
         return STALLED
     if topics.vectors.vectors.rows[slot].size == 0:
-        return NONE
+        return DONE
     scale = math.sqrt(usual_cohesion(topics.totals) / 0.2) * topics.totals[0].strictness
-    if corpus.width[0]:
-        count_meaning(topics.meaning, corpus, slot, 1)
+    count_meaning(topics.meaning, corpus, slot, 1)
     found = _search(topics, corpus, slot)
     topic = _best_topic(topics, found, NONE, chance(topics.vectors, slot), _JOIN * scale)
     forget_search(topics.features, found)
@@ -167,25 +165,15 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         ring.unexamined = 0
         if split(topics, state.splitter, topic, _SPLIT):
             state.rota[0].turn, state.rota[0].owed = topic, size
-    grown = size > 1 and ring.unreviewed >= min(size / 5, 2 * _REVIEWED)
+    grown = size > 1 and ring.unreviewed >= min(size / 3 + 0.5, 2 * _REVIEWED)
     for due in (topic if grown else NONE, _next_turn(state)):
         if due != NONE:
             _review(state, corpus, due, scale)
-    relabel(topics, state.labeller, corpus)
-    return topics.board.clusters.rows[topics.members.rows[slot].topic].id
-
-
-@kernel
-def _remove(state: State, corpus: Corpus, slot: int) -> None:
-    meaning = state.topics.meaning
-    counted = meaning.control[0].count > 0 and state.topics.members.rows[slot].topic != NONE
-    withdraw(state, corpus, slot)
-    if counted:
-        count_meaning(meaning, corpus, slot, -1)
+    return DONE
 
 
 class Hybrid(Partition):
-    _apply = staticmethod(driver(_add, _remove))
+    _apply = staticmethod(driver(_add, withdraw, settle))
 
     def _new_state(self) -> State:
         return State(

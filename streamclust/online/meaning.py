@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel, subroutine, view
+from streamclust.kernels.jit import kernel, view
 from streamclust.kernels.tables import FIRST, NONE, USED, Array, Table, lacks, new_table, record
 from streamclust.online.features import Features
 from streamclust.text.corpus import Corpus
@@ -61,7 +61,17 @@ def product(first: Array, second: Array) -> int:
 
 
 @kernel
-def lacks_meanings(meaning: Meaning, corpus: Corpus, rows: int) -> bool:
+def likeness(meaning: Meaning | None, first: int, second: int) -> float:
+    """What their dense parts add to the similarity of two slots."""
+    if meaning is None:
+        return 0.0
+    return SHARE * product(row_of(meaning, meaning.parts, first), row_of(meaning, meaning.parts, second))
+
+
+@kernel
+def lacks_meanings(meaning: Meaning | None, corpus: Corpus, rows: int) -> bool:
+    if meaning is None:
+        return False
     width = meaning.control[0].width = corpus.width[0]
     return width > 0 and (
         lacks(meaning.parts, len(corpus.meanings.rows) - FIRST)
@@ -70,9 +80,11 @@ def lacks_meanings(meaning: Meaning, corpus: Corpus, rows: int) -> bool:
     )
 
 
-@subroutine
-def count_meaning(meaning: Meaning, corpus: Corpus, slot: int, sign: int) -> None:
+@kernel
+def count_meaning(meaning: Meaning | None, corpus: Corpus, slot: int, sign: int) -> None:
     """Count a snippet that enters the window, or with sign -1 one that leaves."""
+    if meaning is None or (sign < 0 and not meaning.control[0].count):
+        return
     given, total = row_of(meaning, corpus.meanings, slot), row_of(meaning, meaning.sums, NONE)
     part = row_of(meaning, meaning.parts, slot)
     meaning.control[0].count += sign * (product(given, given) > 0)
@@ -80,9 +92,11 @@ def count_meaning(meaning: Meaning, corpus: Corpus, slot: int, sign: int) -> Non
         total[i], part[i] = total[i] + sign * given[i], 0
 
 
-@subroutine
-def centre(meaning: Meaning, corpus: Corpus, slot: int) -> None:
+@kernel
+def centre(meaning: Meaning | None, corpus: Corpus, slot: int) -> None:
     """Set the dense part of a snippet that no feature counts."""
+    if meaning is None or not meaning.control[0].count:
+        return
     given, total = row_of(meaning, corpus.meanings, slot), row_of(meaning, meaning.sums, NONE)
     part, control, square = row_of(meaning, meaning.parts, slot), meaning.control[0], 1.0
     share = _CENTRING / (control.count + control.prior) if product(given, given) else 0.0
@@ -92,8 +106,10 @@ def centre(meaning: Meaning, corpus: Corpus, slot: int) -> None:
         part[i] = round((given[i] - share * total[i]) * UNIT / math.sqrt(square))
 
 
-@subroutine
-def accumulate_meaning(meaning: Meaning, features: Features, topic: int, slot: int, sign: int) -> None:
+@kernel
+def accumulate_meaning(meaning: Meaning | None, features: Features, topic: int, slot: int, sign: int) -> None:
+    if meaning is None or not meaning.control[0].count:
+        return
     part, total = row_of(meaning, meaning.parts, slot), row_of(meaning, meaning.sums, topic)
     feature, own = features.clusters.rows[topic], product(part, part)
     change = 2 * sign * product(part, total) + own
@@ -104,9 +120,11 @@ def accumulate_meaning(meaning: Meaning, features: Features, topic: int, slot: i
         total[i] += sign * part[i]
 
 
-@subroutine
-def search_meanings(meaning: Meaning, features: Features, topics: Table, slot: int, found: int) -> int:
+@kernel
+def search_meanings(meaning: Meaning | None, features: Features, topics: Table, slot: int, found: int) -> int:
     """Add the dense parts to a search's results, and list the topics that only they find. O(topics)."""
+    if meaning is None or not meaning.control[0].count:
+        return found
     part = row_of(meaning, meaning.parts, slot)
     for topic in range(FIRST, topics.head[USED] if product(part, part) else 0):
         feature, square = features.clusters.rows[topic], meaning.squares.rows[topic]

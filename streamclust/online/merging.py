@@ -7,7 +7,7 @@ a sample of members estimates it without ever walking a large topic's LS.
 import math
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.tables import NONE, Array
+from streamclust.kernels.tables import NONE, Array, wide
 from streamclust.online.features import cohesion_sum
 from streamclust.online.topics import Topics, move, usual_cohesion
 
@@ -67,4 +67,4 @@ def merge_with_nearest(
         if (own.count, ids[best].id) > (features[best].count, ids[topic].id):
             best, topic = topic, best
         while state.topics.rows[topic].first != NONE:
-            move(state, state.topics.rows[topic].first, best)
+            move(state, wide(state.topics.rows[topic].first), best)

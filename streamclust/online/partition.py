@@ -1,6 +1,7 @@
 """The Python side of the algorithms that keep their clusters in `Topics`."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,11 @@ class Partition(Online):
 
     def _parts(self) -> tuple[Board, Vectors]:
         return self.state.topics.board, self.state.topics.vectors
+
+    def _in_use(self) -> Any:
+        if self.settings.side_fields or self.corpus.width[0]:
+            return self.state
+        return self.state._replace(topics=self.state.topics._replace(side=None, meaning=None))
 
     def members(self, row: int) -> Array:
         slots = np.empty(self.board.clusters.rows["size"][row], np.int32)

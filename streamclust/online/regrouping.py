@@ -1,7 +1,7 @@
 """Put snippets where a user, or a saved state, says they belong."""
 
 from streamclust.kernels.maps import crowded
-from streamclust.kernels.tables import NONE, STALLED, USED, Array, lacks
+from streamclust.kernels.tables import NONE, STALLED, USED, Array, lacks, wide
 from streamclust.labels.board import lacks_clusters
 from streamclust.labels.labeller import Labeller
 from streamclust.online.meaning import lacks_meanings
@@ -29,6 +29,6 @@ def regroup(state: Topics, labeller: Labeller, corpus: Corpus, slots: Array, top
         topic = open_topic(state, id)
     for slot in slots:
         if state.members.rows[slot].topic != topic:
-            move(state, slot, topic)
+            move(state, wide(slot), topic)
     relabel(state, labeller, corpus)
     return topic

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel, subroutine
+from streamclust.kernels.jit import kernel
 from streamclust.kernels.maps import Map, claim, crowded, drop, get, mix, new_map
-from streamclust.kernels.tables import NONE, Array, record
+from streamclust.kernels.tables import NONE, Array, record, wide
 from streamclust.online.features import Features, length
 from streamclust.text.side import FIELD, VALUES
 
@@ -41,17 +41,21 @@ def new_side(fields: int, values: Array) -> Side:
 
 
 @kernel
-def lacks_tallies(side: Side, moves: int) -> bool:
+def lacks_tallies(side: Side | None, moves: int) -> bool:
+    if side is None:
+        return False
     return len(side.fields) > 0 and crowded(side.tallies, 2 * VALUES * moves)
 
 
-@subroutine
-def retally(side: Side, slot: int, old: int, new: int) -> None:
+@kernel
+def retally(side: Side | None, slot: int, old: int, new: int) -> None:
     """Follow a snippet from one topic to another. Either may be NONE, for outside the window."""
+    if side is None or not len(side.fields):
+        return
     for value in side.values[slot].values:
         if value != 0:
-            for topic, change in ((np.int64(new), 1 if new else -1), (np.int64(old), -1 if old else 1)):
-                tally = side.tallies.rows[claim(side.tallies, mix(value, topic))]  # type: ignore[arg-type]
+            for topic, change in ((wide(new), 1 if new else -1), (wide(old), -1 if old else 1)):
+                tally = side.tallies.rows[claim(side.tallies, mix(value, topic))]
                 tally.value += change
                 if tally.value == 0:
                     drop(side.tallies, tally.key)
@@ -88,9 +92,11 @@ def _learn(side: Side, features: Features, found: int, slot: int, count: int) ->
                 field.trust = max(field.agreed - 2 * math.sqrt(field.variance), 0.0) / (field.possible + 1)
 
 
-@subroutine
-def tilt(side: Side, features: Features, found: int, slot: int, own: int, count: int) -> None:
+@kernel
+def tilt(side: Side | None, features: Features, found: int, slot: int, own: int, count: int) -> None:
     """Scale the results of a search for a snippet of the topic `own`, which is NONE for an arrival."""
+    if side is None or not len(side.fields):
+        return
     if own == NONE:
         _learn(side, features, found, slot, count)
     values = side.values[slot].values

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.tables import MAX_ROWS, NONE, STALLED
+from streamclust.kernels.tables import DONE, MAX_ROWS, NONE, STALLED
 from streamclust.labels.labeller import Labeller, new_labeller
 from streamclust.online.base import driver
 from streamclust.online.partition import Partition
@@ -14,7 +14,7 @@ from streamclust.online.topics import (
     new_topics,
     prepare,
     rehome,
-    relabel,
+    settle,
     withdraw,
 )
 from streamclust.text.corpus import Corpus
@@ -34,17 +34,16 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     if not prepare(topics, corpus, slot):
         return STALLED
     if topics.vectors.vectors.rows[slot].size == 0:
-        return NONE
+        return DONE
     weigh(topics.vectors, slot)
     topic = most_similar(topics, slot, MAX_ROWS, THRESHOLD)
     topic = new_topic(topics) if topic == NONE else topic
     rehome(topics, slot, topic)
-    relabel(topics, state.labeller, corpus)
-    return topics.board.clusters.rows[topic].id
+    return DONE
 
 
 class SinglePass(Partition):
-    _apply = staticmethod(driver(_add, withdraw))
+    _apply = staticmethod(driver(_add, withdraw, settle))
 
     def _new_state(self) -> State:
         return State(new_topics(self.corpus, self.settings), new_labeller())

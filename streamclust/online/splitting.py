@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel, subroutine
-from streamclust.kernels.tables import NONE, Array
-from streamclust.online.meaning import SHARE, product, row_of
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.tables import NONE, Array, wide
+from streamclust.online.meaning import likeness
 from streamclust.online.merging import affinity
 from streamclust.online.topics import Topics, move, new_topic, sample, usual_cohesion
 from streamclust.text.vectors import entries_of
@@ -37,10 +37,7 @@ def _compare(splitter: Splitter, state: Topics, count: int) -> None:
         for e in range(len(entries)):
             terms[entries[e].term].entry = e + 1
         for j in range(i):
-            dot = SHARE * product(
-                row_of(meaning, meaning.parts, splitter.slots[i]),
-                row_of(meaning, meaning.parts, splitter.slots[j]),
-            )
+            dot = likeness(meaning, splitter.slots[i], splitter.slots[j])
             for other in entries_of(vectors, splitter.slots[j]):
                 if terms[other.term].entry != NONE:
                     dot += other.weight * entries[terms[other.term].entry - 1].weight
@@ -78,7 +75,7 @@ def _bisect(splitter: Splitter, count: int) -> None:
             side[i] -= mean
 
 
-@subroutine
+@kernel
 def split(state: Topics, splitter: Splitter, topic: int, threshold: float) -> bool:
     """If a sample has two parts with an affinity under `threshold`, start a topic from the smaller."""
     count, side = sample(state, topic, splitter.slots), splitter.side[0]
@@ -106,5 +103,5 @@ def split(state: Topics, splitter: Splitter, topic: int, threshold: float) -> bo
     part = new_topic(state)
     for i in range(count):
         if (side[i] > 0) == (above < below):
-            move(state, splitter.slots[i], part)
+            move(state, wide(splitter.slots[i]), part)
     return True

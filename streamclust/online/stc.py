@@ -13,6 +13,7 @@ import numpy as np
 from streamclust.config import Settings
 from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.tables import (
+    DONE,
     LIVE,
     NONE,
     STALLED,
@@ -66,6 +67,8 @@ class State(NamedTuple):
     groups: Groups
     vectors: Vectors
     labeller: Labeller
+    based: Array
+    """How many of the arrival's nodes, first in `touched`, are bases; -1 after a removal."""
 
 
 @kernel
@@ -157,13 +160,8 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         base = tree.nodes.rows[node].base
         if base != NONE and 3 * bases[base].changes >= tree.nodes.rows[node].snippets:
             join(groups, corpus, base, tree.touched.rows[:count])
-    _publish(state, corpus, 1)
-    home = best_group(groups, count)
-    if home != NONE:
-        return groups.board.clusters.rows[home].id
-    if state.vectors.vectors.rows[slot].size:
-        groups.promised.rows[slot] = new_id(groups.board)
-    return groups.promised.rows[slot]
+    state.based[0] = count
+    return DONE
 
 
 @kernel
@@ -174,11 +172,25 @@ def _remove(state: State, corpus: Corpus, slot: int) -> None:
         if state.groups.tree.nodes.rows[node].base != NONE:
             _rescore(state, corpus, node)
     recycle(state.groups.tree, touched)
-    _publish(state, corpus, -1)
+    state.based[0] = -1
+
+
+@kernel
+def _settle(state: State, corpus: Corpus, slot: int) -> int:
+    groups, based = state.groups, state.based[0]
+    _publish(state, corpus, -1 if based < 0 else 1)
+    if based < 0:
+        return NONE
+    home = best_group(groups, based)
+    if home != NONE:
+        return groups.board.clusters.rows[home].id
+    if state.vectors.vectors.rows[slot].size:
+        groups.promised.rows[slot] = new_id(groups.board)
+    return groups.promised.rows[slot]
 
 
 class Stc(Online):
-    _apply = staticmethod(driver(_add, _remove))
+    _apply = staticmethod(driver(_add, _remove, _settle))
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         super().__init__(corpus, settings)
@@ -188,7 +200,7 @@ class Stc(Online):
 
     def _new_state(self) -> State:
         groups = new_groups(self.settings, new_board(_PATIENCE))
-        return State(groups, new_vectors(), new_labeller())
+        return State(groups, new_vectors(), new_labeller(), np.zeros(1, np.int64))
 
     def _parts(self) -> tuple[Board, Vectors]:
         return self.state.groups.board, self.state.vectors

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.tables import NONE, Array, Row, Table, new_table, record
+from streamclust.kernels.tables import NONE, Array, Row, Table, new_table, record, wide
 from streamclust.online.features import Features
 
 _TICK_BITS = 4
@@ -39,7 +39,7 @@ def _tick(order: int) -> np.uint64:
 @kernel
 def retime(timing: Timing, order: int, old: int, new: int) -> None:
     """Follow a snippet from one topic to another. Either may be NONE, for outside the window."""
-    for topic, sign in ((np.int64(new), 1 if new else -1), (np.int64(old), -1 if old else 1)):
+    for topic, sign in ((wide(new), 1 if new else -1), (wide(old), -1 if old else 1)):
         moments, change = timing.moments.rows[topic], np.uint64(sign)
         moments.count += change
         moments.sum += change * _tick(order)

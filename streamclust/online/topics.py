@@ -20,6 +20,7 @@ from streamclust.kernels.tables import (
     new_table,
     record,
     unlink,
+    wide,
 )
 from streamclust.labels.board import Board, lacks_clusters, new_board, new_id, next_due, open_cluster, update
 from streamclust.labels.labeller import Labeller, label
@@ -36,7 +37,13 @@ from streamclust.online.features import (
     search,
     sweep,
 )
-from streamclust.online.meaning import Meaning, accumulate_meaning, new_meaning, search_meanings
+from streamclust.online.meaning import (
+    Meaning,
+    accumulate_meaning,
+    count_meaning,
+    new_meaning,
+    search_meanings,
+)
 from streamclust.online.side import Side, lacks_tallies, new_side, retally, tilt
 from streamclust.online.timing import Timing, new_timing, retime
 from streamclust.text.corpus import Corpus
@@ -102,8 +109,7 @@ def count_in(state: Topics, topic: int, slot: int, sign: int) -> None:
     """Add a snippet to a topic's feature, or subtract it, leaving membership as it is."""
     feature, totals = state.features.clusters.rows[topic], state.totals[0]
     cohesion, pairs = cohesion_sum(feature), max(feature.count - 1, 0)
-    if state.meaning.control[0].count:
-        accumulate_meaning(state.meaning, state.features, topic, slot, sign)
+    accumulate_meaning(state.meaning, state.features, topic, slot, sign)
     accumulate(state.features, state.vectors, topic, slot, sign)
     totals.cohesion += cohesion_sum(feature) - cohesion
     totals.pairs += max(feature.count - 1, 0) - pairs
@@ -138,44 +144,39 @@ def rehome(state: Topics, slot: int, topic: int) -> None:
     members[slot].topic = topic
     if old != topic:
         retime(state.timing, members[slot].order, old, topic)
-        if len(state.side.fields):
-            retally(state.side, slot, old, topic)
+        retally(state.side, slot, old, topic)
     if topic != NONE:
         count_in(state, topic, slot, 1)
         entered = state.topics.rows[topic]
         entered.first = link(members, entered.first, slot)
         entered.unreviewed += 1
         entered.unexamined += 1
-    for row in (np.int64(old), np.int64(topic)):
+    for row in (wide(old), topic):
         if row != NONE:
             feature = state.features.clusters.rows[row]
-            update(state.board, row, feature.count, length(feature), 1)  # type: ignore[arg-type]
-
-
-@subroutine
-def move(state: Topics, slot: int, topic: int) -> None:
-    if state.members.rows[slot].topic != NONE:
-        count_in(state, state.members.rows[slot].topic, slot, -1)
-    rehome(state, slot, topic)
+            update(state.board, row, feature.count, length(feature), 1)
 
 
 @kernel
-def remove(state: Topics, slot: int) -> None:
-    move(state, slot, NONE)
-    state.members.rows[slot].pinned = False
-    release(state.features, state.vectors, slot)
-    dismiss(state.vectors, slot)
+def move(state: Topics, slot: int, topic: int) -> None:
+    if state.members.rows[slot].topic != NONE:
+        count_in(state, wide(state.members.rows[slot].topic), slot, -1)
+    rehome(state, slot, topic)
 
 
 @kernel
 def compare(state: Topics, slot: int, depth: int) -> int:
     """`search` for a snippet that no feature counts, with all that is known of it."""
     found = search(state.features, state.vectors, slot, depth)
-    if state.meaning.control[0].count:
-        found = search_meanings(state.meaning, state.features, state.board.clusters, slot, found)
-    if len(state.side.fields):
-        own = state.members.rows[slot].topic
-        tilt(state.side, state.features, found, slot, own, state.vectors.totals[0].count - 1)
+    found = search_meanings(state.meaning, state.features, state.board.clusters, slot, found)
+    tilt(
+        state.side,
+        state.features,
+        found,
+        slot,
+        state.members.rows[slot].topic,
+        state.vectors.totals[0].count - 1,
+    )
     return found
 
 
@@ -207,7 +208,7 @@ def sample(state: Topics, topic: int, chosen: Array) -> int:
     return count
 
 
-@subroutine
+@kernel
 def relabel(state: Topics, labeller: Labeller, corpus: Corpus) -> None:
     row = next_due(state.board)
     while row != NONE:
@@ -217,9 +218,22 @@ def relabel(state: Topics, labeller: Labeller, corpus: Corpus) -> None:
 
 @kernel
 def withdraw(state: Any, corpus: Corpus, slot: int) -> None:
-    """The removal step of an algorithm whose state has `topics` and a `labeller`."""
-    remove(state.topics, slot)
+    """The removal step of an algorithm whose state has `topics`."""
+    topics = state.topics
+    placed = topics.members.rows[slot].topic != NONE
+    move(topics, slot, NONE)
+    topics.members.rows[slot].pinned = False
+    release(topics.features, topics.vectors, slot)
+    dismiss(topics.vectors, slot)
+    if placed:
+        count_meaning(topics.meaning, corpus, slot, -1)
+
+
+@kernel
+def settle(state: Any, corpus: Corpus, slot: int) -> int:
+    """The last step of an algorithm whose state has `topics` and a `labeller`."""
     relabel(state.topics, state.labeller, corpus)
+    return state.topics.board.clusters.rows[state.topics.members.rows[slot].topic].id
 
 
 @kernel
