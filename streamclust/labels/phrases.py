@@ -15,7 +15,7 @@ from streamclust.text.corpus import KIND, Corpus
 from streamclust.text.scanner import BREAK, HYPHEN, NEUTRAL, NUMBER, PAIR, STOP, TITLE, WEAK
 from streamclust.text.vectors import Vectors
 
-SAMPLE = 16
+SAMPLE = 20
 """The members that a label is chosen from."""
 LONGEST = 6
 _SPOTS = 800

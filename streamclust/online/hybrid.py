@@ -40,7 +40,7 @@ _JOIN, _STAY = 0.07, 0.107
 """The least fit at which an arrival joins a topic, and a reviewed member is in one, at a cohesion of 0.2."""
 _MERGE, _SPLIT = 0.42, 0.35
 """Affinities above which two topics merge, and below which two parts of one split."""
-_SEARCH_STAY, _SEARCH_MERGE, _SEARCH_RESULTS = 0.07, 0.21, 200
+_SEARCH_STAY, _SEARCH_MERGE, _SEARCH_RESULTS = 0.055, 0.21, 200
 """Results of a search are wanted by its senses, which are broader than stories. Many more are a stream."""
 _LOYALTY = 1.06
 _REVIEWED = 16
@@ -165,7 +165,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         ring.unexamined = 0
         if split(topics, state.splitter, topic, _SPLIT):
             state.rota[0].turn, state.rota[0].owed = topic, size
-    grown = size > 1 and ring.unreviewed >= min(size / 3 + 0.5, 2 * _REVIEWED)
+    grown = size > 1 and ring.unreviewed >= min(size / 3, 2 * _REVIEWED)
     for due in (topic if grown else NONE, _next_turn(state)):
         if due != NONE:
             _review(state, corpus, due, scale)
