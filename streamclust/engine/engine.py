@@ -1,10 +1,9 @@
 """One window and one text pipeline, feeding one or more algorithms."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
-from operator import itemgetter
 from typing import Any
 
 from streamclust.batch import METHODS, require_hybrid, require_known
@@ -21,8 +20,6 @@ from streamclust.text.corpus import Corpus
 from streamclust.text.embedding import encoder
 from streamclust.text.markup import plain
 from streamclust.text.pipeline import Pipeline
-
-_VECTOR = itemgetter(Snippet._fields.index("vector"))
 
 
 def find_algorithm(name: str) -> Callable[[Corpus, Settings], Online]:
@@ -66,26 +63,35 @@ class Engine:
                 raise StreamclustError("This clusterer was interrupted in mid-update. Make a new one.")
             if self.encoder:
                 snippets = self.encoder.embed(snippets)
-            if any(map(_VECTOR, snippets)):
-                self.take_vectors(snippets)
-            self._whole = False
-            results: list[list[Assignment]] = [[] for _ in self.clusterings]
-            remaining = iter(snippets)
+            for snippet in snippets:
+                if snippet.vector:
+                    self.take_vectors(snippets)
+                    break
+            self._whole, remaining = False, iter(snippets)
+            results = self._feed_some(remaining)
             while len(results[0]) < len(snippets):
-                steps, arrivals, ids, unusual = self.window.plan(remaining)
-                self.pipeline.feed(steps, arrivals)
-                for clustering, result in zip(self.clusterings, results):  # noqa: B905
-                    homes = clustering.algorithm.apply(steps)
-                    if len(steps) != len(ids) or unusual:
-                        homes = [home for home, step in zip(homes, steps) if step > 0]  # noqa: B905
-                        for at, status in unusual.items():
-                            if status != "replaced":
-                                homes.insert(at, clustering.home_id(ids[at]) if status == "duplicate" else 0)
-                    for at, id in enumerate(ids):
-                        status = unusual.get(at, "added") if unusual else "added"
-                        result.append(from_values(Assignment, (id, homes[at] or None, status)))
+                for result, more in zip(results, self._feed_some(remaining), strict=True):
+                    result += more
             self._whole = True
             return results
+
+    def _feed_some(self, snippets: Iterator[Snippet]) -> list[list[Assignment]]:
+        steps, arrivals, ids, unusual = self.window.plan(snippets)
+        self.pipeline.feed(steps, arrivals)
+        results = []
+        for clustering in self.clusterings:
+            homes, result, at = clustering.algorithm.apply(steps), [], 0
+            for id in ids:
+                result.append(from_values(Assignment, (id, homes[at] or None, "added")))
+                at += 1  # noqa: SIM113 (enumerate costs more than a single snippet's loop)
+            for at, id, status in unusual:
+                if status == "replaced":
+                    result[at] = result[at]._replace(status=status)
+                else:
+                    home = clustering.home_id(id) if status == "duplicate" else None
+                    result.insert(at, Assignment(id, home or None, status))
+            results.append(result)
+        return results
 
     def take_vectors(self, snippets: Sequence[Snippet]) -> None:
         """Get ready for the sentence vectors of these snippets, or refuse them."""

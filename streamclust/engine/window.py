@@ -11,11 +11,12 @@ from streamclust.errors import NotFound
 from streamclust.records import Snippet, Status
 
 _NOTHING = Snippet("")
+_NO_STEPS = array("i")
 
 
-Plan = tuple["array[int]", list[Snippet], list[str], dict[int, Status]]
+Plan = tuple["array[int]", list[Snippet], list[str], list[tuple[int, str, Status]]]
 """What a batch does to the window: a slot for each arrival and the negative of one for each snippet that leaves;
-the arrivals; the id of every snippet given; and, by position, any status but "added"."""
+the arrivals and their ids; and the position, id and status of each snippet that is not simply added."""
 
 
 class Window:
@@ -43,34 +44,33 @@ class Window:
     def plan(self, snippets: Iterable[Snippet]) -> Plan:
         """Admit snippets up to and including the first duplicate, whose cluster is then looked up."""
         slots, held, counts = self.slots, self.snippets, self.counts
-        steps: array[int] = array("i")
+        steps = _NO_STEPS[:]
         arrivals: list[Snippet] = []
         ids: list[str] = []
-        unusual: dict[int, Status] = {}
+        unusual: list[tuple[int, str, Status]] = []
+        before = read = counts["read"]
         if self.leaving:
             self.free += self.leaving
             self.leaving.clear()
         for snippet in snippets:
-            counts["read"] += 1
+            counts["read"] = read = read + 1
             text, id, title = snippet[0], snippet[1], snippet[2]
             if id is None:
-                id = str(counts["read"])
+                id = str(read)
                 while id in slots:
                     id += "'"
             if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(title + text):
                 counts["rejected"] += 1
-                unusual[len(ids)] = "rejected"
-                ids.append(id)
+                unusual.append((read - before - 1, id, "rejected"))
                 continue
             if id in slots:
                 old = held[slots[id]]
                 if old.text == text and old.title == title:
                     counts["duplicates"] += 1
-                    unusual[len(ids)] = "duplicate"
-                    ids.append(id)
+                    unusual.append((read - before - 1, id, "duplicate"))
                     break
                 counts["replaced"] += 1
-                unusual[len(ids)] = "replaced"
+                unusual.append((read - before - 1, id, "replaced"))
                 self._vacate(slots.pop(id), steps)
             elif len(slots) >= self.limit:
                 counts["expired"] += 1

@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 from numba.np import arrayobj
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -48,6 +49,19 @@ def view(function: F) -> F:
     """A kernel that returns a slice. numba allows that only with reference counting, here idle."""
     register_jitable(**_OPTIONS | {"_nrt": True, "forceinline": True})(function)
     return function
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, row: Any) -> Any:
+    """Hint to the processor that a record is about to be read."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        given = [arguments[0], *map(ir.IntType(32), (0, 3, 1))]  # to read, to keep, as data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in given])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
+        return context.get_dummy_value()
+
+    return numba.none(row), generate
 
 
 def load(function: F, *example: object, variant: object = None) -> F:

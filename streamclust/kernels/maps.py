@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel, load
+from streamclust.kernels.jit import kernel, load, prefetch
 from streamclust.kernels.tables import LIVE, NONE, WANTED, Array, enlarge, record
 
 SEED = 0x2545F4914F6CDD1D
@@ -53,6 +53,12 @@ def find(rows: Array, key: int) -> int:
     while (rows[np.uint64(index)].key != key) & (rows[np.uint64(index)].key != 0):
         index = (index + 1) & mask
     return index
+
+
+@kernel
+def expect(table: Map, key: int) -> None:
+    """Start to fetch a key's entry from memory. Asking for many at once is far quicker than waiting for each."""
+    prefetch(table.rows[_home(table.rows, key)])
 
 
 @kernel

@@ -26,13 +26,17 @@ def driver(add: Add, remove: Remove, settle: Add) -> Callable[..., int]:
     """
 
     def apply(state: Any, corpus: Corpus, steps: Array, done: int, ids: Array) -> int:
+        arrived = 0
+        for step in range(done):
+            arrived += steps[step] > 0
         for step in range(done, len(steps)):
             slot = wide(abs(steps[step]))
             if steps[step] < 0:
                 remove(state, corpus, slot)
             elif add(state, corpus, slot) == STALLED:
                 return step
-            ids[step] = settle(state, corpus, slot)
+            ids[arrived] = settle(state, corpus, slot)
+            arrived += steps[step] > 0
         return len(steps)
 
     apply.__module__ = add.__module__
@@ -63,7 +67,7 @@ class Online(ABC):
         return self.state
 
     def apply(self, steps: "array[int]") -> Sequence[int]:
-        """Add each positive slot and remove each negative one; return a cluster id or NONE for each."""
+        """Add each positive slot and remove each negative one; return the cluster id, or NONE, of each arrival."""
         ids = _NO_ID * len(steps)
         done = self._run(self._used, self.corpus, steps, 0, ids)
         while done < len(steps):

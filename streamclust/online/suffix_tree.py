@@ -11,7 +11,7 @@ import numpy as np
 
 from streamclust.config import MAX_PHRASE_WORDS
 from streamclust.kernels.jit import kernel, subroutine
-from streamclust.kernels.maps import Map, claim, crowded, drop, new_map, pair, put
+from streamclust.kernels.maps import Map, claim, crowded, drop, expect, new_map, pair, put
 from streamclust.kernels.tables import (
     NONE,
     Array,
@@ -143,6 +143,7 @@ def insert(tree: SuffixTree, slot: int, words: Array) -> int:
     snippet.suffixes = 0
     for word in words:
         snippet.suffixes += word.flags & KIND != STOP
+        expect(tree.edges, pair(ROOT, word.term))
     suffix = snippet.first = take(tree.suffixes, snippet.suffixes)
     for start in range(len(words)):
         if words[start].flags & KIND == STOP:

@@ -15,10 +15,10 @@ _BANDS = 4
 
 
 @kernel
-def sketch(bins: Array, key: int) -> None:
+def sketch(bins: Array, key: int, wanted: bool = True) -> None:
     """Add a hash to a set's sketch, which is a power of two of bytes. Zero marks an empty bin."""
     index = key >> 8 & len(bins) - 1
-    bins[index] = max(bins[index] & 0xFF, key & 0xFF, 1)
+    bins[index] = max(bins[index] & 0xFF, max(key & 0xFF, 1) * wanted)
 
 
 @kernel

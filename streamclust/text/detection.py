@@ -10,7 +10,7 @@ import functools
 import numpy as np
 
 from streamclust.kernels.jit import kernel, load
-from streamclust.kernels.maps import Map, claim, get, new_map
+from streamclust.kernels.maps import Map, claim, expect, get, new_map
 from streamclust.kernels.tables import Array, Row, record
 from streamclust.text.characters import characters, text_key
 from streamclust.text.languages import (
@@ -128,6 +128,8 @@ def _kind(tokens: Array, index: int, count: int, language: int) -> int:
 @kernel
 def classify(detector: Row, lists: Map, tokens: Array, count: int) -> None:
     """Settle each token's language and kind."""
+    for i in range(count):
+        expect(lists, tokens[i].key)
     for i in range(count):
         tokens[i].stops = get(lists, tokens[i].key)
     latin = detector.by_script[LATIN]

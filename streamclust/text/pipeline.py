@@ -22,7 +22,7 @@ from streamclust.text.detection import stop_lists
 from streamclust.text.embedding import STORED
 from streamclust.text.languages import find_language
 from streamclust.text.markup import plain
-from streamclust.text.reader import END, finish, new_reader, read
+from streamclust.text.reader import END, new_reader, read
 from streamclust.text.rules import WordRules
 from streamclust.text.scanner import WEAK
 from streamclust.text.side import SideFields
@@ -40,16 +40,15 @@ class Pipeline:
         language = find_language(settings.language) if settings.language else None
         self._settings = settings
         self.corpus = new_corpus()
-        self.reader = new_reader(language, settings.stemmer)
+        self._rules = WordRules(settings)
+        self.reader = new_reader(language, settings.stemmer, self._rules.changes_stems)
         self.sides = SideFields(settings.side_fields) if settings.side_fields else None
         self.width = 0
         """`corpus.width`, where Python reads it faster."""
         self._lists = stop_lists(language)
-        self._rules = WordRules(settings)
         self._plain = self._rules.rewrite if self._rules.rewrites else plain
         self._grow = Grower((self.corpus, self.reader))
-        self._read: Any = load(read, self.reader, self.corpus, self._lists, _NO_STEPS, b"")
-        self._finish: Any = load(finish, self.reader, self.corpus, _NO_STEPS, b"")
+        self._read: Any = load(read, self.reader, self.corpus, self._lists, _NO_STEPS, b"", b"")
 
     def feed(self, steps: "array[int]", arrivals: Sequence[Snippet]) -> None:
         """Take a batch of steps, as `reader.read` does, with a snippet for each that arrives."""
@@ -58,10 +57,12 @@ class Pipeline:
             texts.append(clean(snippet[2]).encode("utf-8", "replace") if snippet[2] else b"")
             texts.append(clean(snippet[0]).encode("utf-8", "replace"))
         texts.append(b"")
-        data = _END.join(texts)
-        while (size := self._read(self.reader, self.corpus, self._lists, steps, data)) == STALLED:
-            self._grow()
-        self._finish(self.reader, self.corpus, steps, self._new_stems(size) if size else b"")
+        data, stems = _END.join(texts), b""
+        while end := self._read(self.reader, self.corpus, self._lists, steps, data, stems):
+            if end == STALLED:
+                self._grow()
+            else:
+                stems = self._new_stems(end)
         if self.sides and arrivals:
             slots = [slot for slot in steps if slot > 0]
             if lacks(self.corpus.sides, max(slots)):
@@ -118,6 +119,6 @@ class Pipeline:
         assert len(uses) == terms.head[LIVE] == vocabulary.term_index.head[LIVE], "dead words are freed"
         assert vocabulary.forms.head[LIVE] == vocabulary.form_index.head[LIVE]
 
-    def _new_stems(self, size: int) -> bytes:
-        lines = self.reader.vocabulary.new_text.rows[FIRST + 1 : FIRST + size].tobytes().split(b"\n")
+    def _new_stems(self, end: int) -> bytes:
+        lines = self.reader.vocabulary.new_text.rows[FIRST + 1 : end].tobytes().split(b"\n")
         return b" ".join([self._rules.stems(line[2:], line[0] - LANGUAGE_BASE) for line in lines]) + b" "

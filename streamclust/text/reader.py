@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.maps import Map, claim
+from streamclust.kernels.maps import Map, claim, expect
 from streamclust.kernels.tables import (
+    DONE,
     FIRST,
     NONE,
     STALLED,
@@ -18,6 +19,7 @@ from streamclust.kernels.tables import (
     new_table,
     record,
     take,
+    wide,
 )
 from streamclust.text.boilerplate import PASSAGE, drop_boilerplate, new_memory
 from streamclust.text.copies import sketch
@@ -58,14 +60,14 @@ class Reader(NamedTuple):
     passages: Table
 
 
-def new_reader(language: int | None, stemmer: str) -> Reader:
+def new_reader(language: int | None, stemmer: str, ruled: bool) -> Reader:
     progress = np.zeros(1, _PROGRESS)
     progress["ngrams"] = stemmer == "ngrams"
     return Reader(
         progress,
         new_detector(language),
         new_memory(),
-        new_vocabulary(stemmer == "light"),
+        new_vocabulary(stemmer == "light", ruled),
         new_table(np.int32),
         new_table(TOKEN, 1024),
         new_table(PASSAGE, 1024),
@@ -94,7 +96,7 @@ def _end_of(data: Array, at: int) -> int:
 
 @kernel
 def _store(reader: Reader, corpus: Corpus, slot: int, data: Array, base: int, size: int, words: int) -> None:
-    """Copy the text and the tokens into the corpus. Until `finish`, each word holds a form, not a term."""
+    """Copy the text and the tokens into the corpus. Until `_finish`, each word holds a form, not a term."""
     snippet, index = corpus.snippets.rows[slot], reader.vocabulary.form_index
     reader.progress[0].arrived += 1
     count = words
@@ -107,27 +109,40 @@ def _store(reader: Reader, corpus: Corpus, slot: int, data: Array, base: int, si
     for i in range(size):
         text[i] = data[base + i]
     for i in range(count):
+        expect(index, form_key(reader.tokens.rows[i]))
+    for i in range(count):
         token, word = reader.tokens.rows[i], corpus.words.rows[snippet.first + i]
         entry = index.rows[claim(index, form_key(token))]
         if entry.value == NONE:
-            entry.value = new_form(reader.vocabulary, corpus.characters, data, base, token, entry.key)
+            entry.value = new_form(reader.vocabulary, corpus, data, base, token, entry.key)
         word.term, word.flags = entry.value, token.flags & WORD_FLAGS
         word.start, word.size = token.start, token.end - token.start
 
 
-def read(reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array) -> int:
+@kernel
+def _finish(vocabulary: Vocabulary, corpus: Corpus, slot: int) -> None:
+    for word in parts_of(corpus, slot):
+        word.term = vocabulary.forms.rows[word.term].term
+        term = corpus.terms.rows[word.term]
+        term.uses += 1
+        word.flags |= term.kind
+        sketch(corpus.snippets.rows[slot].sketch, term.key, term.kind >= WEAK)
+    settle_ngrams(parts_of(corpus, slot), corpus.snippets.rows[slot].words)
+
+
+def read(reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array, stems: Array) -> int:
     """Read a batch. Each step is a slot that arrives, or the negative of one that leaves.
 
-    Returns STALLED for lack of room, or else the end of `new_text`. `finish` completes the batch.
+    Returns DONE; or STALLED for lack of room; or the end of `new_text`, to be called again with its stems.
     """
     progress, tokens = reader.progress[0], reader.tokens.rows
     while progress.leaving:
         progress.leaving -= 1
-        _release(reader, corpus, reader.leaving.rows[progress.leaving])
+        _release(reader, corpus, wide(reader.leaving.rows[progress.leaving]))
     if lacks(reader.leaving, len(steps)):
         return STALLED
     for step in range(progress.step, len(steps)):
-        slot, base = steps[step], progress.at
+        slot, base = wide(steps[step]), progress.at
         if slot < 0:
             continue
         title_end = _end_of(data, base)
@@ -152,24 +167,15 @@ def read(reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array) 
         count = drop_boilerplate(reader.memory, tokens, count, reader.passages.rows, progress.bloom)
         _store(reader, corpus, slot, data, base, size, count)
         progress.at = end + 1
+    progress.step = len(steps)
+    if reader.vocabulary.new_text.head[USED] > FIRST and not len(stems):
+        return reader.vocabulary.new_text.head[USED]
     progress.step = progress.at = 0
-    return reader.vocabulary.new_text.head[USED] - FIRST
-
-
-def finish(reader: Reader, corpus: Corpus, steps: Array, stems: Array) -> None:
-    """Complete a batch, given the stems of its new words."""
     learn_stems(reader.vocabulary, corpus.terms, stems)
-    progress = reader.progress[0]
     for slot in steps:
         if slot < 0:
             reader.leaving.rows[progress.leaving] = -slot
             progress.leaving += 1
-            continue
-        for word in parts_of(corpus, slot):
-            word.term = reader.vocabulary.forms.rows[word.term].term
-            term = corpus.terms.rows[word.term]
-            term.uses += 1
-            word.flags |= term.kind
-            if term.kind >= WEAK:
-                sketch(corpus.snippets.rows[slot].sketch, term.key)
-        settle_ngrams(parts_of(corpus, slot), corpus.snippets.rows[slot].words)
+        else:
+            _finish(reader.vocabulary, corpus, wide(slot))
+    return DONE

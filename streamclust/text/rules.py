@@ -51,6 +51,10 @@ class WordRules:
         self._pattern = re.compile(rf"(?i)(?<![a-z])(?:{choices})(?![a-z])") if sources else None
 
     @property
+    def changes_stems(self) -> bool:
+        return bool(self._marked or self._pairs)
+
+    @property
     def rewrites(self) -> bool:
         return self._pattern is not None
 
@@ -61,7 +65,7 @@ class WordRules:
 
     def stems(self, words: bytes, language: int) -> bytes:
         """As `languages.stems`. A stem that is to carry no weight starts with a byte for its kind."""
-        if not self._marked and not self._pairs:
+        if not self.changes_stems:
             return self._stems(words, language)
         if language not in self._by_language:
             marks = {self._stem(word, language): bytes([kind]) for word, kind in self._marked}

@@ -1,6 +1,7 @@
 """Number the forms (words as written, folded) and their terms (stems), and forget those out of use.
 
-Each form is stemmed once: `form_of` writes new ones out for Python, and `learn_stems` takes the answer.
+Each form is stemmed once. Unless it is plain English, `new_form` writes it out for Python, and `learn_stems`
+takes the answer.
 """
 
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from streamclust.kernels.tables import (
     new_table,
     record,
     take,
+    wide,
 )
 from streamclust.text.characters import decode, encode, fold
 from streamclust.text.corpus import Corpus
@@ -29,6 +31,11 @@ from streamclust.text.languages import ENGLISH
 
 LANGUAGE_BASE = ord("A")
 _FORM = record(next="i4", term="i4", key="i8", kind="i4")
+_CONTROL = record(
+    language="i4",  # of the last line of `new_text`
+    light="i4",  # whether English is stemmed here
+    ruled="i4",  # whether the user has rules for words, so that Python has to see every stem
+)
 
 
 class Vocabulary(NamedTuple):
@@ -39,20 +46,17 @@ class Vocabulary(NamedTuple):
     """Those that wait for a stem."""
     new_text: Table
     """Their UTF-8: a line for each run of one language, which its first byte names."""
-    last_language: Array
-    light: Array
-    """Whether English forms are stemmed as they are written out."""
+    control: Array
 
 
-def new_vocabulary(light: bool) -> Vocabulary:
+def new_vocabulary(light: bool, ruled: bool) -> Vocabulary:
     return Vocabulary(
         new_table(_FORM, 2048),
         new_map(4096),
         new_map(4096),
         new_table(np.int32, 2048),
         new_table(np.uint8, 16384),
-        np.zeros(1, np.int64),
-        np.array([light]),
+        np.array([(0, light, ruled)], _CONTROL),
     )
 
 
@@ -77,22 +81,39 @@ def _append(table: Table, value: int) -> None:
 
 
 @kernel
-def new_form(vocabulary: Vocabulary, characters: Array, data: Array, base: int, token: Row, key: int) -> int:
-    form = take(vocabulary.forms, 1)
+def _give_term(vocabulary: Vocabulary, terms: Table, form: int, key: int, kind: int) -> None:
+    entry = vocabulary.term_index.rows[claim(vocabulary.term_index, mix(key, kind))]
+    if entry.value == NONE:
+        entry.value = take(terms, 1)
+    term, row = terms.rows[entry.value], vocabulary.forms.rows[form]
+    term.key, term.kind = entry.key, kind
+    row.term, row.next, term.form = entry.value, term.form, form
+
+
+@kernel
+def new_form(vocabulary: Vocabulary, corpus: Corpus, data: Array, base: int, token: Row, key: int) -> int:
+    form, text, control = take(vocabulary.forms, 1), vocabulary.new_text, vocabulary.control[0]
     vocabulary.forms.rows[form].key, vocabulary.forms.rows[form].kind = key, token.kind
-    text = vocabulary.new_text
-    if text.head[USED] == FIRST or vocabulary.last_language[0] != token.language:
-        vocabulary.last_language[0] = token.language
+    before = text.head[USED]
+    if before == FIRST or control.language != token.language:
         _append(text, ord("\n"))
         _append(text, LANGUAGE_BASE + token.language)
-    _append(vocabulary.new_forms, form)
     _append(text, ord(" "))
-    at, start = base + token.start, text.head[USED]
+    start = end = text.head[USED]
+    at, codes = base + token.start, 0
     while at < base + token.end:
         code, at = decode(data, at)
-        text.head[USED] = encode(text.rows, text.head[USED], fold(characters, code))
-    if token.language == ENGLISH and vocabulary.light[0]:
-        text.head[USED] = stem(text.rows, start, text.head[USED])
+        end, codes = encode(text.rows, end, fold(corpus.characters, code)), codes | code
+    if token.language == ENGLISH and control.light:
+        end = stem(text.rows, start, end)
+        if codes < 0x80 and not control.ruled:
+            key, text.head[USED] = SEED, before
+            for at in range(start, end):
+                key = mix(key, text.rows[at])
+            _give_term(vocabulary, corpus.terms, form, key, wide(token.kind))
+            return form
+    text.head[USED], control.language = end, token.language
+    _append(vocabulary.new_forms, form)
     return form
 
 
@@ -106,21 +127,16 @@ def learn_stems(vocabulary: Vocabulary, terms: Table, stems: Array) -> None:
     """Give the waiting forms their terms. Each stem ends in a space; a leading byte under 8 caps its kind."""
     at = 0
     for i in range(FIRST, vocabulary.new_forms.head[USED]):
-        form = vocabulary.forms.rows[vocabulary.new_forms.rows[i]]
-        key, kind = SEED, form.kind
+        form = wide(vocabulary.new_forms.rows[i])
+        key, kind = SEED, wide(vocabulary.forms.rows[form].kind)
         while stems[at] != ord(" "):
             if stems[at] < 8:
                 kind = min(kind, stems[at] & 7)
             else:
                 key = mix(key, stems[at])
             at += 1
-        at, key = at + 1, mix(key, kind)
-        entry = vocabulary.term_index.rows[claim(vocabulary.term_index, key)]
-        if entry.value == NONE:
-            entry.value = take(terms, 1)
-        term = terms.rows[entry.value]
-        term.key, term.kind = key, kind
-        form.term, form.next, term.form = entry.value, term.form, vocabulary.new_forms.rows[i]
+        _give_term(vocabulary, terms, form, key, kind)
+        at += 1
     vocabulary.new_forms.head[USED] = vocabulary.new_text.head[USED] = FIRST
 
 
