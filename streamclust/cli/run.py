@@ -50,7 +50,7 @@ class Run:
             self.consumer.engine.window.counts["read"], recorder.earlier if recorder else 0
         )
         window = self.consumer.engine.window
-        self._earlier = {id: window.snippets[slot] for id, slot in window.slots.items()}
+        self._earlier = {id: window.snippet(slot) for id, slot in window.slots.items()}
         self._earlier |= recorder.held if recorder else {}
         self._first_recorded = recorder.first_ids if recorder else {}
         self.consumer.subscribers.append(self._warn_about)

@@ -63,14 +63,9 @@ def as_snippet(item: Item) -> Snippet:
         return make_snippet(*item) if isinstance(item, Snippet) else make_snippet(item, None, "", None, None)
     if "text" not in item and "title" not in item:
         raise InputError(f"There is no 'text' or 'title' (found: {', '.join(map(str, item))}). Rename a key.")
+    text, id, title = item.get("text", ""), item.get("id"), item.get("title", "")
     return make_snippet(
-        item.get("text", ""),
-        item.get("id"),
-        item.get("title", ""),
-        item.get("url"),
-        item.get("time"),
-        item.get("fields"),
-        item.get("vector"),
+        text, id, title, item.get("url"), item.get("time"), item.get("fields"), item.get("vector")
     )
 
 

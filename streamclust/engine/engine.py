@@ -147,7 +147,7 @@ class Engine:
         self.window.counts["rejected"] += count
 
     def snippet(self, id: str) -> Snippet:
-        return self.window.snippets[self.window.slot_of(id)]
+        return self.window.snippet(self.window.slot_of(id))
 
     def display(self, id: str) -> str:
         """A snippet's title, or else its text, as one plain line."""

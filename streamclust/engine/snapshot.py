@@ -49,10 +49,10 @@ def seat(window: Window, snippets: Sequence[Snippet], slots: Sequence[int]) -> N
     """Give each snippet, which must have an id, its slot in an empty window."""
     count = len(slots) + len(window.free) + len(window.leaving)
     window.ids += window.ids * count
-    window.snippets += window.snippets * count
+    window.values += window.values * count
     for slot, snippet in zip(slots, snippets, strict=True):
         id = str(snippet.id)
-        window.slots[id], window.ids[slot], window.snippets[slot] = slot, id, snippet
+        window.slots[id], window.ids[slot], window.values[slot] = slot, id, snippet[:]
 
 
 def clock_of(window: Window) -> dict[str, Any] | None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from streamclust.engine.clustering import Clustering
 from streamclust.kernels.tables import NONE, Array
-from streamclust.records import Cluster, Trend
+from streamclust.records import Cluster, Snippet, Trend
 
 BINS = 24
 _SURPRISE = 12.0
@@ -22,6 +22,7 @@ _RECENT = 0.25
 """The share of the window that a rise has to fall within."""
 _FACTOR = 3.0
 """By how much a cluster's share has to grow or shrink."""
+_TIME = Snippet._fields.index("time")
 _STEP = 10_000
 
 
@@ -71,7 +72,7 @@ class Trends:
 
     def prepare(self) -> Iterator[None]:
         """Look up the times of many arrivals in short steps, which the next read would do in one."""
-        for start in range(0, len(self._clustering.window.snippets), _STEP):
+        for start in range(0, len(self._clustering.window.values), _STEP):
             self._look_up(start, start + _STEP)
             yield
 
@@ -128,8 +129,8 @@ class Trends:
         window = self._clustering.window
         if self._read_at == (read_at := (window.counts["read"], window.counts["deleted"])):
             return
-        self._look_up(0, len(window.snippets))
-        held = np.ones(len(window.snippets), bool)
+        self._look_up(0, len(window.values))
+        held = np.ones(len(window.values), bool)
         held[[NONE, *window.free, *window.leaving]] = False
         times = self._own
         known = times[held & ~np.isnan(times)]
@@ -143,11 +144,11 @@ class Trends:
 
     def _look_up(self, start: int, end: int) -> None:
         """Bring `_own` up to date for a range of slots. Python sees only those that have a new snippet."""
-        snippets = self._clustering.window.snippets
+        snippets = self._clustering.window.values
         if more := len(snippets) - len(self._own):
             self._own = np.append(self._own, np.full(more, np.nan))
             self._orders = np.append(self._orders, np.full(more, -1))
         orders = self._clustering.algorithm.corpus.snippets.rows["order"][: len(snippets)]
         slots = start + (orders[start:end] != self._orders[start:end]).nonzero()[0]
-        self._own[slots] = np.array([snippets[slot].time for slot in slots.tolist()], float)
+        self._own[slots] = np.array([snippets[slot][_TIME] for slot in slots.tolist()], float)
         self._orders[slots] = orders[slots]

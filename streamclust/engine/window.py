@@ -4,13 +4,14 @@ from array import array
 from collections import OrderedDict
 from collections.abc import Iterable
 from datetime import timedelta
+from typing import Any
 
 from streamclust.config import MAX_SNIPPET_BYTES, too_large
 from streamclust.engine.clock import StreamClock
 from streamclust.errors import NotFound
-from streamclust.records import Snippet, Status
+from streamclust.records import Snippet, Status, from_values
 
-_NOTHING = Snippet("")
+_NOTHING = Snippet("")[:]
 _NO_STEPS = array("i")
 
 
@@ -26,7 +27,8 @@ class Window:
         self.slots: OrderedDict[str, int] = OrderedDict()
         """By id, oldest first."""
         self.ids: list[str] = [""]
-        self.snippets: list[Snippet] = [_NOTHING]
+        self.values: list[tuple[Any, ...]] = [_NOTHING]
+        """Each slot's snippet as a plain tuple, which the garbage collector learns to pass over."""
         self.counts = dict.fromkeys(("read", "duplicates", "replaced", "rejected", "expired", "deleted"), 0)
         self.limit = size if isinstance(size, int) else float("inf")
         self.clock = StreamClock(size.total_seconds()) if isinstance(size, timedelta) else None
@@ -41,9 +43,12 @@ class Window:
             raise NotFound(f"No snippet in the window has the id {id!r}. It may have expired.")
         return self.slots[id]
 
+    def snippet(self, slot: int) -> Snippet:
+        return from_values(Snippet, self.values[slot])
+
     def plan(self, snippets: Iterable[Snippet]) -> Plan:
         """Admit snippets up to and including the first duplicate, whose cluster is then looked up."""
-        slots, held, counts = self.slots, self.snippets, self.counts
+        slots, held, counts = self.slots, self.values, self.counts
         steps = _NO_STEPS[:]
         arrivals: list[Snippet] = []
         ids: list[str] = []
@@ -64,7 +69,7 @@ class Window:
                 unusual.append((read - before - 1, id, "rejected"))
                 continue
             if id in slots:
-                old = held[slots[id]]
+                old = self.snippet(slots[id])
                 if old.text == text and old.title == title:
                     counts["duplicates"] += 1
                     unusual.append((read - before - 1, id, "duplicate"))
@@ -77,11 +82,11 @@ class Window:
                 self._vacate(slots.popitem(last=False)[1], steps)
             if self.free:
                 slot = self.free.pop()
-                self.ids[slot], held[slot] = id, snippet
+                self.ids[slot], held[slot] = id, snippet[:]
             else:
                 slot = len(held)
                 self.ids.append(id)
-                held.append(snippet)
+                held.append(snippet[:])
             if self.clock:
                 self._expire(self.clock, slot, snippet.time, steps)
             slots[id] = slot
@@ -102,7 +107,7 @@ class Window:
     def _vacate(self, slot: int, steps: "array[int]") -> None:
         steps.append(-slot)
         self.leaving.append(slot)
-        self.snippets[slot] = _NOTHING
+        self.values[slot] = _NOTHING
 
     def _expire(self, clock: StreamClock, slot: int, time: float | None, steps: "array[int]") -> None:
         """Stamp an arrival, and let go of the snippets that arrived more than a span before it."""

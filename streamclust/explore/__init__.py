@@ -86,7 +86,7 @@ class Explorer:
         with engine.lock:
             slots = self._slots(snippet_ids)
             slots = slots[engine.pipeline.corpus.snippets.rows["order"][slots].argsort()]
-            snippets = {window.ids[slot]: window.snippets[slot] for slot in slots.tolist()}
+            snippets = {window.ids[slot]: window.snippet(slot) for slot in slots.tolist()}
         return Selection(snippets, engine.settings)
 
     @contextmanager

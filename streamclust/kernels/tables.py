@@ -150,5 +150,6 @@ def enlarge(rows: Array, size: int) -> None:
 
 
 def extend(table: Table) -> None:
-    """Make the room that a kernel asked for. Spare rows are zeroed at once, so there are not many."""
-    enlarge(table.rows, int(table.head[WANTED]) // 3 * 4 + 64)
+    """Make the room that a kernel asked for. Spare rows are zeroed at once, so a large table gets few."""
+    wanted = int(table.head[WANTED])
+    enlarge(table.rows, wanted + max(wanted // 3, min(wanted, (1 << 18) // table.rows.itemsize)))

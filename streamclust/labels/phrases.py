@@ -85,7 +85,7 @@ def _recurring(work: Phrases, terms: Array, spot_count: int, least: int) -> int:
     spots, count = work.spots[:spot_count], 0
     for spot in spots:
         seen = terms[spot.term].entry
-        terms[spot.term].entry = spot.voice + 1 if seen == NONE or seen == spot.voice + 1 else -1
+        terms[spot.term].entry = ((seen == NONE) | (seen == spot.voice + 1)) * (spot.voice + 2) - 1  # or -1
     for i in range(spot_count):
         work.growing[count], spots[i].phrase, spots[i].single = i, NONE, NONE
         count += (terms[spots[i].term].entry < 0) | (least == 1)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.kernels.jit import kernel, subroutine
-from streamclust.kernels.maps import Map, claim, crowded, drop, get, new_map, pair
+from streamclust.kernels.maps import Map, claim, crowded, drop, expect, get, new_map, pair
 from streamclust.kernels.tables import (
     NONE,
     Array,
@@ -128,6 +128,16 @@ def _disown(entries: Array, entry: int) -> None:
 
 
 @kernel
+def _expect_children(tree: CfTree, vectors: Vectors, node: int, slot: int, absent: int) -> None:
+    first = child = tree.entries.rows[node].first
+    while child != NONE:
+        for i, component in enumerate(entries_of(vectors, slot)[:16]):
+            if not absent >> i & 1:
+                expect(tree.sums, pair(child, component.term))
+        child = following(tree.entries.rows, first, child)
+
+
+@kernel
 def insert(tree: CfTree, vectors: Vectors, slot: int, threshold: float) -> int:
     """Put a snippet into the nearest leaf entry, or a new one beside it; return the entry. Then call `mend`.
 
@@ -140,6 +150,7 @@ def insert(tree: CfTree, vectors: Vectors, slot: int, threshold: float) -> int:
         top.root = _new_entry(tree, NONE, 1)
     node, absent = top.root, 0
     while entries[node].level > 0:
+        _expect_children(tree, vectors, node, slot, absent)
         best, most, child = NONE, -1.0, entries[node].first
         while child != NONE:
             cosine = dot(tree, vectors, child, slot, absent) / length(entries[child])

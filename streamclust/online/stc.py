@@ -57,7 +57,7 @@ from streamclust.text.copies import sketch
 from streamclust.text.corpus import Corpus, words_of
 from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
 
-_SAMPLE, _PATIENCE = 7, 0.62
+_SAMPLE, _PATIENCE = 6, 0.7
 """The members that a cluster is labelled by. They share a phrase, so few are needed, and seldom."""
 _ADMISSION = 1.4
 """How much better than the weakest base a node has to be to replace it."""

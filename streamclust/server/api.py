@@ -197,7 +197,7 @@ class Api:
         elif kind == "csv":
             clustering, window = self._engine.clustering(request.query.get("algorithm")), self._engine.window
             labels = {c.id: c.label for c in clustering.clusters() + clustering.clusters(muted=True)}
-            snippets = [(id, window.snippets[slot]) for id, slot in window.slots.items()]
+            snippets = [(id, window.snippet(slot)) for id, slot in window.slots.items()]
             text = await asyncio.to_thread(views.as_csv, snippets, clustering.homes(), labels)
             response = web.Response(text=text, content_type="text/csv")
         else:

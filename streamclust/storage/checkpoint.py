@@ -131,7 +131,7 @@ def _rebuild(
         home_of = dict(zip(ids, earlier + given, strict=True))
         homes.append([home_of[id] for id in window.slots])
     engine = Engine(settings)
-    engine.restore([window.snippets[slot] for slot in window.slots.values()], homes, head["last_ids"])
+    engine.restore([window.snippet(slot) for slot in window.slots.values()], homes, head["last_ids"])
     snapshot.set_clock(engine.window, snapshot.clock_of(window))
     engine.annotate(checkpoint["annotations"])
     return engine

@@ -190,7 +190,7 @@ def _with_id(snippet: Snippet, id: str) -> Snippet:
 
 def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dict[str, Any]:
     window, slots = engine.window, snapshot.slots_of(engine.window)
-    snippets = [_with_id(window.snippets[slot], id) for id, slot in window.slots.items()]
+    snippets = [_with_id(window.snippet(slot), id) for id, slot in window.slots.items()]
     checkpoint = checkpoint_of(engine, len(snippets), np.arange(len(snippets)))
     with database.errors():
         arrays = snapshot.copy_arrays(engine, slots)

@@ -7,7 +7,7 @@ does no harm: no later snippet has those words to join it by.
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel
+from streamclust.kernels.jit import kernel, prefetch
 from streamclust.kernels.maps import SEED, mix
 from streamclust.kernels.tables import Array, record
 from streamclust.text.scanner import ASIDE, BREAK, COMMA, SENTENCE, TITLE, WEAK
@@ -88,6 +88,8 @@ def drop_boilerplate(memory: Array, tokens: Array, count: int, passages: Array, 
     found, lead = _cut(tokens, count, passages)
     if found < 2:
         return count
+    for passage in passages[:found]:
+        prefetch(memory[passage.key & (len(memory) - _WAYS)])
     own[0] = own[1] = own[2] = own[3] = own_words = own_body = 0
     for p in range(found):
         passage = passages[p]

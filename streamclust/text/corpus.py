@@ -37,6 +37,7 @@ _TERM = record(
     key="i8",  # hash of its stem and kind
     kind="i4",
 )
+_SIDE = record(values=("i8", VALUES))
 
 
 class Corpus(NamedTuple):
@@ -60,7 +61,7 @@ def new_corpus() -> Corpus:
         new_table(_WORD, 8192),
         new_table(np.uint8, 65536),
         new_table(_TERM, 2048),
-        new_table(record(values=("i8", VALUES)), 1),
+        new_table(_SIDE, 1),
         new_table(np.int16, 0),
         np.zeros(1, np.int64),
         characters(),

@@ -37,6 +37,7 @@ from streamclust.text.scanner import (
 
 DETECT = -1
 _DETECTED_BITS = (1 << DETECTED) - 1
+_BITS = (np.arange(1 << DETECTED)[:, None] >> np.arange(DETECTED) & 1).astype(np.float32)
 _WEAK_LIST = 30
 _HABIT = 1.6
 """The votes that a language gets in advance if the whole stream has been in it."""
@@ -88,14 +89,12 @@ def _vote(detector: Row, tokens: Array, count: int) -> int:
     votes, shares = detector.votes, detector.shares
     for language in range(DETECTED):
         votes[language] = _HABIT * shares[language]
-    for i in range(count):
-        token = tokens[i]
+    for token in tokens[:count]:
         if (token.stops | token.accents) & _DETECTED_BITS and not token.flags & (APOSTROPHE | HYPHEN):
             weight = 0.4 if token.flags & (CAPITAL | SENTENCE) == CAPITAL else 1.0  # perhaps part of a name
+            stops, accents = _BITS[token.stops & _DETECTED_BITS], _BITS[token.accents & _DETECTED_BITS]
             for language in range(DETECTED):
-                votes[language] += weight * (
-                    (token.stops >> language & 1) + 0.8 * (token.accents >> language & 1)
-                )
+                votes[language] += weight * (stops[language] + 0.8 * accents[language])
     best = ENGLISH
     for language in range(DETECTED):
         if votes[language] > votes[best]:

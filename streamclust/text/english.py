@@ -9,6 +9,8 @@ from streamclust.kernels.tables import Array
 _ENDINGS = b" li ness ful ment ion al ic iv iti at iz er ant ent anc enc abl ibl ism ator ous "
 """They go from a word that is long enough without them, after its final e has gone and y has become i."""
 _LAST_LETTERS = tuple(at for at in range(len(_ENDINGS) - 1) if _ENDINGS[at + 1] == 32)
+_FINAL_PAIRS = tuple(sum({1 << (e[-1] & 31) for e in _ENDINGS.split() if e[-2] & 31 == n}) for n in range(32))
+"""By an ending's last letter but one, a bit for its last. Most words are ruled out by this."""
 _A, _D, _E, _G, _I, _L, _N, _S, _Y, _Z = b"adegilnsyz"
 _VOWELS, _OPEN, _NO_PLURAL, _STAY_DOUBLE = (
     sum(1 << letter - _A for letter in letters) for letters in (b"aeiouy", b"aeiouywx", b"isu", b"aeioulsz")
@@ -43,6 +45,8 @@ def _is_short(text: Array, start: int, end: int) -> bool:
 
 @kernel
 def _without_ending(text: Array, start: int, end: int) -> int:
+    if not _FINAL_PAIRS[text[end - 2] & 31] >> (text[end - 1] & 31) & 1:
+        return end
     for last in _LAST_LETTERS:
         if (_ENDINGS[last] == text[end - 1]) & (_ENDINGS[last - 1] == text[end - 2]):
             size = 1

@@ -137,7 +137,7 @@ class _Line:
         before = self._latest.get(snippet.id)
         if snippet.id is not None:
             self._latest[snippet.id] = place
-        held = window.snippets[window.slots.get(snippet.id or "", 0)]
+        held = window.snippet(window.slots.get(snippet.id or "", 0))
         status = (held.fields or {}).get(STATUS)
         if not link:
             return
