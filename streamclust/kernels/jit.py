@@ -17,11 +17,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from llvmlite import ir
-from numba.core import cgutils, event
+from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import intrinsic, register_jitable
-from numba.np import arrayobj
+from numba.extending import register_jitable
+
+from streamclust.kernels.native import argument_type, without_negative_indices
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -51,19 +51,6 @@ def view(function: F) -> F:
     return function
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, row: Any) -> Any:
-    """Hint to the processor that a record is about to be read."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        given = [arguments[0], *map(ir.IntType(32), (0, 3, 1))]  # to read, to keep, as data
-        kind = ir.FunctionType(ir.VoidType(), [value.type for value in given])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
-        return context.get_dummy_value()
-
-    return numba.none(row), generate
-
-
 def load(function: F, *example: object, variant: object = None) -> F:
     """Return `function` compiled for arguments of the same types as `example`.
 
@@ -72,8 +59,8 @@ def load(function: F, *example: object, variant: object = None) -> F:
     A function that is loaded for several kinds needs a `variant` to tell them apart.
     """
     if (function, variant) not in _loaded:
-        signature = tuple(numba.typeof(value) for value in example)
-        with global_compiler_lock, event.install_listener("numba:compile", _Announcer()), _tuned():
+        signature = tuple(argument_type(numba.typeof(value)) for value in example)
+        with _compiling():
             _loaded[function, variant] = _compile(function, signature)
     compiled: F = _loaded[function, variant][0]
     return compiled
@@ -84,24 +71,17 @@ def is_loaded(function: Callable[..., Any]) -> bool:
 
 
 @contextmanager
-def _tuned() -> Iterator[None]:
-    """Leave out the test for a negative index, for which numba has no option: it takes a sixth of the time.
-
-    Collecting garbage, meanwhile, would take a tenth of the compiler's.
-    """
-    usual, collecting = arrayobj.fix_integer_index, gc.isenabled()
-
-    def index(context: Any, builder: Any, kind: Any, value: Any, size: Any) -> Any:
-        if builder.function.name.startswith("_ZN11streamclust"):
-            return context.cast(builder, value, kind, numba.intp)
-        return usual(context, builder, kind, value, size)
-
-    arrayobj.fix_integer_index = index
-    gc.disable()
+def _compiling() -> Iterator[None]:
+    collecting = gc.isenabled()
+    gc.disable()  # It would take a tenth of the compiler's time.
     try:
-        yield
+        with (
+            global_compiler_lock,
+            event.install_listener("numba:compile", _Announcer()),
+            without_negative_indices(),
+        ):
+            yield
     finally:
-        arrayobj.fix_integer_index = usual
         if collecting:
             gc.enable()
 

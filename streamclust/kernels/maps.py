@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel, load, prefetch
+from streamclust.kernels.jit import kernel, load
+from streamclust.kernels.native import prefetch
 from streamclust.kernels.tables import LIVE, NONE, WANTED, Array, enlarge, record
 
 SEED = 0x2545F4914F6CDD1D

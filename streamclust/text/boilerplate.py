@@ -7,8 +7,9 @@ does no harm: no later snippet has those words to join it by.
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel, prefetch
+from streamclust.kernels.jit import kernel
 from streamclust.kernels.maps import SEED, mix
+from streamclust.kernels.native import prefetch
 from streamclust.kernels.tables import Array, record
 from streamclust.text.scanner import ASIDE, BREAK, COMMA, SENTENCE, TITLE, WEAK
 
