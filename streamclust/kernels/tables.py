@@ -152,4 +152,5 @@ def enlarge(rows: Array, size: int) -> None:
 def extend(table: Table) -> None:
     """Make the room that a kernel asked for. Spare rows are zeroed at once, so a large table gets few."""
     wanted = int(table.head[WANTED])
-    enlarge(table.rows, wanted + max(wanted // 3, min(wanted, (1 << 18) // table.rows.itemsize)))
+    spare = max(wanted // 3, min(wanted, (1 << 18) // table.rows.itemsize))
+    enlarge(table.rows, (wanted + spare) // 4 * 4 + 4)  # whole words, even of single bytes

@@ -55,3 +55,11 @@ def test_hash_wraps_around_even_where_the_compiler_can_see_it_overflow():
     for byte in b"az":
         product = (maps.SEED ^ byte) * 0x9E3779B97F4A7C15 % 2**64
         assert compiled(bytes([byte])) % 2**64 == product ^ product >> 32
+
+
+def test_a_table_of_bytes_grows_by_whole_words():
+    for wanted in (300, 301, 2**18 + 1, 2**20 + 1, 2**20 + 2):
+        table = tables.new_table(np.uint8)
+        assert tables.lacks(table, wanted)
+        tables.extend(table)
+        assert not tables.lacks(table, wanted) and len(table.rows) % 4 == 0
