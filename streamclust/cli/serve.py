@@ -9,7 +9,6 @@ import click
 from streamclust.cli.announcing import announce, event_options
 from streamclust.cli.options import clustering_options, storage_options
 from streamclust.cli.output import warn
-from streamclust.cli.signals import quitting_on_signal
 from streamclust.cli.tail import field_options, interval_option, open_run
 
 
@@ -38,6 +37,7 @@ def serve(host: str, port: int, token: str | None, **options: Any) -> None:
     stops and prints the result.
     """
     from streamclust.cli import results
+    from streamclust.cli.signals import quitting_on_signal
     from streamclust.server.app import POLL_SECONDS, Server, check_exposure
 
     check_exposure(host, token)

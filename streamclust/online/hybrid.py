@@ -36,9 +36,9 @@ from streamclust.online.topics import (
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import chance, weigh
 
-_JOIN, _STAY = 0.07, 0.107
+_JOIN, _STAY = 0.055, 0.107
 """The least fit at which an arrival joins a topic, and a reviewed member is in one, at a cohesion of 0.2."""
-_MERGE, _SPLIT = 0.42, 0.35
+_MERGE, _SPLIT = 0.42, 0.28
 """Affinities above which two topics merge, and below which two parts of one split."""
 _SEARCH_STAY, _SEARCH_MERGE, _SEARCH_RESULTS = 0.055, 0.21, 200
 """Results of a search are wanted by its senses, which are broader than stories. Many more are a stream."""

@@ -89,7 +89,7 @@ class Recorder:
         for frame in frames:
             if "rejected" not in frame:
                 self.first_ids.setdefault(frame.get("source", ""), frame["id"])
-                self.held[frame["id"]] = Snippet(*map(frame.__getitem__, Snippet._fields))
+                self.held[frame["id"]] = Snippet(*map(frame.get, Snippet._fields))
                 self.held.move_to_end(frame["id"])
                 if most and len(self.held) > most:
                     self.held.popitem(last=False)

@@ -35,7 +35,7 @@ CHANCE_LENGTH = 23
 """The number of terms at which half of what a snippet shares with the window is put down to chance."""
 _MOST_CHANCE = 0.3
 """Beyond this, the window is more and more plainly about one thing, and less is put down to chance."""
-_PRIOR_SNIPPETS = 130
+_PRIOR_SNIPPETS = 70
 """Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
 _TITLE_EMPHASIS, _WEAK_EMPHASIS, _NUMBER_EMPHASIS, _UNSHARED_EMPHASIS = 1.4, 0.33, 0.8, 0.7
 _NGRAM_EMPHASIS = 0.5
