@@ -20,13 +20,14 @@ SHARE = 0.125 / UNIT**2
 _CONTROL = record(
     width="i8",
     count="i8",  # snippets in the window that have a vector
-    prior="f8",  # The mean is taken as if this many more had none.
+    prior="f8",  # The count from which the mean is more believed than not.
     floor="f8",  # A dense cosine above it adds to the fit, and one below takes away.
 )
 _STREAM, _SEARCH = (0, 0, 8, 0.2), (0, 0, 2, 0.04)
 _PULL = 0.45
-_CENTRING = 0.77
-"""The share of the mean that is subtracted. All of it would leave nothing of a topic that fills the window."""
+_KEPT, _LEAST_KEPT = 0.36, 0.06
+"""The share of the mean that stays, for each unit of the vectors' variance. Without any, nothing would be left of
+a topic that fills the window. With more, an embedding whose vectors are all much alike would give one topic."""
 
 
 class Meaning(NamedTuple):
@@ -99,7 +100,11 @@ def centre(meaning: Meaning | None, corpus: Corpus, slot: int) -> None:
         return
     given, total = row_of(meaning, corpus.meanings, slot), row_of(meaning, meaning.sums, NONE)
     part, control, square = row_of(meaning, meaning.parts, slot), meaning.control[0], 1.0
-    share = _CENTRING / (control.count + control.prior) if product(given, given) else 0.0
+    variance = 1.0
+    for value in total:
+        variance -= (value / (control.count * UNIT)) ** 2
+    share = (1 - max(_KEPT * variance, _LEAST_KEPT)) * control.count / (control.count**2 + control.prior**2)
+    share *= product(given, given) > 0
     for i in range(len(given)):
         square += (given[i] - share * total[i]) ** 2
     for i in range(len(given)):

@@ -1,14 +1,20 @@
-"""The cache on disk, tried on a copy of the package with two small kernels added."""
+"""How kernels are called, and their cache on disk, tried on a copy of the package with two small ones added."""
 
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
+import numba
+import numpy as np
 import pytest
 
 import streamclust
+from streamclust.kernels.jit import load
+from streamclust.kernels.native import argument_type, without_negative_indices
+from streamclust.kernels.tables import following, record
 
 RUN = (
     "from streamclust.kernels.jit import load; from streamclust.outer import outer; print(load(outer, 1)(1))"
@@ -56,3 +62,39 @@ def test_works_where_no_cache_can_be_written(package):
     result, message = run(package, HOME=str(blocked), XDG_CACHE_HOME=str(blocked))
     assert result == 2
     assert "NUMBA_CACHE_DIR" in message
+
+
+class Inner(NamedTuple):
+    grid: np.ndarray
+    factor: int
+
+
+class Outer(NamedTuple):
+    rows: np.ndarray
+    nothing: None
+    inner: Inner
+
+
+def weighed(state):
+    total = 0.0
+    for row in state.rows:
+        total += row["value"]
+    return total * state.inner.factor + state.inner.grid[1, 2] + 1000 * state.inner.grid.size
+
+
+def test_a_kernel_sees_nested_arrays_as_they_are_at_each_call():
+    state = Outer(np.ones(3, [("pad", "i2"), ("value", "f8")]), None, Inner(np.arange(12.0).reshape(3, 4), 7))
+    compiled = numba.njit((argument_type(numba.typeof(state)),))(weighed)
+    (entry,) = (overload.entry_point for overload in compiled.overloads.values())
+    assert entry(state) == weighed(state)
+    state.rows.resize(100_000, refcheck=False)
+    state.rows["value"][-1] = 5
+    assert entry(state) == weighed(state) == 8 * 7 + 6 + 12_000
+
+
+def test_only_this_package_loses_negative_indices():
+    with without_negative_indices():
+        assert numba.njit(lambda values, at: values[at])(np.arange(3), -1) == 2
+    rows = np.zeros(3, record(next="i4"))
+    with pytest.raises(IndexError):
+        load(following, rows, 0, 0)(rows, 0, -1)

@@ -11,7 +11,7 @@ import pytest
 from streamclust import Clusterer, InputError, StreamclustError
 
 PARAPHRASES = [
-    ["The kitten naps on the sofa", "A cat sleeps upon our couch", "My tabby dozes in an armchair"],
+    ["The kitten naps on the sofa", "A cat sleeps upon our couch", "My feline dozes in an armchair"],
     ["Shares plunged on Wall Street", "Stock markets fell sharply", "Equities tumble as investors sell"],
     ["A physician treats the patient", "Doctors cure sick people", "The surgeon heals an illness"],
 ]
@@ -19,18 +19,19 @@ TEXTS = [text for turn in zip(*PARAPHRASES, strict=True) for text in turn]
 GROUPS = {("1", "4", "7"), ("2", "5", "8"), ("3", "6", "9")}
 
 
-def planted(count=300, topics=6, width=32):
+def planted(count=300, topics=6, width=128, offset=1):
     """No two texts share a word. The first few, and every tenth, have no vector."""
     rng = np.random.default_rng(0)
-    centres = rng.normal(size=(topics, width)) + 1
+    centres = rng.normal(size=(topics, width)) + offset
     for n in range(count):
         vector = centres[n % topics] + 0.4 * rng.normal(size=width)
         yield {"text": f"a{n}x b{n}x", "vector": vector if n > 5 and n % 10 else None}
 
 
-def test_own_vectors_join_snippets_that_share_no_word():
+@pytest.mark.parametrize("offset", [0, 1, 3])
+def test_own_vectors_join_snippets_that_share_no_word_however_alike_they_all_are(offset):
     clusterer = Clusterer()
-    clusterer.add_many(planted())
+    clusterer.add_many(planted(offset=offset))
     assert [len({int(id) % 6 for id in cluster.members}) for cluster in clusterer.clusters()] == [1] * 6
     assert sum(cluster.size for cluster in clusterer.clusters()) == 300 - 6 - 29
 

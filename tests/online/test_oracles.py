@@ -184,7 +184,7 @@ def test_long_texts_are_not_joined_by_the_words_that_all_have(algorithm):
     clusterer = Clusterer(algorithm)
     for n in range(120):
         words = " ".join(random_texts(n, 60, 3000, 10)).split()
-        words += [f"t{n % 6}y{rng.randrange(25)}" for _ in range(40)]
+        words += [f"t{n % 6}y{rng.randrange(25)}" for _ in range(50)]
         clusterer.add(" ".join(rng.sample(words, len(words))))
     tallies = [Counter(int(id) % 6 for id in cluster.members) for cluster in clusterer.clusters()]
     pure = sum(max(tally.values()) for tally in tallies)

@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 from streamclust import Clusterer
 from streamclust.kernels.jit import load
@@ -11,12 +12,10 @@ from streamclust.online.timing import distance_sum
 
 
 def stories(count=30, length=60):
-    """Stories far apart share half of their words."""
+    """A third of each story's words are shared with nine others."""
     rng = random.Random(0)
     for story in range(count):
-        words = [f"own{story}w{n}x" for n in range(3)] + [
-            f"both{story % (count // 2)}w{n}x" for n in range(3)
-        ]
+        words = [f"own{story}w{n}x" for n in range(6)] + [f"both{story % 3}w{n}x" for n in range(3)]
         yield from ((story, " ".join(rng.sample(words, 3))) for _ in range(length))
 
 
@@ -27,12 +26,15 @@ def cluster(rows, **settings):
 
 
 def test_bursts_are_told_apart_by_their_time():
-    rows = list(stories())
-    clusterer, hybrid = cluster(rows)
-    assert hybrid.topics.timing.control[0].nearness > 0.8
-    homes = clusterer.engine.clustering().homes()
-    assert len(set(zip(homes, (story for story, _ in rows), strict=True))) <= len(set(homes)) + 2
-    assert len(clusterer.clusters()) == 30
+    rows, timed, untimed = list(stories()), Clusterer(), Clusterer()
+    untimed.engine.clustering().algorithm.topics.timing.control[0] = -1e9, 2000  # never to be trusted
+    scores = []
+    for clusterer in (timed, untimed):
+        clusterer.add_many(text for _, text in rows)
+        scores.append(
+            adjusted_rand_score([story for story, _ in rows], clusterer.engine.clustering().homes())
+        )
+    assert scores[0] > scores[1] + 0.1
 
 
 def test_a_shuffled_stream_earns_no_trust():

@@ -6,7 +6,7 @@ from streamclust.errors import InputError
 def test_usual_names_in_any_case(read_rows):
     row = {"GUID": 0, "Headline": "Rain", "Full Text": ["Wet", "day"], "LINK": "u", "created_at": 9, "n": 1}
     result = read_rows([row])
-    assert result.snippets == [("Wet\nday", "0", "Rain", "u", 9, row)]
+    assert result.snippets == [("Wet\nday", "0", "Rain", "u", 9, row, None)]
     assert "text from 'Full Text', title from 'Headline', id from 'GUID'" in result.notes
 
 

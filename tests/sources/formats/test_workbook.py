@@ -28,7 +28,7 @@ def test_the_table_is_found_and_its_cells_are_plain_values(read, book, tmp_path)
     book.save(tmp_path / "a.xlsx")
     result = read(str(tmp_path / "a.xlsx"))
     fields = {"1": "", "ID": 7, "Subject": "Jam", "Created": "2024-03-01 09:00:00"}
-    assert result.snippets == [("", "7", "Jam", None, parse_time("2024-03-01T09"), fields)]
+    assert result.snippets == [("", "7", "Jam", None, parse_time("2024-03-01T09"), fields, None)]
     assert "'Tickets'" in result.notes
 
 
