@@ -1,11 +1,11 @@
 """Bar charts and growth curves, side by side in one SVG image."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 
-_WIDTH, _NAMES, _MARGIN, _LINE = 440, 120, 24, 20
+_WIDTH, _NAMES, _MARGIN, _LINE = 470, 150, 24, 20
 _CURVE_HEIGHT = 200
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333", "#7f3c8d")
 
@@ -13,6 +13,8 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 class Bars(NamedTuple):
     title: str
     values: Mapping[str, float]
+    others: Collection[str] = ()
+    """Names whose bars get a second colour."""
 
 
 class Curves(NamedTuple):
@@ -61,7 +63,8 @@ def _bars(chart: Bars) -> Iterator[str]:
     for place, (name, value) in enumerate(chart.values.items()):
         y, length = place * _LINE, max(value, 0) * scale
         yield _text(0, y, name)
-        yield f'<rect x="{_NAMES}" y="{y - 7}" width="{length:.1f}" height="14" fill="{_COLOURS[0]}"/>'
+        colour = _COLOURS[name in chart.others]
+        yield f'<rect x="{_NAMES}" y="{y - 7}" width="{length:.1f}" height="14" fill="{colour}"/>'
         yield _text(_NAMES + length + 5, y, _number(value))
 
 

@@ -1,0 +1,41 @@
+"""Each command, as a whole process."""
+
+from functools import partial
+from pathlib import Path
+from tempfile import mkdtemp
+
+from benchmarks.formats import write
+from benchmarks.measuring import Bench, Table, command
+
+_LINES = (
+    "cluster FILE",
+    "cluster FILE --format csv",
+    "cluster FILE --html NEW",
+    "cluster FILE --algorithm all",
+    "replay FILE --format jsonl",
+    "replay FILE --events",
+    "replay FILE --state NEW",
+    "replay FILE --record NEW",
+    "tail FILE --once",
+    "search WORD FILE",
+    "search WORD --state SAVED",
+    "trial FILE --algorithm hybrid --trials 1",
+    "compare FILE --algorithm hybrid",
+)
+
+
+def _run(line: str, file: Path, word: str) -> None:
+    new = Path(mkdtemp(dir=file.parent), "new")
+    meanings = {"FILE": file, "WORD": word, "NEW": new, "SAVED": file.with_suffix(".state")}
+    command(*(meanings.get(argument, argument) for argument in line.split()))
+
+
+def run(bench: Bench) -> None:
+    inputs = [(write(bench, texts), max(texts[0].split(), key=len)) for texts in bench.streams]
+    for file, word in inputs:
+        _run("replay FILE --state SAVED", file, word)
+    table = Table("Commands", "Seconds, whole process", bench.sizes)
+    table.row("`--help`", [bench.seconds(partial(command, "--help"))])
+    for line in _LINES:
+        _run(line, *inputs[0])  # compiles, if that is due
+        table.row(f"`{line}`", [bench.once(partial(_run, line, *each)) for each in inputs])

@@ -1,0 +1,55 @@
+"""Each incremental algorithm beside River and scikit-learn, on the same texts."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.metadata import version
+
+from river import cluster, feature_extraction
+from sklearn.cluster import MiniBatchKMeans
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from benchmarks.library import at_once, one_by_one
+from benchmarks.measuring import Bench, Table
+from streamclust.evaluation.charts import Bars, svg
+from streamclust.online import ALGORITHMS
+
+_K = 100
+
+
+def _river(texts: Sequence[str]) -> None:
+    words = feature_extraction.BagOfWords()
+    model = cluster.TextClust(radius=0.8, auto_merge=False, real_time_fading=False)
+    for text in texts:
+        model.learn_one(words.transform_one(text))
+
+
+def _tf_idf(texts: Sequence[str]) -> object:
+    return TfidfVectorizer(stop_words="english").fit_transform(texts)
+
+
+def _k_means(texts: Sequence[str]) -> None:
+    MiniBatchKMeans(min(_K, len(texts) // 10), random_state=0).fit(_tf_idf(texts))
+
+
+def run(bench: Bench) -> None:
+    title = f"Beside River {version('river')} and scikit-learn {version('scikit-learn')}"
+    table, usual = Table(title, "µs a snippet", bench.sizes), {}
+
+    def show(name: str, work: Callable[[Sequence[str]], object], sizes: int = 3) -> None:
+        costs = bench.costs(work, bench.streams[:sizes])
+        table.row(name, costs)
+        usual[name] = 1e6 / costs[1]
+
+    for algorithm in ALGORITHMS:
+        show(f"{algorithm}, add_many", partial(at_once, algorithm=algorithm))
+        show(f"{algorithm}, add", partial(one_by_one, algorithm=algorithm))
+    ours = len(usual)
+    show("scikit-learn tf-idf only", _tf_idf)
+    show("scikit-learn k-means", _k_means)
+    show("River TextClust", _river, sizes=2)
+    print(
+        f"\nk-means is tf-idf and then MiniBatchKMeans with up to {_K} clusters. Only streamclust labels them."
+    )
+    if bench.chart:
+        chart = Bars(f"Snippets a second, over {bench.size:,} snippets", usual, list(usual)[ours:])
+        bench.chart.write_text(svg([chart]), encoding="utf-8")

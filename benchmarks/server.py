@@ -1,0 +1,154 @@
+"""`streamclust serve` on loopback, with a full window. The load generator shares the machine with it."""
+
+import asyncio
+import re
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Coroutine, Iterator
+from itertools import cycle
+from time import perf_counter
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import orjson
+
+from benchmarks.measuring import STREAMCLUST, Bench, Table, figure
+
+_BATCH, _CONNECTIONS, _LISTENERS, _SINGLES_A_SECOND = 500, 64, 50, 2000
+Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+def _request(path: str, value: object = None) -> bytes:
+    method, body = ("GET", b"") if value is None else ("POST", orjson.dumps(value))
+    return (
+        f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
+    )
+
+
+def _posts(texts: list[str], size: int) -> Iterator[bytes]:
+    batches = ([{"text": text} for text in texts[at : at + size]] for at in range(0, len(texts), size))
+    return cycle([_request("/api/snippets", batch) for batch in batches])
+
+
+async def _ask(connection: Connection, request: bytes) -> bytes:
+    """Plain HTTP/1.1, since a client library would cost as much as the server does."""
+    reader, writer = connection
+    writer.write(request)
+    head = await reader.readuntil(b"\r\n\r\n")
+    body = await reader.readexactly(int(re.findall(rb"Content-Length: (\d+)", head)[0]))
+    if not head.startswith(b"HTTP/1.1 200"):
+        sys.exit(body.decode())
+    return body
+
+
+class _Load:
+    def __init__(self, bench: Bench, port: int) -> None:
+        texts = list(bench.texts(2 * bench.window))
+        self._large, self._small = _posts(texts, _BATCH), _posts(texts[: bench.window], 1)
+        self._bench, self._port = bench, port
+        self._connections: list[Connection] = []
+
+    async def measure(self) -> dict[str, float | str]:
+        self._connections = [await self._connect() for _ in range(_CONNECTIONS)]
+        found: dict[str, float | str] = {}
+        found[f"Batches of {_BATCH} into an empty window, snippets a second"] = await self._batches()
+        found["The same once it is full"] = await self._batches()
+        found[f"{_SINGLES_A_SECOND:,} single posts a second, p50 / p99 ms"] = await self._singles()
+        for name, request in (await self._reads()).items():
+            times = [await self._beside_posts(_ask(self._connections[0], request)) for _ in range(3)]
+            took, waits = zip(*times, strict=True)
+            found[f"{name}, ms / longest post meanwhile"] = f"{figure(min(took))} / {figure(max(waits))}"
+        listeners = [asyncio.create_task(self._listen()) for _ in range(_LISTENERS)]
+        await asyncio.sleep(1)
+        found[f"Batches with {len(listeners)} event clients, snippets a second"] = await self._batches()
+        found["Single posts with them, p50 / p99 ms"] = await self._singles()
+        return found
+
+    async def _connect(self) -> Connection:
+        return await asyncio.open_connection("127.0.0.1", self._port, limit=1 << 20)
+
+    async def _batches(self) -> float:
+        """Post a window's worth, and return the snippets a second."""
+        start, turns = perf_counter(), iter(range(self._bench.window // _BATCH))
+
+        async def send(connection: Connection) -> None:
+            for _ in turns:
+                await _ask(connection, next(self._large))
+
+        await asyncio.gather(*map(send, self._connections[:2]))
+        return self._bench.window / (perf_counter() - start)
+
+    async def _singles(self) -> str:
+        """Latencies run from each post's scheduled time, so a stall counts against all that it delays."""
+        start, latencies = perf_counter(), []
+        schedule = deque(start + n / _SINGLES_A_SECOND for n in range(self._bench.size))
+
+        async def send(connection: Connection) -> None:
+            while schedule:
+                due = schedule.popleft()
+                await asyncio.sleep(due - perf_counter())
+                await _ask(connection, next(self._small))
+                latencies.append(1000 * (perf_counter() - due))
+
+        await asyncio.gather(*map(send, self._connections))
+        return " / ".join(map(figure, np.percentile(latencies, [50, 99])))
+
+    async def _listen(self) -> None:
+        reader, writer = await self._connect()
+        writer.write(_request("/api/events"))
+        while await reader.read(1 << 20):
+            pass
+
+    async def _beside_posts(self, work: Coroutine[Any, Any, object]) -> tuple[float, float]:
+        """The ms that `work` takes, and the longest that a single post waits meanwhile."""
+        start, longest, task = perf_counter(), 0.0, asyncio.create_task(work)
+        while not task.done():
+            sent = perf_counter()
+            await _ask(self._connections[1], next(self._small))
+            longest = max(longest, perf_counter() - sent)
+        await task
+        return 1000 * (perf_counter() - start), 1000 * longest
+
+    async def _reads(self) -> dict[str, bytes]:
+        clusters = orjson.loads(await _ask(self._connections[0], _request("/api/clusters?limit=9")))[
+            "clusters"
+        ]
+        best = clusters[0]
+        word, own = quote(best["label"]), f"/api/clusters/{best['id']}"
+        return {
+            "The dashboard's poll": _request("/api/clusters?members=false&limit=200"),
+            "All clusters with members": _request("/api/clusters"),
+            "One cluster": _request(own),
+            "Export as CSV": _request("/api/export?format=csv"),
+            "Search": _request(f"/api/search?q={word}"),
+            "Related": _request(f"/api/related?q={word}"),
+            "Similar": _request("/api/similar", {"text": best["sample"]}),
+            "Feedback": _request("/api/feedback", {"q": best["label"]}),
+            "Outliers": _request("/api/outliers"),
+            "Subtopics": _request(f"{own}/subtopics"),
+            "Gather": _request("/api/gather", {"clusters": [cluster["id"] for cluster in clusters]}),
+            "An edit": _request(f"{own}/unmute", {}),
+        }
+
+
+def _serve(bench: Bench, *options: str) -> dict[str, float | str]:
+    arguments = [*STREAMCLUST, "serve", "--port", "0", "--window", str(bench.window), *options]
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            said = ""
+            for line in server.stderr or ():
+                if found := re.search(r"Serving on .*:(\d+)", line):
+                    return asyncio.run(_Load(bench, int(found[1])).measure())
+                said += line
+            sys.exit(f"The server did not start. {said}")
+        finally:
+            server.kill()
+
+
+def run(bench: Bench) -> None:
+    plain, saved = _serve(bench), _serve(bench, "--state", str(bench.folder / "served"))
+    table = Table(f"HTTP, with a window of {bench.window:,}", "", ["Without `--state`", "With it"])
+    for name in plain:
+        table.row(name, [plain[name], saved[name]])
