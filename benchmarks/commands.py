@@ -10,7 +10,7 @@ from benchmarks.measuring import Bench, Table, command
 _LINES = (
     "cluster FILE",
     "cluster FILE --format csv",
-    "cluster FILE --html NEW",
+    "cluster FILE --html PAGE",
     "cluster FILE --algorithm all",
     "replay FILE --format jsonl",
     "replay FILE --events",
@@ -26,7 +26,13 @@ _LINES = (
 
 def _run(line: str, file: Path, word: str) -> None:
     new = Path(mkdtemp(dir=file.parent), "new")
-    meanings = {"FILE": file, "WORD": word, "NEW": new, "SAVED": file.with_suffix(".state")}
+    meanings = {
+        "FILE": file,
+        "WORD": word,
+        "NEW": new,
+        "PAGE": new.with_suffix(".html"),
+        "SAVED": file.with_suffix(".state"),
+    }
     command(*(meanings.get(argument, argument) for argument in line.split()))
 
 

@@ -12,7 +12,7 @@ _READS, _BETWEEN = 5, 100
 
 
 def _reads(clusterer: Clusterer) -> dict[str, Callable[[], object]]:
-    """All but the first three are about the best cluster."""
+    """Those that need a subject take the best cluster, its label or its newest member."""
     best = clusterer.clusters(1)[0]
     newest = best.members[-1]
     text = clusterer.snippet(newest).text

@@ -84,6 +84,5 @@ def run(bench: Bench) -> None:
     seconds(write(bench, bench.streams[0]))  # compiles, if that is due
     table = Table("`streamclust cluster`, by file format", "Seconds, whole process", bench.sizes)
     for suffix in _WRITERS:
-        streams = bench.streams[: 2 if suffix == "rss" else 3]
-        table.row(suffix, [seconds(write(bench, texts, suffix)) for texts in streams])
+        table.row(suffix, [seconds(write(bench, texts, suffix)) for texts in bench.streams])
     table.row("A folder of HTML", [seconds(_pages(bench, texts)) for texts in bench.streams[:2]])

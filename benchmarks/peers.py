@@ -38,7 +38,7 @@ def run(bench: Bench) -> None:
     def show(name: str, work: Callable[[Sequence[str]], object], sizes: int = 3) -> None:
         costs = bench.costs(work, bench.streams[:sizes])
         table.row(name, costs)
-        usual[name] = 1e6 / costs[1]
+        usual[name] = float(f"{1e6 / costs[1]:.2g}")
 
     for algorithm in ALGORITHMS:
         show(f"{algorithm}, add_many", partial(at_once, algorithm=algorithm))
@@ -51,5 +51,7 @@ def run(bench: Bench) -> None:
         f"\nk-means is tf-idf and then MiniBatchKMeans with up to {_K} clusters. Only streamclust labels them."
     )
     if bench.chart:
-        chart = Bars(f"Snippets a second, over {bench.size:,} snippets", usual, list(usual)[ours:])
+        chart = Bars(
+            f"Snippets a second over {bench.size:,}: streamclust (blue) and peers", usual, list(usual)[ours:]
+        )
         bench.chart.write_text(svg([chart]), encoding="utf-8")

@@ -5,10 +5,9 @@ import re
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Coroutine, Iterator
+from collections.abc import Iterator
 from itertools import cycle
 from time import perf_counter
-from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -39,7 +38,7 @@ async def _ask(connection: Connection, request: bytes) -> bytes:
     head = await reader.readuntil(b"\r\n\r\n")
     body = await reader.readexactly(int(re.findall(rb"Content-Length: (\d+)", head)[0]))
     if not head.startswith(b"HTTP/1.1 200"):
-        sys.exit(body.decode())
+        raise RuntimeError(f"The server refused a request: {body.decode()}")
     return body
 
 
@@ -56,8 +55,8 @@ class _Load:
         found[f"Batches of {_BATCH} into an empty window, snippets a second"] = await self._batches()
         found["The same once it is full"] = await self._batches()
         found[f"{_SINGLES_A_SECOND:,} single posts a second, p50 / p99 ms"] = await self._singles()
-        for name, request in (await self._reads()).items():
-            times = [await self._beside_posts(_ask(self._connections[0], request)) for _ in range(3)]
+        for name in await self._reads():
+            times = [await self._beside_posts((await self._reads())[name]) for _ in range(3)]
             took, waits = zip(*times, strict=True)
             found[f"{name}, ms / longest post meanwhile"] = f"{figure(min(took))} / {figure(max(waits))}"
         listeners = [asyncio.create_task(self._listen()) for _ in range(_LISTENERS)]
@@ -101,9 +100,10 @@ class _Load:
         while await reader.read(1 << 20):
             pass
 
-    async def _beside_posts(self, work: Coroutine[Any, Any, object]) -> tuple[float, float]:
-        """The ms that `work` takes, and the longest that a single post waits meanwhile."""
-        start, longest, task = perf_counter(), 0.0, asyncio.create_task(work)
+    async def _beside_posts(self, request: bytes) -> tuple[float, float]:
+        """The ms that a request takes, and the longest that a single post waits meanwhile."""
+        start, longest = perf_counter(), 0.0
+        task = asyncio.create_task(_ask(self._connections[0], request))
         while not task.done():
             sent = perf_counter()
             await _ask(self._connections[1], next(self._small))
@@ -112,9 +112,10 @@ class _Load:
         return 1000 * (perf_counter() - start), 1000 * longest
 
     async def _reads(self) -> dict[str, bytes]:
-        clusters = orjson.loads(await _ask(self._connections[0], _request("/api/clusters?limit=9")))[
-            "clusters"
-        ]
+        """Requests about the clusters that are best now."""
+        clusters = orjson.loads(
+            await _ask(self._connections[0], _request("/api/clusters?members=false&limit=9"))
+        )["clusters"]
         best = clusters[0]
         word, own = quote(best["label"]), f"/api/clusters/{best['id']}"
         return {

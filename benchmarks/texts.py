@@ -39,7 +39,7 @@ def _zipf(dice: np.random.Generator, low: int, high: int, shape: tuple[int, ...]
 
 def _stories(dice: np.random.Generator, count: int) -> Array:
     """Each text's story. Sizes follow a power law, and a story is current for some 20,000 texts."""
-    sizes = np.minimum(5 + 12 * dice.pareto(1.2, count // 5 + 1), min(count // 10 + 1, 5000)).astype(int)
+    sizes = np.minimum(5 + 12 * dice.pareto(1.2, count // 5 + 1), np.clip(count // 10, 5, 5000)).astype(int)
     stories = np.arange(sizes.cumsum().searchsorted(count) + 1)
     told = stories.repeat(sizes[stories])[:count]
     return told[(dice.random(len(stories))[told] * count + dice.normal(0, 5000, count)).argsort()]
