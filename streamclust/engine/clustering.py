@@ -13,7 +13,7 @@ from streamclust.engine.window import Window
 from streamclust.kernels.tables import NONE, Array
 from streamclust.online.base import Online
 from streamclust.online.partition import Partition
-from streamclust.records import Cluster, Explanation
+from streamclust.records import Cluster, Edit, Explanation
 from streamclust.text.corpus import spelling, words_of
 from streamclust.text.vectors import snippet_vector
 
@@ -44,6 +44,8 @@ class Clustering:
         self.names: dict[int, str] = {}
         """Labels that users gave, by cluster id."""
         self.muted: set[int] = set()
+        self.journal: list[Edit] | None = None
+        """Where edits are noted, for whoever has to save them."""
         self._built: dict[int, tuple[int, Cluster]] = {}
         """By row: its version when it was last read, and what was read."""
         self._row_of: dict[int, int] = {}
@@ -70,33 +72,34 @@ class Clustering:
         return rows
 
     def clusters(self, limit: int | None = None, *, muted: bool = False) -> list[Cluster]:
-        """The clusters of two or more, best first. Only those changed since their last read are rebuilt."""
+        """The clusters of two or more, best first."""
         with self._lock:
             table, rows = self._rows, self.listed(muted)
-            rows = rows[np.lexsort((table["id"][rows], -table["score"][rows].round(3)))[:limit]]
-            built, versions = (
-                self._built,
-                dict(zip(rows.tolist(), table["version"][rows].tolist(), strict=True)),
-            )
-            if stale := [
-                row for row, version in versions.items() if row not in built or built[row][0] != version
-            ]:
-                built |= {
-                    row: (versions[row], new) for row, new in zip(stale, self.build(stale), strict=True)
-                }
-            return [built[row][1] for row in versions]
+            return self.read(rows[np.lexsort((table["id"][rows], -table["score"][rows].round(3)))[:limit]])
+
+    def read(self, rows: Array) -> list[Cluster]:
+        """Only those that have changed since their last read are rebuilt."""
+        built, versions = (
+            self._built,
+            dict(zip(rows.tolist(), self._rows["version"][rows].tolist(), strict=True)),
+        )
+        if stale := [
+            row for row, version in versions.items() if row not in built or built[row][0] != version
+        ]:
+            built |= {row: (versions[row], new) for row, new in zip(stale, self._build(stale), strict=True)}
+        return [built[row][1] for row in versions]
 
     def cluster(self, cluster_id: int) -> Cluster | None:
         """One cluster of two or more, muted or not."""
         with self._lock:
             row = self.row_of(cluster_id)
-            return None if row == NONE else self.build([row])[0]
+            return None if row == NONE else self._build([row])[0]
 
     def forget_reads(self) -> None:
         """Call after changing `names`, or the algorithm's arrays from outside."""
         self._built.clear()
 
-    def build(self, rows: list[int]) -> list[Cluster]:
+    def _build(self, rows: list[int]) -> list[Cluster]:
         """Many at once, since a call to numpy costs as much as a small cluster does."""
         ids, table, clusters = self.window.ids, self._rows.take(rows), []
         slots = np.concatenate([self.algorithm.members(row) for row in rows])
@@ -138,10 +141,26 @@ class Clustering:
         """The id of a snippet's best cluster, listed or not, or NONE. A batch method is not run for this."""
         return self.id_of(self.algorithm.home(self.window.slot_of(id))) if self.incremental else NONE
 
+    def slots(self) -> Array:
+        """The window's, oldest first. At 100,000 a sort is several times quicker than reading the window."""
+        held = np.flatnonzero(self.window_mask())
+        return held[self.algorithm.corpus.snippets.rows["order"][held].argsort(kind="stable")]
+
+    def window_mask(self) -> Array:
+        """By slot: whether it holds a snippet."""
+        held = np.ones(len(self.window.ids), bool)
+        held[[NONE, *self.window.free, *self.window.leaving]] = False
+        return held
+
+    def home_ids(self, slots: Array) -> Array:
+        """`home_id` for each of these slots."""
+        rows = self.algorithm.homes(slots)  # type: ignore[arg-type]
+        ids: Array = self._rows["id"][rows]
+        return ids
+
     def homes(self) -> list[int | None]:
         """`home_id`, or None, for each snippet in the window."""
-        rows = self.algorithm.homes(list(self.window.slots.values()))
-        return [id or None for id in self._rows["id"][rows].tolist()]
+        return [id or None for id in self.home_ids(self.slots()).tolist()]
 
     def cluster_of(self, id: str) -> int | None:
         """The id of a snippet's best cluster of two or more."""
@@ -184,6 +203,14 @@ class Clustering:
             found[cluster_id][self.window.ids[slot]] = degree
         return found
 
+    def labels(self) -> dict[int, str]:
+        """Of all clusters of two or more, muted or not, by id."""
+        table = self._rows[self._rows["size"] > 1]
+        return {
+            id: self._phrases(id, text)[0]
+            for id, text in zip(table["id"].tolist(), table["text"], strict=True)
+        }
+
     def label(self, cluster_id: int) -> str | None:
         """None unless the cluster has two or more members."""
         with self._lock:
@@ -225,12 +252,18 @@ class Clustering:
             counts = {"read": 0, "clustered": clustered, "unclustered": unclustered}
             return counts | self.window.counts | {"muted": muted}
 
-    def report(self) -> dict[str, Any]:
-        """The clusters, the snippets in none, and the counts."""
+    def _unclustered(self) -> list[str]:
+        if isinstance(self.algorithm, Partition):
+            slots, ids = self.slots(), self.window.ids
+            alone = self._rows["size"][self.algorithm.homes(slots)] < 2  # type: ignore[arg-type]
+            return [ids[slot] for slot in slots[alone].tolist()]
+        held = _held(self.clusters() + self.clusters(muted=True))
+        return [id for id in self.window.slots if id not in held]
+
+    def report(self, limit: int | None = None) -> dict[str, Any]:
+        """The best clusters, the snippets in none at all, and the counts."""
         with self._lock:
-            clusters, counts = self.clusters(), self.counts()
-            held = _held(clusters + self.clusters(muted=True) if self.muted else clusters)
-            unclustered = [id for id in self.window.slots if id not in held]
+            clusters, counts, unclustered = self.clusters(limit), self.counts(), self._unclustered()
             degrees = self._degrees_by_cluster()
         lists = ("members", "phrases", "typical")
         listed = [c._asdict() | {name: list(getattr(c, name)) for name in lists} for c in clusters]

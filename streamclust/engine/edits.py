@@ -60,6 +60,8 @@ def apply_edit(clustering: Clustering, edit: Edit) -> int:
     if isinstance(algorithm, Partition):
         algorithm.pin(row, [])
     clustering.forget_reads()
+    if clustering.journal is not None:
+        clustering.journal.append(edit._replace(algorithm=clustering.name))
     return clustering.id_of(row)
 
 
@@ -67,10 +69,10 @@ def _rename(clustering: Clustering, cluster: int, label: str) -> None:
     """An empty label gives the naming back to the labeller."""
     if len(label) > MAX_LABEL_LENGTH:
         raise InputError(f"The label is over the limit of {MAX_LABEL_LENGTH} characters. Shorten it.")
-    for other in clustering.clusters() + clustering.clusters(muted=True):
-        if other.id != cluster and other.label.casefold() == label.casefold():
+    for other, taken in clustering.labels().items():
+        if other != cluster and taken.casefold() == label.casefold():
             raise InputError(
-                f"Cluster {other.id} already has the label {label!r}. Merge them, or choose another."
+                f"Cluster {other} already has the label {label!r}. Merge them, or choose another."
             )
     if label:
         clustering.names[cluster] = label

@@ -74,10 +74,11 @@ class Watcher:
         """The events since the last poll. Hold the engine's lock if another thread feeds it."""
         return list(chain.from_iterable(self.steps()))
 
-    def steps(self) -> Iterator[list[Event]]:
+    def steps(self, *, signalling: bool = True) -> Iterator[list[Event]]:
         """A poll in short steps, between which the engine may be fed and edited. Run each to its end.
 
-        Each cluster is then reported as it was at its own step, and the next poll has the rest.
+        Each cluster is then reported as it was at its own step, and the next poll has the rest. That includes
+        all trends, unless it is `signalling`.
         """
         for _ in self.trends.prepare():
             yield []
@@ -91,7 +92,7 @@ class Watcher:
         starts = np.unique((sizes + _CLUSTER_COST).cumsum() // _STEP, return_index=True)[1]
         for start, end in pairwise([*starts.tolist(), len(rows)]):
             yield []
-            fresh = self._read(rows[start:end], ids[start:end], signals)
+            fresh = self._read(rows[start:end], ids[start:end], signals if signalling else None)
             yield []
             for new in fresh:
                 changes[new.id] = _change(old[new.id].members if new.id in old else (), new.members)
@@ -114,16 +115,18 @@ class Watcher:
         rows = rows[table["id"][rows].argsort()]
         return rows, table["id"][rows], table["version"][rows], table["size"][rows]
 
-    def _read(self, rows: Array, ids: Array, signals: list[Event]) -> list[Cluster]:
+    def _read(self, rows: Array, ids: Array, signals: list[Event] | None) -> list[Cluster]:
         """Return those of these clusters that have changed, and note any new signal."""
         table = self._clustering.algorithm.board.clusters.rows
         rows = rows[(table["id"][rows] == ids) & (table["size"][rows] > 1)]
         versions = dict(zip(table["id"][rows].tolist(), table["version"][rows].tolist(), strict=True))
-        stale = rows[[self._versions.get(id) != version for id, version in versions.items()]].tolist()
-        built = self._clustering.build(stale) if stale else []
+        stale = rows[[self._versions.get(id) != version for id, version in versions.items()]]
+        built = self._clustering.read(stale)
         fresh = [cluster for cluster in built if cluster != self._clusters.get(cluster.id)]
         self._versions |= versions
         self._clusters |= {cluster.id: cluster for cluster in fresh}
+        if signals is None:
+            return fresh
         for id in versions:
             if (trend := self.trends.trend(self._clusters[id])) != self._signals.get(id):
                 self._signals[id] = trend

@@ -19,16 +19,23 @@ def code_of(engine: Engine) -> str:
     return "".join(map(fingerprint, [__name__, *algorithms]))
 
 
-def slots_of(window: Window) -> Array:
-    """Oldest first."""
-    return np.fromiter(window.slots.values(), np.int64, len(window.slots))
+def size_of(engine: Engine) -> int:
+    """The bytes that `copy_arrays` copies."""
+    return 8 * len(engine.window.ids) + sum(array.nbytes for array in _arrays(engine))
 
 
-def copy_arrays(engine: Engine, slots: Array) -> list[Array]:
-    """The bytes of the window's slots and of every compiled structure."""
-    window = engine.window
+def copy_arrays(engine: Engine, slots: Array, room: Array | None = None) -> list[Array]:
+    """The bytes of the window's slots and of every compiled structure. They go into `room` as far as they fit."""
+    window, copies = engine.window, []
     lists = [np.array(numbers, np.int64) for numbers in (slots, window.free, window.leaving)]
-    return [array.reshape(-1).view(np.uint8).copy() for array in (*lists, *_arrays(engine))]
+    for array in (*lists, *_arrays(engine)):
+        if room is not None and array.nbytes <= len(room):
+            copy, room = room[: array.nbytes], room[array.nbytes :]
+        else:
+            copy = np.empty(array.nbytes, np.uint8)
+        copy[:] = array.reshape(-1).view(np.uint8)
+        copies.append(copy)
+    return copies
 
 
 def refill(engine: Engine, snippets: Sequence[Snippet], copies: Sequence[Array]) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from streamclust.engine.clustering import Clustering
-from streamclust.kernels.tables import NONE, Array
+from streamclust.kernels.tables import Array
 from streamclust.records import Cluster, Snippet, Trend
 
 BINS = 24
@@ -130,9 +130,7 @@ class Trends:
         if self._read_at == (read_at := (window.counts["read"], window.counts["deleted"])):
             return
         self._look_up(0, len(window.values))
-        held = np.ones(len(window.values), bool)
-        held[[NONE, *window.free, *window.leaving]] = False
-        times = self._own
+        held, times = self._clustering.window_mask(), self._own
         known = times[held & ~np.isnan(times)]
         timed = 2 * len(known) >= len(window.slots)
         if not timed:

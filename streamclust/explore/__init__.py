@@ -1,7 +1,9 @@
 """Clusters as a way to search. Nothing here changes them, and a stream that nobody explores pays nothing."""
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from numbers import Integral
 
 import numpy as np
@@ -15,7 +17,7 @@ from streamclust.explore.membership import Membership
 from streamclust.explore.ranking import PER_CLUSTER, hits_of
 from streamclust.explore.results import Hit, Match, Results, Word
 from streamclust.explore.selection import Selection, View, members_and_labels
-from streamclust.explore.space import Space, Vector, unit
+from streamclust.explore.space import Space, Vector, best, unit
 from streamclust.kernels.tables import Array
 from streamclust.records import Cluster
 
@@ -66,8 +68,30 @@ class Explorer:
     def outliers(self, limit: int = LIMIT) -> list[Hit]:
         """The snippets furthest from every cluster. Those without a content word are left out."""
         with self._reading(limit=limit):
-            space, membership = self._space, self._members()
-            return hits_of(space, membership, outliers.distances(space, membership, limit), limit)
+            return [hit for step in self._outliers(self._space, self._members(), limit) for hit in step or ()]
+
+    def outliers_in_steps(self, limit: int = LIMIT) -> Iterator[list[Hit] | None]:
+        """The last step gives them. The engine may be fed between steps, and those that leave are left out."""
+        with self._reading(limit=limit):
+            return self._outliers(self._space.frozen(), copy(self._members()), limit)
+
+    def prepare(self) -> Iterator[None]:
+        """Do in short steps what the next read would do in one. The engine may be fed between them."""
+        most = left = math.inf
+        while (most := min(most - 1, left)) > 0:  # ends even if the stream outruns it
+            with self._reading():
+                left = self._membership.prepare()
+            yield
+
+    def _outliers(self, space: Space, membership: Membership, limit: int) -> Iterator[list[Hit] | None]:
+        distances = yield from outliers.distances(space, membership, limit)
+        with self._reading():
+            slots, now = best(distances, space.orders, limit), self._space
+            slots = slots[(now.orders[slots] == space.orders[slots]) & (now.sizes[slots] > 0)]
+            scores = np.zeros(len(now.sizes))
+            scores[slots] = distances[slots]
+            hits = hits_of(now, self._membership, scores, limit)
+        yield hits
 
     def subtopics(self, cluster_id: int, algorithm: str | None = None) -> list[Cluster]:
         """The parts of a cluster, numbered from 1. One that is all of a piece has none."""

@@ -36,6 +36,10 @@ class Membership:
             self.bounds = np.append(0, self.sizes.cumsum(dtype=np.int64))
             self.slots, self._versions = self._list(), versions
 
+    def prepare(self) -> int:
+        """Do a short step of the next `catch_up`, after the space's, and return how many steps are left."""
+        return self._list.prepare() if isinstance(self._list, PhraseMembers) else 0
+
     def members(self, cluster: int) -> Array:
         return self.slots[self.bounds[cluster] : self.bounds[cluster + 1]]
 

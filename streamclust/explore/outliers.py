@@ -1,6 +1,8 @@
 """The snippets furthest from every topic."""
 
 import math
+from collections.abc import Generator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,8 @@ from streamclust.kernels.tables import Array
 from streamclust.text.vectors import Vectors, entries_of
 
 _FIRST_ROUND = 128
+_STEP = 10_000
+"""The work of one step, in snippets."""
 
 
 class Centroids(NamedTuple):
@@ -24,12 +28,8 @@ class Centroids(NamedTuple):
     weights: Array
 
 
-def _file(sums: Sums, filed: Centroids) -> None:
-    """A counting sort. `filed.starts` and `filed.heaviest` are zero before."""
-    for term in sums.terms:
-        filed.starts[term] += 1
-    for term in range(1, len(filed.starts)):
-        filed.starts[term] += filed.starts[term - 1]
+def _file(sums: Sums, first: int, filed: Centroids) -> None:
+    """A counting sort of the clusters from `first` on. Before all calls, `filed.starts` has each term's end."""
     for cluster in range(len(sums.starts) - 1):
         square = 0.0
         for i in range(sums.starts[cluster], sums.starts[cluster + 1]):
@@ -38,7 +38,7 @@ def _file(sums: Sums, filed: Centroids) -> None:
         for i in range(sums.starts[cluster], sums.starts[cluster + 1]):
             term, weight = sums.terms[i], sums.weights[i] * scale
             filed.starts[term] -= 1
-            filed.clusters[filed.starts[term]], filed.weights[filed.starts[term]] = cluster, weight
+            filed.clusters[filed.starts[term]], filed.weights[filed.starts[term]] = first + cluster, weight
             filed.heaviest[term] = max(filed.heaviest[term], weight)
 
 
@@ -63,23 +63,43 @@ def _measure(
         found[slot] = max(1 - grained(nearest), GRAIN)
 
 
-def distances(space: Space, membership: Membership, limit: int) -> Array:
-    """By slot: one less the cosine with the nearest centroid. It may be 0 for any but the `limit` furthest."""
-    sums, terms = space.sums(membership.bounds, membership.slots), len(space.rarity)
-    filed = Centroids(
-        np.zeros(terms + 1, np.int32), np.zeros(terms), np.empty_like(sums.terms), np.empty_like(sums.weights)
-    )
-    load(_file, sums, filed)(sums, filed)
+def distances(space: Space, membership: Membership, limit: int) -> Generator[None, None, Array]:
+    """By slot: one less the cosine with the nearest centroid. It may be 0 for any but the `limit` furthest.
+
+    It works in short steps. If the engine is fed between them, `space` must be frozen and `membership` a copy.
+    """
+    bounds, members = membership.bounds, membership.slots
+    filed = yield from _centroids(space, bounds, members)
     clustered = np.zeros(len(space.sizes), bool)
-    clustered[membership.slots] = True
+    clustered[members] = True
     # The likeliest go first, in ever larger rounds, so that nearly all the rest are ruled out.
     slots = np.concatenate(
         [np.flatnonzero((space.sizes > 0) & (clustered == side)) for side in (False, True)]
     )
-    found, dots, done = np.zeros(len(space.sizes)), np.zeros(len(membership.ids)), 0
+    found, dots, done = np.zeros(len(space.sizes)), np.zeros(len(bounds)), 0
+    furthest = found[:0]
     while done < len(slots):
-        least = float(np.sort(found[slots[:done]])[-limit]) if done else 0.0
-        start, done = done, 4 * done + limit + _FIRST_ROUND
+        yield
+        start, done = done, done + limit + min(3 * done + _FIRST_ROUND, _STEP)
+        least = furthest.item(0) if start else 0.0
         arguments = space.vectors, space.rarity, filed, slots[start:done], least, dots, found
         load(_measure, *arguments)(*arguments)
+        furthest = np.sort(np.append(furthest, found[slots[start:done]]))[-limit:]
     return found
+
+
+def _centroids(space: Space, bounds: Array, members: Array) -> Generator[None, None, Centroids]:
+    firsts = np.unique(bounds[:-1] // _STEP, return_index=True)[1].tolist()
+    parts, counts = {}, np.zeros(len(space.rarity) + 1, np.int64)
+    for first, end in pairwise([*firsts, len(bounds) - 1]):
+        yield
+        parts[first] = space.sums(
+            bounds[first : end + 1] - bounds[first], members[bounds[first] : bounds[end]]
+        )
+        counts += np.bincount(parts[first].terms, minlength=len(counts))
+    size = counts.sum()
+    filed = Centroids(counts.cumsum(), np.zeros(len(counts)), np.empty(size, np.int32), np.empty(size))
+    for first, sums in parts.items():
+        yield
+        load(_file, sums, first, filed)(sums, first, filed)
+    return filed

@@ -4,6 +4,7 @@ They overlap several times, and listing them from the suffix tree takes ten time
 cluster that still has the same phrases has changed only by the snippets that came and went.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from streamclust.online.suffix_tree import nodes_of
 
 _MOST_NEW = 0.3
 """With more of the window new than this, listing afresh is quicker."""
+_STEP = 30_000
+"""The members that one step of `prepare` lists from the tree."""
 
 
 class Listing(NamedTuple):
@@ -66,6 +69,15 @@ class PhraseMembers:
 
     def __call__(self) -> Array:
         """The slots of every cluster, end to end and by ascending row."""
+        self._update(math.inf)
+        return self._listing.slots
+
+    def prepare(self) -> int:
+        """Do a short step of the next call's work, and return how many steps are left."""
+        return self._update(_STEP) // _STEP
+
+    def _update(self, most: float) -> int:
+        """List about `most` members afresh, and return how many are put off."""
         groups, held, orders = self._groups, self._space.sizes > 0, self._space.orders
         sizes = groups.board.clusters.rows["size"]
         signatures, same = np.zeros(len(sizes), np.int64), np.zeros(len(sizes), bool)
@@ -76,9 +88,12 @@ class PhraseMembers:
         else:
             known = len(self._signatures)
             same[:known] = (signatures[:known] == self._signatures) & (sizes[:known] > 0)
+        fresh = sizes * ~same
+        put_off = ~same & (fresh.cumsum() - fresh > most)
+        sizes, signatures[put_off] = sizes * ~put_off, 0
         new = Listing(np.append(0, sizes.cumsum(dtype=np.int64)), np.empty(sizes.sum(), np.int32))
         kept = held & (orders <= self._through)
         arguments = groups, same, kept, arrived, self._listing, new, np.zeros(len(sizes), np.int64)
         load(_carry, *arguments)(*arguments)
         self._listing, self._signatures, self._through = new, signatures, orders.max()
-        return new.slots
+        return int(fresh[put_off].sum())

@@ -1,5 +1,6 @@
 """The window's snippets as unit tf-idf vectors, weighted by the window as it stands at the moment of reading."""
 
+import copy
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -94,6 +95,12 @@ class Space:
         self._totals = np.zeros(len(self.rarity))
         self.index.catch_up(vectors, self.sizes, self.orders)
         self._seen = now
+
+    def frozen(self) -> "Space":
+        """A twin whose `sums` and `vectors` stay as they are now, and need no lock."""
+        twin = copy.copy(self)
+        twin.vectors, twin._totals = copy.deepcopy(self.vectors), np.zeros(len(self.rarity))
+        return twin
 
     def vector_of_text(self, text: str) -> Vector:
         emphases = emphases_of(self.engine.pipeline, text)

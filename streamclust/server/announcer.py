@@ -3,17 +3,30 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
+from typing import TypeVar
 
 from streamclust.consumer import Consumer
 from streamclust.engine.events import Watcher
 from streamclust.records import Event
 
+T = TypeVar("T")
 _REST = 9
 """After a poll, the stream has this many times the poll's duration to itself."""
 _SLICE_SECONDS = 0.003
 """A poll works for this long at a time, and then leaves as long to the stream."""
+
+
+async def in_turns(steps: Iterable[T]) -> list[T]:
+    """Run some steps to their end, and let the stream go on between slices of them."""
+    done, start = [], time.monotonic()
+    for step in steps:
+        done.append(step)
+        if time.monotonic() - start > _SLICE_SECONDS:
+            await asyncio.sleep(_SLICE_SECONDS / 3)
+            start = time.monotonic()
+    return done
 
 
 class Announcer:
@@ -43,6 +56,14 @@ class Announcer:
     def poll(self) -> None:
         """Publish all that has happened so far, without a break."""
         while self._steps or self._stale:
+            self._work(math.inf)
+
+    def poll_members(self) -> None:
+        """The same, but leave the trends, which cost most after a `catch_up`, to the next poll."""
+        if self._steps:
+            self._work(math.inf)
+        if self._stale:
+            self._steps = self.watcher.steps(signalling=False)
             self._work(math.inf)
 
     async def catch_up(self) -> None:

@@ -1,6 +1,8 @@
 """The routes under /api."""
 
 import asyncio
+import csv
+import io
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -14,11 +16,12 @@ from aiohttp import web
 from streamclust.consumer import Consumer
 from streamclust.engine import Clustering
 from streamclust.engine.bisection import bisect
+from streamclust.engine.trends import Trends
 from streamclust.errors import InputError
 from streamclust.metrics.lag import milliseconds
 from streamclust.records import Cluster, Edit
 from streamclust.server import bodies, views
-from streamclust.server.announcer import Announcer
+from streamclust.server.announcer import Announcer, in_turns
 from streamclust.server.gathering import Gathering
 from streamclust.server.guard import reply
 from streamclust.server.hub import Hub
@@ -103,6 +106,10 @@ class Api:
             batch = bodies.read_post(body, request.content_type)
         else:
             batch = await asyncio.to_thread(bodies.read_post, body, request.content_type)
+        if any(
+            snippet.vector for snippet in batch.snippets
+        ):  # Refused in the consumer, they would end the run.
+            self._engine.take_vectors(batch.snippets)
         given = await self.inbox.add(batch, arrived)
         assignments = [{"id": id, "cluster_id": cluster, "status": status} for id, cluster, status in given]
         return reply({"assignments": assignments, "rejected": [each._asdict() for each in batch.rejected]})
@@ -119,12 +126,14 @@ class Api:
         query, members = request.query, flag(request, "members", True)
         limit, muted = number(query.get("limit"), "limit"), flag(request, "muted", False)
         clustering = self._engine.clustering(query.get("algorithm"))
+        if members:
+            await self.announcer.catch_up()
         found = await self._trending(clustering) if flag(request, "trending", False) else None
         if q := query.get("q", "").strip():
             kept = None if found is None else {cluster.id for cluster in found}
-            found = await matching_clusters(clustering, self._searching.explorer(request), q, muted)
+            found = await matching_clusters(clustering, await self._searching.prepared(request), q, muted)
             found = [cluster for cluster in found if kept is None or cluster.id in kept]
-        return reply(self._report(request, limit=limit, members=members, muted=muted, found=found))
+        return reply(await self._report(request, limit=limit, members=members, muted=muted, found=found))
 
     async def _trending(self, clustering: Clustering) -> list[Cluster]:
         """From the poll for events, since judging every cluster in one go would stall the stream."""
@@ -136,20 +145,23 @@ class Api:
             await self.announcer.catch_up()
         return self.announcer.watcher.trending()
 
-    def _report(self, request: web.Request, *, members: bool, **choice: Any) -> dict[str, Any]:
+    async def _report(self, request: web.Request, *, members: bool, **choice: Any) -> dict[str, Any]:
+        """All is of one moment, but for the histories and samples. With `members`, catch up on events first."""
         clustering, start = self._engine.clustering(request.query.get("algorithm")), self.consumer.clock.now()
-        trends = self._trends if clustering is self._engine.clustering() else None
-        report = views.overview(clustering, self._engine, members=members, trends=trends, **choice)
-        report |= self.consumer.timings(start)
+        report = views.overview(clustering, members=members, **choice) | self.consumer.timings(start)
         if members:  # A client may apply events to these, so they must be as of `last_event_id`.
-            self.announcer.poll()
+            self.announcer.poll_members()
         since, count = self._counts[0]
-        return report | {
+        report |= {
             "rate": round((self.consumer.lag.count - count) / max(time.monotonic() - since, 1), 1),
             "recent_p99_ms": list(self._lags),
             "sources": [asdict(health) for health in self.health],
             "last_event_id": self.hub.last_id,
         }
+        trends = self._trends if clustering is self._engine.clustering() else Trends(clustering)
+        await in_turns(trends.prepare())
+        summaries = (views.summary(clustering, self._engine, trends, c, members) for c in report["clusters"])
+        return report | {"clusters": await in_turns(summaries)}
 
     async def get_cluster(self, request: web.Request) -> web.Response:
         query, clustering = request.query, self._engine.clustering(request.query.get("algorithm"))
@@ -193,13 +205,15 @@ class Api:
     async def get_export(self, request: web.Request) -> web.Response:
         kind = request.query.get("format", "json").lower()
         if kind == "json":
-            response = reply(self._report(request, members=True))
+            await self.announcer.catch_up()
+            response = reply(await self._report(request, members=True))
         elif kind == "csv":
-            clustering, window = self._engine.clustering(request.query.get("algorithm")), self._engine.window
-            labels = {c.id: c.label for c in clustering.clusters() + clustering.clusters(muted=True)}
-            snippets = [(id, window.snippet(slot)) for id, slot in window.slots.items()]
-            text = await asyncio.to_thread(views.as_csv, snippets, clustering.homes(), labels)
-            response = web.Response(text=text, content_type="text/csv")
+            rows, text = (
+                views.csv_rows(self._engine.clustering(request.query.get("algorithm"))),
+                io.StringIO(),
+            )
+            await in_turns(map(csv.writer(text).writerow, rows))
+            response = web.Response(text=text.getvalue(), content_type="text/csv")
         else:
             raise InputError(f"There is no format {kind[:40]!r}. Use json or csv.")
         response.headers["Content-Disposition"] = f'attachment; filename="clusters.{kind}"'

@@ -15,6 +15,7 @@ from streamclust.sources.mapping import Mapped, Record, RecordMapper
 from streamclust.sources.order import oldest_first
 from streamclust.sources.protocol import Batch, Rejected
 from streamclust.sources.streams import GZIP_MAGIC, gunzip
+from streamclust.text.embedding import packed
 
 _NAME = "The request"
 _LINE_AND_MORE = re.compile(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\S")
@@ -33,7 +34,22 @@ def read_post(body: bytes, content_type: str) -> Batch:
     batch = RecordMapper(_NAME, FieldNames(**named), AsGiven()).map(records, 1).batch(None)
     if batch.rejected and not batch.snippets:
         raise InputError("{}: {}".format(*batch.rejected[0]))
-    return batch._replace(snippets=[s if s.id else s._replace(id=None) for s in batch.snippets])
+    snippets = [s if s.id else s._replace(id=None) for s in batch.snippets]
+    if any("vector" in row for row in rows):
+        snippets = list(map(_with_vector, snippets))
+        if len({len(snippet.vector) for snippet in snippets if snippet.vector}) > 1:
+            raise InputError(f"{_NAME} has vectors of several lengths. Use one embedding throughout.")
+    return batch._replace(snippets=snippets)
+
+
+def _with_vector(snippet: Snippet) -> Snippet:
+    fields = dict(snippet.fields or {})
+    if (vector := fields.pop("vector", None)) is None:
+        return snippet
+    try:
+        return snippet._replace(fields=fields, vector=packed(vector))
+    except InputError as error:
+        raise InputError(f"{_NAME}, snippet {snippet.id or snippet.text[:40]!r}: {error}") from None
 
 
 def _with_text(record: Record, number: int) -> Record:

@@ -12,7 +12,7 @@ def export_page(consumer: Consumer, source_names: Sequence[str]) -> bytes:
     """Show the first algorithm's clusters, each with all of its snippets."""
     engine, clustering = consumer.engine, consumer.engine.clustering()
     trends = Trends(clustering)
-    report = views.overview(clustering, engine, limit=0, members=False, trends=trends)
+    report = views.overview(clustering, limit=0, members=False)
     report["clusters"] = [views.detail(clustering, engine, c, trends=trends) for c in clustering.clusters()]
     report["lag_ms"] = consumer.lag.summary_ms()
     report["sources"] = [{"name": name, "state": "done"} for name in source_names]

@@ -1,5 +1,6 @@
-"""The routes that find snippets, clusters and words. Each is one short read between two batches."""
+"""The routes that find snippets, clusters and words. Each reads in short steps between batches."""
 
+import asyncio
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ from streamclust.errors import InputError
 from streamclust.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Results
 from streamclust.records import Snippet
 from streamclust.server import views
+from streamclust.server.announcer import in_turns
 from streamclust.server.guard import reply
 from streamclust.server.parameters import body_of, count, list_in, text_in
 
@@ -45,6 +47,8 @@ class Searching:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._explorers = {each.name: Explorer(engine, each) for each in engine.clusterings}
+        self._one_copy = asyncio.Lock()
+        """`outliers` works on a copy of the window's vectors."""
         for name in self._explorers:
             load_kernels(name)
 
@@ -61,9 +65,17 @@ class Searching:
     def explorer(self, request: web.Request) -> Explorer:
         return self._explorers[self._engine.clustering(request.query.get("algorithm")).name]
 
+    async def prepared(self, request: web.Request) -> Explorer:
+        """The same, once its next read of the clusters will be short."""
+        explorer = self.explorer(request)
+        await in_turns(explorer.prepare())
+        return explorer
+
     async def get_search(self, request: web.Request) -> web.Response:
         per_cluster = count(request, "per_cluster", PER_CLUSTER, MOST_PER_CLUSTER)
-        return self._results(self.explorer(request).search(_query(request), _limit(request), per_cluster))
+        return self._results(
+            (await self.prepared(request)).search(_query(request), _limit(request), per_cluster)
+        )
 
     async def get_related(self, request: web.Request) -> web.Response:
         words = self.explorer(request).related(_query(request), _limit(request))
@@ -74,17 +86,21 @@ class Searching:
         text, id = text_in(body, "text") or None, body.get("id")
         if id is not None and type(id) not in (str, int):
             raise InputError("id is not a string. Give the id of one snippet.")
-        return self._results(self.explorer(request).similar(text, id=id, limit=_limit(request)))
+        return self._results((await self.prepared(request)).similar(text, id=id, limit=_limit(request)))
 
     async def post_feedback(self, request: web.Request) -> web.Response:
         body = await body_of(request, "like", "unlike", "q")
         like, unlike = (list_in(body, side, MOST_EXAMPLES) for side in ("like", "unlike"))
         return self._results(
-            self.explorer(request).feedback(like, unlike, text_in(body, "q"), _limit(request))
+            (await self.prepared(request)).feedback(like, unlike, text_in(body, "q"), _limit(request))
         )
 
     async def get_outliers(self, request: web.Request) -> web.Response:
-        return reply({"snippets": self._shown(self.explorer(request).outliers(_limit(request)))})
+        async with self._one_copy:
+            *_, hits = await in_turns((await self.prepared(request)).outliers_in_steps(_limit(request)))
+        return reply(
+            {"snippets": self._shown(hit for hit in hits or () if hit.id in self._engine.window.slots)}
+        )
 
     async def post_lookup(self, request: web.Request) -> web.Response:
         ids = dict.fromkeys(map(str, list_in(await body_of(request, "snippets"), "snippets", MOST_LOOKED_UP)))

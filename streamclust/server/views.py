@@ -1,7 +1,6 @@
 """The clusters as plain data for a page. These need only an engine."""
 
-import csv
-import io
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -23,25 +22,22 @@ def find_cluster(clustering: Clustering, cluster_id: int) -> Cluster:
 
 def overview(
     clustering: Clustering,
-    engine: Engine,
     *,
     limit: int | None = None,
     members: bool = True,
     muted: bool = False,
     found: list[Cluster] | None = None,
-    trends: Trends | None = None,
 ) -> dict[str, Any]:
-    """The report, with each cluster's sample and history. It lists `found`, or the `muted` ones, if asked.
+    """The report, with clusters that still need their `summary`. It lists `found`, or the `muted` ones, if asked.
 
-    `cluster_count` is how many there are before `limit`. Keep `trends` between calls to reuse its work.
+    `cluster_count` is how many there are before `limit`.
     """
     report: dict[str, Any] = (
-        clustering.report() if members else {"algorithm": clustering.name, "counts": clustering.counts()}
+        clustering.report(0) if members else {"algorithm": clustering.name, "counts": clustering.counts()}
     )
     clusters = clustering.clusters(None if muted else limit, muted=muted) if found is None else found
-    trends = trends or Trends(clustering)
-    report["clusters"] = [_summary(clustering, engine, trends, c, members) for c in clusters[:limit]]
-    return report | {"cluster_count": len(clusters if muted or found is not None else clustering)}
+    count = len(clusters if muted or found is not None else clustering)
+    return report | {"clusters": clusters[:limit], "cluster_count": count}
 
 
 def detail(
@@ -61,30 +57,31 @@ def detail(
     if found is None:
         found = sorted(cluster.members, key=lambda id: engine.snippet(id).time or 0)[::-1]
     groups = engine.fold(found)
-    summary = _summary(clustering, engine, trends or Trends(clustering), cluster, members=False)
-    return summary | {"total": len(groups), "snippets": [shown(engine, g) for g in groups[offset:][:limit]]}
+    head = summary(clustering, engine, trends or Trends(clustering), cluster, members=False)
+    return head | {"total": len(groups), "snippets": [shown(engine, g) for g in groups[offset:][:limit]]}
 
 
-def as_csv(snippets: list[tuple[str, Snippet]], homes: list[int | None], labels: dict[int, str]) -> str:
-    """A row for each snippet. Takes copies of the engine's lists, so that it can run on another thread."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(("id", "title", "text", "url", "time", "cluster_id", "cluster_label"))
-    for (id, snippet), home in zip(snippets, homes, strict=True):
+def csv_rows(clustering: Clustering) -> Iterator[Sequence[object]]:
+    """A row for each snippet, as they all stood at the first step. The stream may go on between the others."""
+    slots, labels = clustering.slots(), clustering.labels()
+    ids, values, homes = clustering.window.ids[:], clustering.window.values[:], clustering.home_ids(slots)
+    yield "id", "title", "text", "url", "time", "cluster_id", "cluster_label"
+    for slot, home in zip(slots.tolist(), homes.tolist(), strict=True):
+        snippet = Snippet(*values[slot])
         time = "" if snippet.time is None else datetime.fromtimestamp(snippet.time, UTC).isoformat()
         cluster = (home, inert(labels[home])) if home in labels else ("", "")
-        writer.writerow((*map(inert, (id, snippet.title, snippet.text, snippet.url or "")), time, *cluster))
-    return text.getvalue()
+        yield *map(inert, (ids[slot], snippet.title, snippet.text, snippet.url or "")), time, *cluster
 
 
-def _summary(
+def summary(
     clustering: Clustering, engine: Engine, trends: Trends, cluster: Cluster, members: bool
 ) -> dict[str, Any]:
-    summary = cluster._asdict()
+    """A cluster with its sample and history. Keep `trends` between calls to reuse its work."""
+    own = cluster._asdict()
     if not members:
-        del summary["members"]
+        del own["members"]
     return (
-        summary
+        own
         | trends.history(cluster)
         | {"sample": sample(engine, cluster), "muted": cluster.id in clustering.muted}
     )

@@ -2,6 +2,9 @@
 
 The log numbers each snippet that entered the window. A checkpoint names the window's snippets by those
 numbers, so no text is written twice.
+
+An edit is saved without a new cache, in the fact `edited`: a checkpoint of its outcome, from which a rebuild
+starts, and the edits since the cache was written, which a replay makes again.
 """
 
 import logging
@@ -13,8 +16,9 @@ import numpy as np
 from streamclust.config import Settings
 from streamclust.engine import Engine, snapshot
 from streamclust.engine.window import Window
+from streamclust.errors import InputError
 from streamclust.kernels.tables import Array
-from streamclust.records import Snippet
+from streamclust.records import Edit, Snippet
 from streamclust.storage import cache
 from streamclust.storage.database import Database
 
@@ -30,15 +34,28 @@ def head_of(engine: Engine, end: int) -> dict[str, Any]:
     return {"end": end, "counts": dict(engine.window.counts), "last_ids": last_ids}
 
 
-def checkpoint_of(engine: Engine, end: int, numbers: Array) -> dict[str, Any]:
-    """`numbers` are those of the window's snippets, oldest first."""
-    homes = (np.array([id or 0 for id in clustering.homes()], _STORED) for clustering in engine.clusterings)
+def checkpoint_of(engine: Engine, end: int, slots: Array, numbers: Array) -> dict[str, Any]:
+    """`slots` and `numbers` are those of the window's snippets, oldest first."""
     return head_of(engine, end) | {
         "numbers": numbers.astype(_STORED).tobytes(),
-        "homes": [ids.tobytes() for ids in homes],
+        "homes": [clustering.home_ids(slots).astype(_STORED).tobytes() for clustering in engine.clusterings],
         "clock": snapshot.clock_of(engine.window),
         "annotations": engine.annotations(),
     }
+
+
+class Made(NamedTuple):
+    serial: int
+    """Counts the state's edits from 1."""
+    end: int
+    """The number of the first snippet that came after it."""
+    edit: Edit
+
+
+def edits_after(facts: dict[str, Any]) -> list[Made]:
+    """Those that the checkpoint does not hold."""
+    made = (Made(serial, end, Edit(*edit)) for serial, end, edit in facts.get("edited", {}).get("made", ()))
+    return [each for each in made if each.serial > facts["checkpoint"].get("edits", 0)]
 
 
 class Recovered(NamedTuple):
@@ -58,16 +75,19 @@ class _Entries(NamedTuple):
 
 def recover(database: Database, settings: Settings, facts: dict[str, Any]) -> Recovered:
     """Read only. With the cache, the engine is exactly the one that was saved."""
-    checkpoint, head = facts["checkpoint"], facts["head"]
+    checkpoint, head, edits = facts["checkpoint"], facts["head"], edits_after(facts)
     kept, later, rows = _read(database, checkpoint, head["end"])
     engine = Engine(settings)
     arrays = cache.read(database.directory, snapshot.code_of(engine), checkpoint["cache"])
-    rebuilt = arrays is None or not _replay(engine, arrays, checkpoint, kept, later)
+    rebuilt = arrays is None or not _replay(engine, arrays, checkpoint, kept, later, edits)
     if rebuilt:
         logging.getLogger("streamclust").warning(
             "%s: rebuilding the index, which is missing or from another release. Cluster ids are kept.",
             database.directory,
         )
+        if edits:
+            checkpoint = facts["edited"]
+            kept, later, _ = _read(database, checkpoint, head["end"])
         engine = _rebuild(settings, checkpoint, head, kept, later)
     engine.window.counts.update(head["counts"])
     number_of = dict(zip(_ids(kept.snippets + later.snippets), kept.numbers + later.numbers, strict=True))
@@ -103,16 +123,34 @@ def _read(database: Database, checkpoint: dict[str, Any], end: int) -> tuple[_En
 
 
 def _replay(
-    engine: Engine, arrays: Sequence[Array], checkpoint: dict[str, Any], kept: _Entries, later: _Entries
+    engine: Engine,
+    arrays: Sequence[Array],
+    checkpoint: dict[str, Any],
+    kept: _Entries,
+    later: _Entries,
+    edits: list[Made],
 ) -> bool:
     """Return whether each arrival joined the cluster that it joined before. A new stemmer may change that."""
     snapshot.refill(engine, kept.snippets, arrays)
     _resume(engine.window, checkpoint)
     engine.annotate(checkpoint["annotations"])
-    for start in range(0, len(later.snippets), BATCH):
-        given = engine.feed(later.snippets[start : start + BATCH])
-        for assignments, ids in zip(given, later.homes, strict=True):
-            if [assignment.cluster_id for assignment in assignments] != ids[start : start + BATCH]:
+    start = 0
+    for _, end, edit in edits:
+        if not _feed(engine, later, start, end - checkpoint["end"]):
+            return False
+        start = end - checkpoint["end"]
+        try:
+            engine.edit(edit)
+        except InputError:
+            return False
+    return _feed(engine, later, start, len(later.snippets))
+
+
+def _feed(engine: Engine, later: _Entries, start: int, end: int) -> bool:
+    for first in range(start, end, BATCH):
+        batch = slice(first, min(first + BATCH, end))
+        for assignments, ids in zip(engine.feed(later.snippets[batch]), later.homes, strict=True):
+            if [assignment.cluster_id for assignment in assignments] != ids[batch]:
                 return False
     return True
 

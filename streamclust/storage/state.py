@@ -12,14 +12,17 @@ import numpy as np
 from streamclust.batch import require_incremental
 from streamclust.config import Settings
 from streamclust.engine import Engine, snapshot
-from streamclust.records import Assignment, Snippet
+from streamclust.kernels.tables import Array
+from streamclust.records import Assignment, Edit, Snippet
 from streamclust.storage import cache
-from streamclust.storage.checkpoint import ARRIVALS, BATCH, checkpoint_of, head_of, recover
+from streamclust.storage.checkpoint import ARRIVALS, BATCH, Made, checkpoint_of, edits_after, head_of, recover
 from streamclust.storage.database import Database
 from streamclust.storage.values import plain_settings, require_same, settings_of
 
 CHECKPOINT_EVERY = 2000
 """Or every half window if that is more, so that checkpoints cost a constant time for each snippet."""
+MOST_EDITS = 100
+"""Between two checkpoints, since opening makes them again."""
 _CURSOR = "cursor "
 _ENTERED = ("added", "replaced")
 
@@ -51,6 +54,14 @@ class State:
             for slot, number in zip(self.engine.window.slots.values(), numbers, strict=True):
                 self._numbers[slot] = number
             self._pending: Future[dict[str, Any]] | None = None
+            self._room: Future[Array] | None = None
+            """Memory for the next checkpoint's copy. Its first touch can cost many times what the copying does."""
+            self._edits = edits_after(facts)
+            self._serial = self._edits[-1].serial if self._edits else facts["checkpoint"].get("edits", 0)
+            self._deleted = self.engine.window.counts["deleted"]
+            self._journal: list[Edit] = []
+            for clustering in self.engine.clusterings:
+                clustering.journal = self._journal
             self._sound = True
             self._note_dead(facts["checkpoint"])
             if rebuilt:
@@ -66,7 +77,7 @@ class State:
         with self._resources:
             if self._sound and not error:
                 self._finish_checkpoint()
-                if self._end > self._checkpointed:
+                if self._end > self._checkpointed or self._edits:
                     self._begin_checkpoint()
                     self._finish_checkpoint()
                 self._database.commit({}, dropped=self._dead)
@@ -97,22 +108,39 @@ class State:
             self._note_numbers(first, [given[i].id for i in entered])
         if self._pending and self._pending.done():
             self._finish_checkpoint()
-        if self._end - self._checkpointed >= max(CHECKPOINT_EVERY, len(self.engine) // 2):
+        due = (self._end - self._checkpointed) / max(CHECKPOINT_EVERY, len(self.engine) // 2)
+        if due >= 1:
             self._finish_checkpoint()
             self._begin_checkpoint()
+        elif due > 0.9 and not self._room:
+            size = snapshot.size_of(self.engine) * 9 // 8
+            self._room = self._writer.submit(lambda: np.ones(size, np.uint8))
         self._sound = True
 
     def commit_edit(self) -> None:
         """Save the edit that the engine has just made. Durable on return.
 
-        It is saved as a checkpoint, which holds its outcome, so a rebuild need not make the edit again.
+        A deletion waits for a whole checkpoint, so that the snippet leaves the cache at once.
         """
         assert self._sound, "the engine holds a batch that was not saved"
-        self._sound = False
-        self._finish_checkpoint()
-        self._begin_checkpoint()
-        self._finish_checkpoint()
-        self._sound = True
+        self._sound, deleted = False, self.engine.window.counts["deleted"]
+        for edit in self._journal:
+            self._serial += 1
+            self._edits.append(Made(self._serial, self._end, edit))
+        self._journal.clear()
+        if deleted > self._deleted or len(self._edits) > MOST_EDITS:
+            self._finish_checkpoint()
+            self._begin_checkpoint()
+            self._finish_checkpoint()
+        else:
+            outcome = self._checkpoint(self.engine.clustering().slots()) | {"made": self._edits}
+            self._database.commit({"edited": outcome, "head": self._head()})
+        self._sound, self._deleted = True, deleted
+
+    def _checkpoint(self, slots: Array) -> dict[str, Any]:
+        return checkpoint_of(self.engine, self._end, slots, np.array(self._numbers)[slots]) | {
+            "edits": self._serial
+        }
 
     def _head(self) -> dict[str, Any]:
         return head_of(self.engine, self._end) | {"recorded": self.recorded}
@@ -128,9 +156,13 @@ class State:
     def _begin_checkpoint(self) -> None:
         """Copy the engine now, and write the cache on another thread."""
         engine, directory = self.engine, self._database.directory
-        slots = snapshot.slots_of(engine.window)
-        checkpoint = checkpoint_of(engine, self._end, np.array(self._numbers)[slots])
-        code, arrays = snapshot.code_of(engine), snapshot.copy_arrays(engine, slots)
+        slots, room, self._room = (
+            engine.clustering().slots(),
+            self._room.result() if self._room else None,
+            None,
+        )
+        checkpoint = self._checkpoint(slots)
+        code, arrays = snapshot.code_of(engine), snapshot.copy_arrays(engine, slots, room)
         self._checkpointed = self._end
         self._pending = self._writer.submit(
             lambda: checkpoint | {"cache": cache.write(directory, code, arrays)}
@@ -143,6 +175,7 @@ class State:
             with self._database.errors():
                 checkpoint = pending.result()
             self._database.commit({"checkpoint": checkpoint, "head": self._head()})
+            self._edits = [made for made in self._edits if made.serial > checkpoint["edits"]]
             self._note_dead(checkpoint)
 
     def _note_dead(self, checkpoint: dict[str, Any]) -> None:
@@ -189,9 +222,9 @@ def _with_id(snippet: Snippet, id: str) -> Snippet:
 
 
 def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dict[str, Any]:
-    window, slots = engine.window, snapshot.slots_of(engine.window)
+    window, slots = engine.window, engine.clustering().slots()
     snippets = [_with_id(window.snippet(slot), id) for id, slot in window.slots.items()]
-    checkpoint = checkpoint_of(engine, len(snippets), np.arange(len(snippets)))
+    checkpoint = checkpoint_of(engine, len(snippets), slots, np.arange(len(snippets)))
     with database.errors():
         arrays = snapshot.copy_arrays(engine, slots)
         checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), arrays)

@@ -108,6 +108,24 @@ def change(clusterers, rng):
             clusterer.delete(id)
 
 
+@pytest.mark.parametrize("algorithm", ["hybrid", "stc"])
+def test_outliers_in_steps_are_those_of_their_start(algorithm, monkeypatch):
+    monkeypatch.setattr("streamclust.explore.outliers._STEP", 20)
+    monkeypatch.setattr("streamclust.explore.phrase_members._STEP", 20)
+    rng, clusterer = random.Random(0), Clusterer(algorithm, window=170, language="en")
+    clusterer.add_many(text_of(rng) for _ in range(170))
+    explorer = clusterer._explorer
+    for _ in range(10):
+        for _ in explorer.prepare():
+            clusterer.add(text_of(rng))
+        distances, steps = Oracle(clusterer).distances(), explorer.outliers_in_steps(ALL)
+        while (hits := next(steps)) is None:
+            clusterer.add(text_of(rng))
+        held = {id: distance for id, distance in distances.items() if id in clusterer.engine.window.slots}
+        assert 0 < len(held) < len(distances)
+        assert_best(hits, held, ALL)
+
+
 @pytest.mark.parametrize("algorithm", [*ALGORITHMS, "kmeans"])
 def test_results_are_those_of_brute_force_and_no_cluster_changes(algorithm):
     rng = random.Random(algorithm)

@@ -105,6 +105,37 @@ def test_edits_survive_a_kill(tmp_path, rows, rebuilt):
         assert server.get(f"/api/clusters/{part}")["label"] == "Mine"
 
 
+def test_posted_vectors_join_snippets_and_bad_ones_are_refused(tmp_path):
+    def post(text, vector, status=200):
+        return server.post("/api/snippets", {"id": text, "text": text, "vector": vector}, status=status)
+
+    with serve("--state", tmp_path) as server:
+        mixed = [{"text": "one", "vector": [1, 0]}, {"text": "two", "vector": [1, 0, 0, 0]}]
+        assert "several lengths" in server.post("/api/snippets", mixed, status=400)["error"]
+        post("ferry", [1, 0, 0]), post("tomato", [0, 1, 0]), post("piano", None)
+        for bad in ("text", [], [1, 0], [1, None, 0], [[1, 0, 0]], {"a": 1}, [10**400, 1, 0]):
+            assert "error" in post("bad", bad, status=400)
+    with serve("--state", tmp_path) as server:
+        post("bad", [1, 0], status=400)
+        post("boat", [1, 0.1, 0])
+        assert list(members(server).values()) == ["ferryboat"]
+
+
+def test_a_report_under_load_is_as_of_its_last_event(recordings):
+    with serve("--window", "150") as server, ThreadPoolExecutor() as pool:
+        mirror, seen = Mirror(), server.get("/api/clusters")["last_event_id"]
+        posting = pool.submit(lambda: [server.post("/api/snippets", row) for row in recordings["news"]])
+        with server.open("GET", "/api/events", Last_Event_ID=str(seen)) as reply:
+            following, done = events(reply), False
+            while not done:
+                done, report = posting.done(), server.get("/api/clusters")
+                mirror.apply(event for _, event in islice(following, report["last_event_id"] - seen))
+                seen = report["last_event_id"]
+                held = {c.id: list(c.members) for c in mirror.clusters()}
+                assert held == {c["id"]: c["members"] for c in report["clusters"]}
+        assert posting.result() and held
+
+
 def test_events_resume_and_rebuild_the_clusters(recordings):
     with serve() as server:
         mirror, start = Mirror(), server.get("/api/clusters")["last_event_id"]

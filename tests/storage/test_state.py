@@ -1,3 +1,4 @@
+import random
 import resource
 import shutil
 import sqlite3
@@ -10,7 +11,7 @@ from streamclust.config import Settings
 from streamclust.engine import Engine, snapshot
 from streamclust.errors import InputError, StreamclustError
 from streamclust.online import ALGORITHMS
-from streamclust.records import Snippet
+from streamclust.records import Edit, Snippet
 from streamclust.storage import state as storage
 from streamclust.storage.state import State
 
@@ -92,6 +93,36 @@ def test_without_its_cache_a_state_keeps_the_clusters(tmp_path, stream, harm, wi
     after.check_invariants()
     assert reports(storage.load(tmp_path)[0]) == reports(after)
     assert caplog.text.count("rebuilding") == 1
+
+
+def some_edit(engine, dice):
+    one, other = dice.sample(engine.clustering().clusters(), 2)
+    action = dice.choice(["rename", "mute", "merge", "split", "move", "rename", "move", "delete"])
+    snippets = (other if action == "move" else one).members[:1]
+    return Edit(action, one.id, other.id, snippets, f"Name {dice.random()}")
+
+
+@pytest.mark.parametrize("window", WINDOWS)
+def test_edits_outlive_a_crash_with_the_cache_or_without(tmp_path, stream, window, caplog, monkeypatch):
+    monkeypatch.setattr(storage, "MOST_EDITS", 4)
+    settings, dice, kept = Settings(window=window), random.Random(0), tmp_path / "kept"
+    unbroken, _ = session(kept, settings, stream[:300])
+    for turn, start in enumerate(range(300, 500, 20)):
+        with suppress(KeyboardInterrupt), State(kept, settings) as state:
+            for part in (stream[start : start + 20], [], []):
+                feed(state, part)
+                unbroken.feed(part)
+                edit = some_edit(unbroken, dice)
+                assert state.engine.edit(edit) == unbroken.edit(edit)
+                state.commit_edit()
+            if turn % 4:
+                raise KeyboardInterrupt
+        caplog.clear()
+        assert reports(storage.load(kept)[0]) == reports(unbroken) and not caplog.text
+        bare = shutil.copytree(kept, tmp_path / str(turn), ignore=shutil.ignore_patterns("*.cache"))
+        rebuilt = storage.load(bare)[0]
+        assert rebuilt.clustering().homes() == unbroken.clustering().homes()
+        assert rebuilt.annotations() == unbroken.annotations()
 
 
 def test_a_rebuild_after_a_crash_keeps_the_ids_that_were_given(tmp_path, stream):
