@@ -170,7 +170,11 @@ def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voice
             continue
         end = phrase.spot + phrase.length
         first, last = spots[phrase.spot], spots[end - 1]
-        whole = first.flags & KIND != STOP and last.flags & KIND != STOP
+        whole = (
+            first.flags & KIND != STOP
+            and last.flags & KIND != STOP
+            and first.flags & (KIND | PAIR) != NEUTRAL | PAIR
+        )
         longer = phrase.voices if whole else phrase.longer
         phrases[phrase.head].longer = max(phrases[phrase.head].longer, longer)
         phrases[phrase.tail].longer = max(phrases[phrase.tail].longer, longer)

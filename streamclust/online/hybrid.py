@@ -40,8 +40,10 @@ _JOIN, _STAY = 0.055, 0.107
 """The least fit at which an arrival joins a topic, and a reviewed member is in one, at a cohesion of 0.2."""
 _MERGE, _SPLIT = 0.42, 0.28
 """Affinities above which two topics merge, and below which two parts of one split."""
-_SEARCH_STAY, _SEARCH_MERGE, _SEARCH_RESULTS = 0.055, 0.21, 200
+_SEARCH_STAY, _SEARCH_MERGE, _SEARCH_RESULTS = 0.085, 0.18, 80
 """Results of a search are wanted by its senses, which are broader than stories. Many more are a stream."""
+_SEARCH_CAUTION = 0.009
+"""Added to `_SEARCH_MERGE` for each member, or a query with just one sense would end as one cluster."""
 _LOYALTY = 1.06
 _REVIEWED = 16
 """Members in one review. An arrival leads to two reviews at most, which bounds its lag."""
@@ -97,11 +99,9 @@ def _best_topic(topics: Topics, found: int, own: int, expected: float, threshold
 def _review(state: State, corpus: Corpus, topic: int, scale: float) -> None:
     topics, neighbours, stayed, chances = state.topics, 0, 0, 0.0
     searched = min(state.rota[0].results / topics.vectors.totals[0].count, 1.0)
-    threshold, closeness = (
-        (_STAY + searched * (_SEARCH_STAY - _STAY)) * scale,
-        _MERGE + searched * (_SEARCH_MERGE - _MERGE),
-    )
     ring, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
+    threshold = (_STAY + searched * (_SEARCH_STAY - _STAY)) * scale
+    closeness = _MERGE + searched * min(_SEARCH_MERGE + _SEARCH_CAUTION * feature.count - _MERGE, 0.0)
     ring.unreviewed = 0
     for _ in range(min(feature.count, _REVIEWED)):
         slot = wide(ring.first)

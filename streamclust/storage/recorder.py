@@ -11,7 +11,7 @@ from pathlib import Path
 
 from streamclust.config import STREAM_WINDOW, Settings
 from streamclust.errors import InputError, StreamclustError
-from streamclust.records import Snippet
+from streamclust.records import Snippet, from_values
 from streamclust.storage.recording import LINES_START, PACKED_START, Frame, Reader, encode, header
 from streamclust.storage.values import require_same
 
@@ -89,7 +89,7 @@ class Recorder:
         for frame in frames:
             if "rejected" not in frame:
                 self.first_ids.setdefault(frame.get("source", ""), frame["id"])
-                self.held[frame["id"]] = Snippet(*map(frame.get, Snippet._fields))
+                self.held[frame["id"]] = from_values(Snippet, map(frame.get, Snippet._fields))
                 self.held.move_to_end(frame["id"])
                 if most and len(self.held) > most:
                     self.held.popitem(last=False)

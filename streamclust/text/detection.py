@@ -30,6 +30,7 @@ from streamclust.text.scanner import (
     CONTENT,
     HYPHEN,
     NEUTRAL,
+    PAIR,
     SENTENCE,
     STOP,
     WEAK,
@@ -112,9 +113,10 @@ def _kind(tokens: Array, index: int, count: int, language: int) -> int:
     before = tokens[index - 1].flags if index else CAPITALS
     after = tokens[index + 1].flags if index + 1 < count else CAPITALS
     if token.flags & APOSTROPHE and (token.letters <= 2 or language == TURKISH):
-        return (
-            NEUTRAL if language == ENGLISH and tokens[index - 1].kind == CONTENT else STOP
-        )  # the s of McDonald's
+        if language != ENGLISH or tokens[index - 1].kind != CONTENT:
+            return STOP
+        token.flags |= PAIR  # the s of McDonald's
+        return NEUTRAL
     if token.letters == 1 and token.script != OTHER_SCRIPT and not token.stops >> language & 1:
         return WEAK if token.flags & CAPITAL and not after & APOSTROPHE else NEUTRAL
     if not token.stops >> language & 1:

@@ -22,7 +22,7 @@ STOP, NEUTRAL, WEAK, NUMBER, CONTENT, NGRAM = range(6)
 BREAK, TITLE, PAIR, HYPHEN, SENTENCE, ASIDE, COMMA, APOSTROPHE, CAPITAL, CAPITALS = (
     1 << n for n in range(3, 13)
 )
-"""Flags of a word. No phrase runs across a BREAK. A PAIR shares its first character with the word before.
+"""Flags of a word. No phrase runs across a BREAK. A PAIR overlaps the word before, or is its ending.
 SENTENCE, ASIDE (a spaced dash or bar), COMMA, HYPHEN and APOSTROPHE tell what stands before it."""
 
 TOKEN = record(

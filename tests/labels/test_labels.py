@@ -75,3 +75,10 @@ def test_explain_names_the_shared_words():
     assert sum(share for _, share in explanation.words) == pytest.approx(1, abs=0.01)
     assert explanation.label == clusterer.clusters()[0].label
     assert clusterer.explain(4) == ("4", None, None, ())
+
+
+def test_no_phrase_starts_with_the_s_of_a_possessive():
+    clusterer = Clusterer(banned_labels=["game plan"])
+    clusterer.add_many(f"{name}'s game plan" for name in ("Norvale", "Kelderby", "Averin"))
+    (cluster,) = clusterer.clusters()
+    assert {cluster.label, *cluster.phrases} == {"Game", "Plan"}
