@@ -42,7 +42,7 @@ _MERGE, _SPLIT = 0.42, 0.28
 """Affinities above which two topics merge, and below which two parts of one split."""
 _SEARCH_STAY, _SEARCH_MERGE, _SEARCH_RESULTS = 0.085, 0.18, 80
 """Results of a search are wanted by its senses, which are broader than stories. Many more are a stream."""
-_SEARCH_CAUTION = 0.009
+_SEARCH_CAUTION = 0.006
 """Added to `_SEARCH_MERGE` for each member, or a query with just one sense would end as one cluster."""
 _LOYALTY = 1.06
 _REVIEWED = 16

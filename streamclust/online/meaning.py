@@ -23,7 +23,7 @@ _CONTROL = record(
     prior="f8",  # The count from which the mean is more believed than not.
     floor="f8",  # A dense cosine above it adds to the fit, and one below takes away.
 )
-_STREAM, _SEARCH = (0, 0, 8, 0.2), (0, 0, 2, 0.04)
+_STREAM, _SEARCH = (0, 0, 8, 0.2), (0, 0, 2, 0.0)
 _PULL = 0.45
 _KEPT, _LEAST_KEPT = 0.36, 0.06
 """The share of the mean that stays, for each unit of the vectors' variance. Without any, nothing would be left of
