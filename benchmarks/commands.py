@@ -40,8 +40,9 @@ def run(bench: Bench) -> None:
     inputs = [(write(bench, texts), max(texts[0].split(), key=len)) for texts in bench.streams]
     for file, word in inputs:
         _run("replay FILE --state SAVED", file, word)
+    for line in ("cluster FILE --algorithm all --html PAGE", "search WORD FILE"):  # compile, if that is due
+        _run(line, *inputs[0])
     table = Table("Commands", "Seconds, whole process", bench.sizes)
     table.row("`--help`", [bench.seconds(partial(command, "--help"))])
     for line in _LINES:
-        _run(line, *inputs[0])  # compiles, if that is due
         table.row(f"`{line}`", [bench.once(partial(_run, line, *each)) for each in inputs])

@@ -79,7 +79,7 @@ def _pages(bench: Bench, texts: Texts) -> Path:
 
 def run(bench: Bench) -> None:
     def seconds(path: Path) -> float:
-        return bench.seconds(partial(command, "cluster", path, "--format", "json"))
+        return bench.once(partial(command, "cluster", path, "--format", "json"))
 
     seconds(write(bench, bench.streams[0]))  # compiles, if that is due
     table = Table("`streamclust cluster`, by file format", "Seconds, whole process", bench.sizes)

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from river import cluster, feature_extraction
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
+from threadpoolctl import threadpool_limits
 
 from benchmarks.library import at_once, one_by_one
 from benchmarks.measuring import Bench, Table
@@ -28,7 +29,8 @@ def _tf_idf(texts: Sequence[str]) -> object:
 
 
 def _k_means(texts: Sequence[str]) -> None:
-    MiniBatchKMeans(min(_K, len(texts) // 10), random_state=0).fit(_tf_idf(texts))
+    with threadpool_limits(1):
+        MiniBatchKMeans(min(_K, len(texts) // 10), random_state=0).fit(_tf_idf(texts))
 
 
 def run(bench: Bench) -> None:
@@ -48,7 +50,7 @@ def run(bench: Bench) -> None:
     show("scikit-learn k-means", _k_means)
     show("River TextClust", _river, sizes=2)
     print(
-        f"\nk-means is tf-idf and then MiniBatchKMeans with up to {_K} clusters. Only streamclust labels them."
+        f"\nk-means is tf-idf and then MiniBatchKMeans with up to {_K} clusters, unlabelled. All use one core."
     )
     if bench.chart:
         chart = Bars(

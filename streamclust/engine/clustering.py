@@ -4,6 +4,7 @@ import math
 import threading
 from bisect import bisect
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -23,6 +24,16 @@ if TYPE_CHECKING:
 
 _EXPLAINED_BY = 200
 """The members that a snippet is compared with to explain it."""
+_STEP = 4000
+"""The work of one step, in members."""
+_CLUSTER_COST = 80
+"""What a cluster costs besides its members."""
+
+
+def in_parts(values: Array, sizes: Array) -> list[Array]:
+    """Cut what stands for clusters of these sizes into parts that each take a short step to read."""
+    starts = np.unique((sizes + _CLUSTER_COST).cumsum() // _STEP, return_index=True)[1]
+    return np.split(values, starts[1:])
 
 
 def capitalised(phrase: str) -> str:
@@ -74,8 +85,18 @@ class Clustering:
     def clusters(self, limit: int | None = None, *, muted: bool = False) -> list[Cluster]:
         """The clusters of two or more, best first."""
         with self._lock:
-            table, rows = self._rows, self.listed(muted)
-            return self.read(rows[np.lexsort((table["id"][rows], -table["score"][rows].round(3)))[:limit]])
+            return self.read(self._ranked(muted)[:limit])
+
+    def prepare(self, limit: int | None = None) -> Iterator[None]:
+        """Do in short steps what `clusters` would do in one. The engine may be fed between them."""
+        rows = self._ranked(muted=False)[:limit]
+        for part in in_parts(rows, self._rows["size"][rows]):
+            self.read(part[self._rows["size"][part] > 1])
+            yield
+
+    def _ranked(self, muted: bool) -> Array:
+        table, rows = self._rows, self.listed(muted)
+        return rows[np.lexsort((table["id"][rows], -table["score"][rows].round(3)))]
 
     def read(self, rows: Array) -> list[Cluster]:
         """Only those that have changed since their last read are rebuilt."""

@@ -2,20 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.engine.clustering import Clustering
+from streamclust.engine.clustering import Clustering, in_parts
 from streamclust.engine.trends import Trends
 from streamclust.kernels.tables import Array
 from streamclust.records import Cluster, Event, EventType, Trend
-
-_STEP = 4000
-"""The work of one step, in members."""
-_CLUSTER_COST = 80
-"""What a cluster costs besides its members."""
 
 
 class _Change(NamedTuple):
@@ -89,10 +84,9 @@ class Watcher:
         old, listed = dict(self._clusters), set(ids.tolist())
         changes: dict[int, _Change] = {}
         signals: list[Event] = []
-        starts = np.unique((sizes + _CLUSTER_COST).cumsum() // _STEP, return_index=True)[1]
-        for start, end in pairwise([*starts.tolist(), len(rows)]):
+        for part in in_parts(np.arange(len(rows)), sizes):
             yield []
-            fresh = self._read(rows[start:end], ids[start:end], signals if signalling else None)
+            fresh = self._read(rows[part], ids[part], signals if signalling else None)
             yield []
             for new in fresh:
                 changes[new.id] = _change(old[new.id].members if new.id in old else (), new.members)

@@ -11,7 +11,7 @@ from streamclust.engine import Clustering, Engine
 from streamclust.explore.index import Index
 from streamclust.explore.queries import emphases_of
 from streamclust.kernels.jit import kernel, load
-from streamclust.kernels.tables import Array
+from streamclust.kernels.tables import Array, Table
 from streamclust.text.vectors import Vectors, entries_of
 
 Vector = dict[int, float]
@@ -66,6 +66,11 @@ def _sum(vectors: Vectors, rarity: Array, bounds: Array, slots: Array, totals: A
         sums.starts[group + 1] = used
 
 
+def _copied(table: Table) -> Table:
+    """As bytes, since numpy copies records field by field."""
+    return table._replace(rows=table.rows.view(np.uint8).copy().view(table.rows.dtype))
+
+
 def unit(vector: Vector) -> Vector:
     length = math.sqrt(math.fsum(weight * weight for weight in vector.values()))
     return {term: weight / length for term, weight in vector.items() if weight}
@@ -97,9 +102,12 @@ class Space:
         self._seen = now
 
     def frozen(self) -> "Space":
-        """A twin whose `sums` and `vectors` stay as they are now, and need no lock."""
+        """A twin whose `sums` and snippets' vectors stay as they are now, and need no lock."""
         twin = copy.copy(self)
-        twin.vectors, twin._totals = copy.deepcopy(self.vectors), np.zeros(len(self.rarity))
+        twin.vectors = self.vectors._replace(
+            vectors=_copied(self.vectors.vectors), entries=_copied(self.vectors.entries)
+        )
+        twin._totals = np.zeros(len(self.rarity))
         return twin
 
     def vector_of_text(self, text: str) -> Vector:

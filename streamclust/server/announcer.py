@@ -58,8 +58,13 @@ class Announcer:
         while self._steps or self._stale:
             self._work(math.inf)
 
+    async def draw_level(self) -> None:
+        """Leave little for `poll_members` to do. The second round has only what came during the first."""
+        await self.catch_up()
+        await self.catch_up()
+
     def poll_members(self) -> None:
-        """The same, but leave the trends, which cost most after a `catch_up`, to the next poll."""
+        """As `poll`, but leave the trends, which are most of its cost here, to the next one."""
         if self._steps:
             self._work(math.inf)
         if self._stale:

@@ -127,7 +127,9 @@ class Api:
         limit, muted = number(query.get("limit"), "limit"), flag(request, "muted", False)
         clustering = self._engine.clustering(query.get("algorithm"))
         if members:
-            await self.announcer.catch_up()
+            await self.announcer.draw_level()
+        elif not query.keys() & {"q", "trending", "muted"}:
+            await in_turns(clustering.prepare(limit))
         found = await self._trending(clustering) if flag(request, "trending", False) else None
         if q := query.get("q", "").strip():
             kept = None if found is None else {cluster.id for cluster in found}
@@ -146,7 +148,7 @@ class Api:
         return self.announcer.watcher.trending()
 
     async def _report(self, request: web.Request, *, members: bool, **choice: Any) -> dict[str, Any]:
-        """All is of one moment, but for the histories and samples. With `members`, catch up on events first."""
+        """All is of one moment, but for the histories and samples. With `members`, call `draw_level` first."""
         clustering, start = self._engine.clustering(request.query.get("algorithm")), self.consumer.clock.now()
         report = views.overview(clustering, members=members, **choice) | self.consumer.timings(start)
         if members:  # A client may apply events to these, so they must be as of `last_event_id`.
@@ -205,7 +207,7 @@ class Api:
     async def get_export(self, request: web.Request) -> web.Response:
         kind = request.query.get("format", "json").lower()
         if kind == "json":
-            await self.announcer.catch_up()
+            await self.announcer.draw_level()
             response = reply(await self._report(request, members=True))
         elif kind == "csv":
             rows, text = (

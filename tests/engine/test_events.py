@@ -66,7 +66,7 @@ def test_each_change_has_its_name_in_hybrid():
 
 @pytest.fixture
 def short_steps(monkeypatch):
-    monkeypatch.setattr("streamclust.engine.events._STEP", 1)
+    monkeypatch.setattr("streamclust.engine.clustering._STEP", 1)
 
 
 @pytest.mark.parametrize("algorithm", ["hybrid", "stc"])
