@@ -22,6 +22,8 @@ _LINES = (
     "trial FILE --algorithm hybrid --trials 1",
     "compare FILE --algorithm hybrid",
 )
+_COMPILING = "cluster FILE --algorithm all --html PAGE", "search WORD FILE", *_LINES[-2:]
+"""Between them, these load every kernel that the commands need."""
 
 
 def _run(line: str, file: Path, word: str) -> None:
@@ -40,7 +42,7 @@ def run(bench: Bench) -> None:
     inputs = [(write(bench, texts), max(texts[0].split(), key=len)) for texts in bench.streams]
     for file, word in inputs:
         _run("replay FILE --state SAVED", file, word)
-    for line in ("cluster FILE --algorithm all --html PAGE", "search WORD FILE"):  # compile, if that is due
+    for line in _COMPILING:
         _run(line, *inputs[0])
     table = Table("Commands", "Seconds, whole process", bench.sizes)
     table.row("`--help`", [bench.seconds(partial(command, "--help"))])
