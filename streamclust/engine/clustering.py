@@ -15,7 +15,7 @@ from streamclust.kernels.tables import NONE, Array
 from streamclust.online.base import Online
 from streamclust.online.partition import Partition
 from streamclust.records import Cluster, Edit, Explanation
-from streamclust.text.corpus import spelling, words_of
+from streamclust.text.corpus import parts_of, spelling, words_of
 from streamclust.text.vectors import snippet_vector
 
 if TYPE_CHECKING:
@@ -253,9 +253,16 @@ class Clustering:
             shares = Counter(
                 {term: weight * others[term] for term, weight in snippet_vector(vectors, slot).items()}
             )
-            places = {term: (start, size) for term, start, size, _ in words_of(corpus, slot).tolist()[::-1]}
+            own, first = words_of(corpus, slot), dict[int, tuple[int, int]]()
+            for term, start, size, _ in own.tolist():
+                first.setdefault(term, (start, size))
+            for term, start, *_ in parts_of(corpus, slot)[len(own) :].tolist():
+                if term not in first:  # An n-gram counts for the word that it is part of.
+                    shares[own["term"].item(own["start"].searchsorted(start, "right") - 1)] += shares.pop(
+                        term, 0
+                    )
             words = [
-                (spelling(corpus, slot, *places[term]), round(share / shares.total(), 3))
+                (spelling(corpus, slot, *first[term]), round(share / shares.total(), 3))
                 for term, share in shares.most_common(10)
                 if share
             ]

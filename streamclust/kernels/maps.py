@@ -100,8 +100,9 @@ def drop(table: Map, key: int) -> None:
 
 @kernel
 def crowded(table: Map, count: int) -> bool:
-    """Whether `count` more keys would make the map more than half full; if so, ask for room."""
-    wanted = 2 * (table.head[LIVE] + count)
+    """Whether `count` more keys would make the map over half full, or a huge one two thirds; if so, ask for room."""
+    keys = table.head[LIVE] + count
+    wanted = keys + max(min(keys, 1 << 20), keys // 2)
     if wanted < len(table.rows):
         return False
     table.head[WANTED] = wanted + 1

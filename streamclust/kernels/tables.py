@@ -32,8 +32,8 @@ STALLED, DONE = -1, 0
 """What a kernel returns when it lacks room, and when it has no more to say."""
 
 USED, LIVE, WANTED, FREE = range(4)
-"""A table's head: the high-water mark, rows in use, rows asked for, then a free list per power of two."""
-_HEAD = np.array([FIRST] + [0] * (FREE + 31), np.int64)
+"""A table's head: the high-water mark, rows in use, rows asked for, then a free list per size of run."""
+_HEAD = np.array([FIRST] + [0] * (FREE + 123), np.int64)
 
 
 class Table(NamedTuple):
@@ -79,31 +79,39 @@ def order_of(count: int) -> int:
 
 
 @kernel
+def _size_class(count: int) -> tuple[int, int]:
+    """The free list for a run, and its true length: there are four for each doubling, so little is wasted."""
+    shift = max(order_of(count) - 3, 0)
+    steps = max((count + (1 << shift) - 1) >> shift, 1)
+    return FREE + 4 * shift + steps - 1, steps << shift
+
+
+@kernel
 def take(table: Table, count: int) -> int:
-    """Allocate a run of zeroed rows and return its start. Needs room for 2 * count."""
-    head, order = table.head, order_of(count)
-    start = head[FREE + order]
+    """Allocate a run of zeroed rows and return its start. Needs room for 2 * count; of bytes, take whole words."""
+    head, (free, size) = table.head, _size_class(count)
+    start = head[free]
     if start == NONE:
         start = head[USED]
-        head[USED] += 1 << order
+        head[USED] += size
     else:
         words, link = table.rows.view(np.int32), start * table.rows.itemsize // 4
-        head[FREE + order] = words[link]
+        head[free] = words[link]
         words[link] = 0
-    head[LIVE] += 1 << order
+    head[LIVE] += size
     return start
 
 
 @kernel
 def give(table: Table, start: int, count: int) -> None:
     """Free a run. It reads as zeros, except that its first four bytes link it into a free list."""
-    head, order, width = table.head, order_of(count), table.rows.itemsize
+    head, (free, size), width = table.head, _size_class(count), table.rows.itemsize
     words, link = table.rows.view(np.int32), start * width // 4
-    for i in range(link, link + (width << order) // 4):
+    for i in range(link, link + width * size // 4):
         words[i] = 0
-    words[link] = head[FREE + order]
-    head[FREE + order] = start
-    head[LIVE] -= 1 << order
+    words[link] = head[free]
+    head[free] = start
+    head[LIVE] -= size
 
 
 @kernel
@@ -152,5 +160,5 @@ def enlarge(rows: Array, size: int) -> None:
 def extend(table: Table) -> None:
     """Make the room that a kernel asked for. Spare rows are zeroed at once, so a large table gets few."""
     wanted = int(table.head[WANTED])
-    spare = max(wanted // 3, min(wanted, (1 << 18) // table.rows.itemsize))
+    spare = max(wanted // 16, min(wanted, (1 << 18) // table.rows.itemsize))
     enlarge(table.rows, (wanted + spare) // 4 * 4 + 4)  # whole words, even of single bytes

@@ -47,7 +47,7 @@ def score(node: Row, terms: Array, vectors: Vectors) -> float:
         return 0.0
     # The longer the snippets, the more words a large share of them have by chance.
     count, length = vectors.totals[0].count, vectors.entries.head[LIVE] / vectors.totals[0].count
-    words, telling, common = 0, 0, 2 + count * max(0.6 / (1 + (length / 70) ** 2), 0.08)
+    words, telling, common = 0, 0, 2 + count * max(0.6 / (1 + (length / 55) ** 2), 0.08)
     for i in range(node.depth):
         if terms[node.terms[i]].kind == CONTENT:
             words += 1

@@ -102,7 +102,7 @@ def _store(reader: Reader, corpus: Corpus, slot: int, data: Array, base: int, si
     count = words
     if reader.progress[0].ngrams:
         count = append_ngrams(corpus.characters, data, base, reader.tokens.rows, words)
-    snippet.order, snippet.size = reader.progress[0].arrived, max(size, 4)
+    snippet.order, snippet.size = reader.progress[0].arrived, size // 4 * 4 + 4
     snippet.words, snippet.ngrams = words, count - words
     snippet.first, snippet.start = take(corpus.words, count), take(corpus.text, snippet.size)
     text = corpus.text.rows[snippet.start : snippet.start + size]
