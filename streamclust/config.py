@@ -1,10 +1,11 @@
 """Settings and limits."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
-from numbers import Integral
+from numbers import Integral, Real
+from typing import Any
 
 from streamclust.errors import InputError
 
@@ -29,9 +30,13 @@ def too_large(text: str) -> bool:
     return len(text) > MAX_SNIPPET_BYTES // 4 and len(text.encode(errors="replace")) > MAX_SNIPPET_BYTES
 
 
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
+
+
 def parse_window(window: int | str | timedelta | None) -> int | timedelta | None:
     """Read a count (5000, "5,000"), a span ("6h") or "all"."""
-    size: object = window
+    size: Any = window
     if isinstance(window, str):
         spelled = window.strip().lower()
         if spelled == "all":
@@ -42,8 +47,8 @@ def parse_window(window: int | str | timedelta | None) -> int | timedelta | None
             size = timedelta(**{_SPAN_UNITS[span[2]]: float(span[1])})
     if size is None or (isinstance(size, timedelta) and size > timedelta()):
         return size
-    if isinstance(size, int) and not isinstance(size, bool) and size > 0:
-        return size
+    if _is_count(size):
+        return int(size)
     raise InputError(
         f"The window {window!r} is not a positive count or span. "
         "Use a count such as 5000, a span such as 90s, 30m, 6h or 7d, or 'all'."
@@ -83,18 +88,35 @@ class Settings:
     """Whether a model gives each snippet a sentence vector."""
 
     def __post_init__(self) -> None:
-        count: object = self.clusters
-        if count is not None and (
-            isinstance(count, bool) or not isinstance(count, Integral) or int(count) < 1
-        ):
-            raise InputError(f"clusters is {count!r}. Use a whole number from 1 up, or leave it out.")
+        self._require_strings()
+        if self.clusters is not None and not _is_count(self.clusters):
+            raise InputError(f"clusters is {self.clusters!r}. Use a whole number from 1 up, or leave it out.")
         if self.similarity not in SIMILARITIES:
             raise InputError(f"There is no similarity {self.similarity!r}. Use {', '.join(SIMILARITIES)}.")
         if self.stemmer not in STEMMERS:
             raise InputError(f"There is no stemmer {self.stemmer!r}. Use {', '.join(STEMMERS)}.")
         if len(self.side_fields) > MAX_SIDE_FIELDS:
             raise InputError(f"There are {len(self.side_fields)} side fields. Use at most {MAX_SIDE_FIELDS}.")
-        if not 0.1 <= self.granularity <= 10:
-            raise InputError(f"The granularity is {self.granularity}. Use 0.1 (coarse) to 10 (fine).")
-        if not 1 <= self.phrase_words <= MAX_PHRASE_WORDS:
-            raise InputError(f"phrase_words is {self.phrase_words}. Use 1 to {MAX_PHRASE_WORDS}.")
+        if not (isinstance(self.granularity, (float, Real)) and 0.1 <= self.granularity <= 10):
+            raise InputError(f"The granularity is {self.granularity!r}. Use 0.1 (coarse) to 10 (fine).")
+        if not (_is_count(self.phrase_words) and self.phrase_words <= MAX_PHRASE_WORDS):
+            raise InputError(f"phrase_words is {self.phrase_words!r}. Use 1 to {MAX_PHRASE_WORDS}.")
+        if any(not word.strip() for word in self.synonyms):
+            raise InputError("A synonym is given for an empty word. Name the word, or leave it out.")
+
+    def _require_strings(self) -> None:
+        words: dict[str, Iterable[object]] = {
+            "algorithm": self.algorithms,
+            "query": [self.query],
+            "language": [self.language or ""],
+            "stop_words": self.stop_words,
+            "banned_labels": self.banned_labels,
+            "synonyms": [*self.synonyms, *self.synonyms.values()],
+            "side_fields": self.side_fields,
+        }
+        for name, values in words.items():
+            for value in values:
+                if not isinstance(value, str):
+                    raise InputError(
+                        f"{name} has {value!r:.60} where a string belongs. Give one string there."
+                    )

@@ -1,6 +1,7 @@
 """The values that cross layers: what goes in, and what comes out."""
 
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -112,6 +113,13 @@ class Explanation(NamedTuple):
 
 from_values = tuple.__new__
 """Makes a record from all its values, several times faster than a named tuple's own constructor."""
+
+
+def is_missing(value: object) -> bool:
+    """None, NaN, and pandas' NA and NaT are how tables say that a cell is empty."""
+    if isinstance(value, (float, Real)):
+        return value != value
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
 def lookup(value: Any, path: str) -> Any:

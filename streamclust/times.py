@@ -34,6 +34,8 @@ def parse_time(value: object, day_first: bool | None = None) -> float | None:
             return _seconds(value) if value == value else None  # pandas' missing time differs from itself
         if isinstance(value, date):
             return datetime(value.year, value.month, value.day, tzinfo=UTC).timestamp()
+        if type(value).__name__ == "datetime64":  # by name, so that this module loads without numpy
+            return _parse_text(str(value), None)
     except (ValueError, ArithmeticError):
         pass
     return None

@@ -14,7 +14,17 @@ from streamclust.engine.edits import no_such_cluster
 from streamclust.engine.engine import Engine
 from streamclust.engine.events import Watcher
 from streamclust.errors import InputError
-from streamclust.records import Assignment, Cluster, Copies, Edit, Event, Explanation, Snippet, from_values
+from streamclust.records import (
+    Assignment,
+    Cluster,
+    Copies,
+    Edit,
+    Event,
+    Explanation,
+    Snippet,
+    from_values,
+    is_missing,
+)
 from streamclust.text.embedding import packed
 from streamclust.text.vectors import tf_idf
 from streamclust.times import parse_time
@@ -25,16 +35,18 @@ _MAPPINGS = dict, Mapping  # dict first, since the abstract class is slow to che
 
 
 def _text(value: object, name: str) -> str:
-    """None and NaN are how tables say that a cell is empty."""
     if isinstance(value, str):
         return value
-    if value is None or (isinstance(value, float) and value != value) or type(value).__name__ == "NAType":
+    if is_missing(value):
         return ""
     raise InputError(f"The {name} is {type(value).__name__}, not a string. Convert or decode it first.")
 
 
-def _strings(values: Iterable[str]) -> tuple[str, ...]:
-    return (values,) if isinstance(values, str) else tuple(values)
+def _several(values: Any) -> tuple[Any, ...]:
+    """A lone word or id is a list of one, not of its letters."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return () if values is None else (values,)
+    return tuple(values)
 
 
 def make_snippet(
@@ -44,11 +56,13 @@ def make_snippet(
         text, title = _text(text, "text"), _text(title, "title")
     if time is not None or url is not None:
         time, url = parse_time(time), _text(url, "url") or None
-    if vector is not None and not isinstance(vector, bytes):
-        vector = packed(vector)
-    snippet = from_values(
-        Snippet, (text, id if id is None or type(id) is str else str(id), title, url, time, fields, vector)
-    )
+    if id is not None and type(id) is not str:
+        id = None if is_missing(id) else str(id)
+    if fields is not None and not isinstance(fields, _MAPPINGS):
+        raise InputError(f"The fields are a {type(fields).__name__}, not a mapping. Make a dict of them.")
+    if vector is not None:
+        vector = None if is_missing(vector) else packed(vector)
+    snippet = from_values(Snippet, (text, id or None, title, url, time, fields, vector))
     if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(title + text):
         raise InputError(
             f"The snippet is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it."
@@ -105,15 +119,15 @@ class Clusterer:
             query=query or "",
             window=parse_window(window),
             language=language,
-            stop_words=_strings(stop_words),
-            banned_labels=_strings(banned_labels),
+            stop_words=_several(stop_words),
+            banned_labels=_several(banned_labels),
             synonyms=dict(synonyms or {}),
             granularity=granularity,
             phrase_words=phrase_words,
             clusters=clusters,
             similarity=similarity,
             stemmer=stemmer,
-            side_fields=_strings(side_fields),
+            side_fields=_several(side_fields),
             semantic=semantic,
         )
         require_heeded(settings)
@@ -140,6 +154,8 @@ class Clusterer:
         """As `add` in a loop, but faster. Items are strings, or mappings with `add`'s argument names."""
         if isinstance(items, str | Mapping):
             raise InputError("add_many takes a list of snippets. For a single one, use add.")
+        if hasattr(items, "columns"):
+            raise InputError('add_many takes no table. Give it frame["text"] or frame.to_dict("records").')
         assignments: list[Assignment] = []
         batch: list[Snippet] = []
         try:
@@ -150,11 +166,21 @@ class Clusterer:
                     raise InputError(f"Item {len(assignments) + len(batch) + 1}: {error}") from None
                 if len(batch) == _BATCH:
                     full, batch = batch, []
-                    assignments += self.engine.feed(full)[0]
+                    self._feed(full, assignments)
         finally:  # Whatever stopped the loop, the items before it are kept.
             if batch:
-                assignments += self.engine.feed(batch)[0]
+                self._feed(batch, assignments)
         return assignments
+
+    def _feed(self, batch: list[Snippet], assignments: list[Assignment]) -> None:
+        """The engine refuses a batch whole for one vector. Halving it keeps the items before that one."""
+        try:
+            assignments += self.engine.feed(batch)[0]
+        except InputError as error:
+            if len(batch) == 1:
+                raise InputError(f"Item {len(assignments) + 1}: {error}") from None
+            self._feed(batch[: len(batch) // 2], assignments)
+            self._feed(batch[len(batch) // 2 :], assignments)
 
     def clusters(self, limit: int | None = None) -> list[Cluster]:
         """The clusters of two or more snippets, best first."""
@@ -198,21 +224,21 @@ class Clusterer:
     def snippet(self, id: str | int) -> Snippet:
         return self.engine.snippet(str(id))
 
-    def fold(self, ids: Iterable[str]) -> list[Copies]:
+    def fold(self, ids: Iterable[str | int]) -> list[Copies]:
         """Group the near-copies among some snippets, such as a cluster's members."""
-        return self.engine.fold(ids)
+        return self.engine.fold(map(str, _several(ids)))
 
     def rename(self, cluster_id: int, label: str) -> None:
         """Give a cluster a label that stays. An empty one gives the naming back."""
-        self.engine.edit(Edit("rename", cluster_id, label=label))
+        self.engine.edit(Edit("rename", cluster_id, label=_text(label, "label")))
 
     def merge(self, cluster_id: int, other_id: int) -> int | None:
         """Join two clusters for good; return the id that is kept."""
         return self.engine.edit(Edit("merge", cluster_id, other_id))
 
-    def split(self, cluster_id: int, ids: Iterable[str]) -> int | None:
+    def split(self, cluster_id: int, ids: Iterable[str | int]) -> int | None:
         """Part these members from the others for good; return the new id, which the smaller part gets."""
-        return self.engine.edit(Edit("split", cluster_id, snippets=tuple(map(str, ids))))
+        return self.engine.edit(Edit("split", cluster_id, snippets=tuple(map(str, _several(ids)))))
 
     def move(self, id: str | int, cluster_id: int) -> None:
         self.engine.edit(Edit("move", cluster_id, snippets=(str(id),)))

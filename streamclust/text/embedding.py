@@ -24,11 +24,21 @@ _TOKENS = 128
 """The model was trained on texts of up to this length."""
 
 
+def _is_packed(data: bytes) -> bool:
+    """Other bytes, such as those of an array of floats, would be misread."""
+    width, odd = divmod(len(data), 2)
+    if odd or not 2 <= width <= MAX_WIDTH:
+        return False
+    return bool(np.linalg.norm(np.frombuffer(data, STORED)) <= UNIT + width**0.5)
+
+
 def packed(vector: Any) -> bytes:
     """A vector's direction, as `Snippet.vector` holds it."""
+    if isinstance(vector, bytes) and _is_packed(vector):
+        return vector
     try:
         values = np.asarray(vector, float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         values = np.zeros(0)
     if values.ndim != 1 or not 2 <= len(values) <= MAX_WIDTH or not np.isfinite(values).all():
         raise InputError(

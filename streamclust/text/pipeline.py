@@ -73,12 +73,14 @@ class Pipeline:
 
     def require_vectors(self, snippets: Sequence[Snippet]) -> None:
         """Refuse vectors of another width than the first. Call it before `feed`, if there may be any."""
+        usual = self.width
         for width in (len(snippet.vector) // 2 for snippet in snippets if snippet.vector):
-            self.corpus.width[0] = self.width = self.width or width
-            if width != self.width:
+            usual = usual or width
+            if width != usual:
                 raise InputError(
-                    f"A vector has {width} numbers, and those before it had {self.width}. Use one embedding throughout."
+                    f"A vector has {width} numbers, and those before it had {usual}. Use one embedding throughout."
                 )
+        self.corpus.width[0] = self.width = usual
 
     def _store_vectors(self, slots: list[int], arrivals: Sequence[Snippet]) -> None:
         meanings, none = self.corpus.meanings, bytes(2 * self.width)

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import Any
 
+import numpy as np
+
 from streamclust.config import MAX_SIDE_FIELDS
-from streamclust.records import Snippet, domain_of, lookup
+from streamclust.records import Snippet, domain_of, is_missing, lookup
 
 VALUES = 16
 """Those that are kept for a snippet, shared equally by the fields."""
@@ -20,13 +22,17 @@ _SEPARATOR = re.compile(r"[,;|]")
 
 
 def _spelled(value: Any) -> Iterator[str]:
-    if isinstance(value, list | tuple):
+    if isinstance(value, str):
+        yield from (" ".join(part.split()).casefold() for part in _SEPARATOR.split(value))
+    elif isinstance(value, list | tuple):
         for item in value:
             yield from _spelled(item)
     elif isinstance(value, set | frozenset):
         yield from sorted(_spelled(list(value)))
-    elif value is not None and value == value:  # NaN is how tables say that a cell is empty
-        yield from (" ".join(part.split()).casefold() for part in _SEPARATOR.split(str(value)))
+    elif isinstance(value, np.ndarray):
+        yield from _spelled(value.tolist())
+    elif not is_missing(value):
+        yield from _spelled(str(value))
 
 
 def values_of(snippet: Snippet, field: str) -> list[str]:
