@@ -11,6 +11,8 @@ _ENDINGS = b" li ness ful ment ion al ic iv iti at iz er ant ent anc enc abl ibl
 _LAST_LETTERS = tuple(at for at in range(len(_ENDINGS) - 1) if _ENDINGS[at + 1] == 32)
 _FINAL_PAIRS = tuple(sum({1 << (e[-1] & 31) for e in _ENDINGS.split() if e[-2] & 31 == n}) for n in range(32))
 """By an ending's last letter but one, a bit for its last. Most words are ruled out by this."""
+_ASCII = 0x80
+"""Two equal bytes from here up are parts of one character, not a doubled letter."""
 _A, _D, _E, _G, _I, _L, _N, _S, _Y, _Z = b"adegilnsyz"
 _VOWELS, _OPEN, _NO_PLURAL, _STAY_DOUBLE = (
     sum(1 << letter - _A for letter in letters) for letters in (b"aeiouy", b"aeiouywx", b"isu", b"aeioulsz")
@@ -71,7 +73,7 @@ def _uninflected(text: Array, start: int, end: int) -> int:
     if not (start + 1 < cut < end and (_syllables(text, start, cut) or _is_vowel(text[cut - 1]))):
         return end
     last = text[cut - 1]
-    if last == text[cut - 2] and cut - start > 3 and not _is_among(last, _STAY_DOUBLE):
+    if last == text[cut - 2] < _ASCII and cut - start > 3 and not _is_among(last, _STAY_DOUBLE):
         return cut - 1
     if _is_short(text, start, cut):
         text[cut], cut = _E, cut + 1

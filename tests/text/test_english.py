@@ -72,3 +72,8 @@ def test_a_stop_word_is_stemmed_as_the_texts_are_and_rules_change_no_other_term(
 
     assert keys() == keys(stop_words=["unrelated"])
     assert Clusterer(language="en", stop_words=words).add(" ".join(words)).cluster_id is None
+
+
+@pytest.mark.parametrize("word", ["abỻing", "abࠠed"])
+def test_a_character_that_ends_in_two_equal_bytes_is_not_cut(word):
+    assert Clusterer(language="english").add(f"The {word}").cluster_id == 1
