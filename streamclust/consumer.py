@@ -98,10 +98,11 @@ class Consumer:
                         arrival = arrival._replace(batch=arrival.batch._replace(snippets=snippets))
                     if self._failure:
                         break
-                    self._apply(source, arrival)
+                    await self._take(source, arrival)
                 else:
                     running -= 1
                 queue.task_done()
+            await self._drain()
         finally:
             self._cancel_readers()
         if self._failure:
@@ -148,10 +149,18 @@ class Consumer:
         for reader in self._readers:
             reader.cancel()
 
+    async def _take(self, source: Source, arrival: Arrival) -> None:
+        self._apply(source, arrival)
+
+    async def _drain(self) -> None:
+        """Publish any arrivals that `_take` has left under way."""
+
     def _apply(self, source: Source, arrival: Arrival) -> None:
-        """Every batch passes through here: it is applied, then saved, then measured, then published."""
+        self._publish(source, arrival, self.engine.feed(arrival.batch.snippets))
+
+    def _publish(self, source: Source, arrival: Arrival, assignments: Sequence[Sequence[Assignment]]) -> None:
+        """Every batch passes through here once it is applied: it is saved, then measured, then published."""
         batch, times, _ = arrival
-        assignments = self.engine.feed(batch.snippets)
         if batch.rejected:
             self.engine.reject(len(batch.rejected))
         applied = Applied(source, batch, assignments)

@@ -23,7 +23,7 @@ LAYERS = [
     {"sources"},
     {"pacing"},
     {"consumer"},
-    {"streaming"},
+    {"streaming", "scale"},
     {"server"},
     {"cli"},
     {"__init__", "__main__"},

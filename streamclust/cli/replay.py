@@ -16,6 +16,7 @@ from streamclust.cli.options import (
     storage_options,
 )
 from streamclust.cli.page import html_option, saving_page
+from streamclust.cli.scaling import scaling_options
 from streamclust.cli.subclusters import subclusters_option
 from streamclust.config import STREAM_WINDOW
 from streamclust.errors import InputError
@@ -49,6 +50,7 @@ rate_option = click.option(
 @rate_option
 @clustering_options
 @subclusters_option()
+@scaling_options
 @storage_options
 @event_options
 @html_option

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal
 from streamclust.batch import require_fit
 from streamclust.cli.options import Options
 from streamclust.cli.output import warn
+from streamclust.cli.scaling import sharded_consumer, wants_workers
 from streamclust.cli.signals import quitting_on_signal, stopping_on_signal
 from streamclust.config import Settings
 from streamclust.consumer import Applied, Consumer
@@ -32,8 +33,9 @@ _REJECTS_NAMED = 100
 
 class Run:
     def __init__(self, settings: Settings, options: Options, fetcher: "Fetcher | None" = None) -> None:
-        """The state and the recording that `options` name stay open until `consume` ends."""
+        """The state, recording and workers that `options` name stay open until `consume` ends."""
         state, record = options.get("state"), options.get("record")
+        sharded = wants_workers(settings, options)
         with quitting_on_signal(), ExitStack() as stack:
             from streamclust.engine import Engine
             from streamclust.storage.recorder import Recorder
@@ -42,9 +44,12 @@ class Run:
             saved = stack.enter_context(State(state, settings)) if state else None
             mark = saved.recorded if saved else None
             recorder = stack.enter_context(closing(Recorder(record, settings, mark))) if record else None
-            self.consumer = Consumer(
-                saved.engine if saved else Engine(settings), state=saved, recorder=recorder
-            )
+            if sharded:
+                self.consumer = sharded_consumer(settings, options, recorder, stack)
+            else:
+                self.consumer = Consumer(
+                    saved.engine if saved else Engine(settings), state=saved, recorder=recorder
+                )
             self._storage = stack.pop_all()
         self._read_before = max(
             self.consumer.engine.window.counts["read"], recorder.earlier if recorder else 0

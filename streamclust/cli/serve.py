@@ -9,6 +9,7 @@ import click
 from streamclust.cli.announcing import announce, event_options
 from streamclust.cli.options import clustering_options, storage_options
 from streamclust.cli.output import warn
+from streamclust.cli.scaling import scaling_options
 from streamclust.cli.tail import field_options, interval_option, open_run
 
 
@@ -27,6 +28,7 @@ from streamclust.cli.tail import field_options, interval_option, open_run
 )
 @interval_option
 @clustering_options
+@scaling_options
 @storage_options
 @event_options
 @field_options

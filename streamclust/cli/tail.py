@@ -8,6 +8,7 @@ import click
 from streamclust.batch import require_incremental
 from streamclust.cli.announcing import announce, event_options
 from streamclust.cli.options import Command, clustering_options, settings_from, storage_options
+from streamclust.cli.scaling import scaling_options
 from streamclust.config import STREAM_WINDOW
 from streamclust.errors import InputError
 from streamclust.sources.fields import FieldNames
@@ -36,6 +37,7 @@ interval_option = click.option(
 @click.option("--once", is_flag=True, help="Fetch the current results page by page, and exit.")
 @interval_option
 @clustering_options
+@scaling_options
 @storage_options
 @event_options
 @field_options

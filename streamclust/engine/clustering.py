@@ -52,6 +52,8 @@ class Clustering:
         self.window, self._lock = window, lock
         self.incremental = name not in METHODS
         """If not, the first read after each change clusters the whole window."""
+        self.disjoint = isinstance(algorithm, Partition)
+        """Whether each snippet is in one cluster at most."""
         self.names: dict[int, str] = {}
         """Labels that users gave, by cluster id."""
         self.muted: set[int] = set()
@@ -201,7 +203,7 @@ class Clustering:
                 own = degrees[[slot]]
                 shares = dict(zip(own.indices.tolist(), own.data.tolist(), strict=True))
             else:
-                if isinstance(self.algorithm, Partition):
+                if self.disjoint:
                     rows = [home] if table["size"][home] > 1 else []
                 else:
                     listed = np.flatnonzero(table["size"] > 1).tolist()
@@ -271,7 +273,7 @@ class Clustering:
     def counts(self) -> dict[str, int]:
         """`read` is the sum of the rest. O(clusters), unless they can overlap."""
         with self._lock:
-            if isinstance(self.algorithm, Partition):
+            if self.disjoint:
                 clustered, muted = (int(self._rows["size"][self.listed(m)].sum()) for m in (False, True))
             else:
                 listed = _held(self.clusters())
@@ -281,7 +283,7 @@ class Clustering:
             return counts | self.window.counts | {"muted": muted}
 
     def _unclustered(self) -> list[str]:
-        if isinstance(self.algorithm, Partition):
+        if self.disjoint:
             slots, ids = self.slots(), self.window.ids
             alone = self._rows["size"][self.algorithm.homes(slots)] < 2  # type: ignore[arg-type]
             return [ids[slot] for slot in slots[alone].tolist()]

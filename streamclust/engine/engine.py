@@ -141,6 +141,9 @@ class Engine:
         for clustering, ids in zip(self.clusterings, homes, strict=True):
             clustering.algorithm.adopt({slot: id for slot, id in zip(slots, ids, strict=True) if id})
 
+    def require_words(self, purpose: str) -> None:
+        """Call it before reading the window's words or vectors. An engine that lacks them refuses."""
+
     def reject(self, count: int) -> None:
         """Count records that a source could not read."""
         self.window.counts["read"] += count
@@ -158,11 +161,14 @@ class Engine:
         """Group near-copies, in order of first appearance."""
         ids = list(ids)
         with self.lock:
-            originals = find_originals(self.pipeline.corpus, [self.window.slot_of(id) for id in ids])
+            originals = self._originals([self.window.slot_of(id) for id in ids])
         groups: dict[int, list[str]] = {}
         for id, original in zip(ids, originals, strict=True):
             groups.setdefault(original, []).append(id)
         return [Copies(tuple(group), self._domains(group)) for group in groups.values()]
+
+    def _originals(self, slots: list[int]) -> list[int]:
+        return find_originals(self.pipeline.corpus, slots)
 
     def _domains(self, ids: list[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, (domain_of(self.snippet(id).url) for id in ids))))

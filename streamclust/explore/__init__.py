@@ -115,6 +115,7 @@ class Explorer:
 
     @contextmanager
     def _reading(self, **limits: object) -> Iterator[None]:
+        self._engine.require_words("search")
         for name, limit in limits.items():
             if isinstance(limit, bool) or not isinstance(limit, Integral) or int(limit) < 1:
                 raise InputError(f"{name} is {limit!r}. Use a whole number from 1 up.")

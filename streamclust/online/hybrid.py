@@ -6,7 +6,7 @@ suits it better. The same searches show whether the topic should merge. Quiet to
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,7 +38,7 @@ from streamclust.text.vectors import chance, weigh
 
 _JOIN, _STAY = 0.055, 0.107
 """The least fit at which an arrival joins a topic, and a reviewed member is in one, at a cohesion of 0.2."""
-_MERGE, _SPLIT = 0.42, 0.28
+MERGE, _SPLIT = 0.42, 0.28
 """Affinities above which two topics merge, and below which two parts of one split."""
 _SEARCH_STAY, _SEARCH_MERGE, _SEARCH_RESULTS = 0.085, 0.18, 80
 """Results of a search are wanted by its senses, which are broader than stories. Many more are a stream."""
@@ -74,7 +74,7 @@ def _search(topics: Topics, corpus: Corpus, slot: int) -> int:
 
 
 @kernel
-def _best_topic(topics: Topics, found: int, own: int, expected: float, threshold: float) -> int:
+def best_topic(topics: Any, found: int, own: int, expected: float, threshold: float) -> int:
     """The best of the current search's results, or NONE if none fits better than `threshold`.
 
     The fit is the cosine to √LS. The root makes several words in common count for more than one, however
@@ -101,14 +101,14 @@ def _review(state: State, corpus: Corpus, topic: int, scale: float) -> None:
     searched = min(state.rota[0].results / topics.vectors.totals[0].count, 1.0)
     ring, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
     threshold = (_STAY + searched * (_SEARCH_STAY - _STAY)) * scale
-    closeness = _MERGE + searched * min(_SEARCH_MERGE + _SEARCH_CAUTION * feature.count - _MERGE, 0.0)
+    closeness = MERGE + searched * min(_SEARCH_MERGE + _SEARCH_CAUTION * feature.count - MERGE, 0.0)
     ring.unreviewed = 0
     for _ in range(min(feature.count, _REVIEWED)):
         slot = wide(ring.first)
         ring.first = topics.members.rows[slot].next
         count_in(topics, topic, slot, -1)
         found, expected = _search(topics, corpus, slot), chance(topics.vectors, slot)
-        best = _best_topic(topics, found, topic, expected, threshold)
+        best = best_topic(topics, found, topic, expected, threshold)
         # Of two that part, the first keeps the id.
         if (
             best == topic
@@ -153,7 +153,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     scale = math.sqrt(usual_cohesion(topics.totals) / 0.2) * topics.totals[0].strictness
     count_meaning(topics.meaning, corpus, slot, 1)
     found = _search(topics, corpus, slot)
-    topic = _best_topic(topics, found, NONE, chance(topics.vectors, slot), _JOIN * scale)
+    topic = best_topic(topics, found, NONE, chance(topics.vectors, slot), _JOIN * scale)
     forget_search(topics.features, found)
     if topic == NONE:
         topic = new_topic(topics)

@@ -5,6 +5,7 @@ a sample of members estimates it without ever walking a large topic's LS.
 """
 
 import math
+from typing import Any
 
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE, Array, wide
@@ -30,7 +31,7 @@ def affinity(
 
 
 @kernel
-def note_links(state: Topics, topic: int, found: int, neighbours: Array, count: int) -> int:
+def note_links(state: Any, topic: int, found: int, neighbours: Array, count: int) -> int:
     """Add the current search's results to the topic's links; return the new number of neighbours."""
     for i in range(found):
         other = state.features.found.rows[i]
@@ -43,12 +44,12 @@ def note_links(state: Topics, topic: int, found: int, neighbours: Array, count: 
 
 
 @kernel
-def merge_with_nearest(
-    state: Topics, topic: int, sampled: int, chances: float, neighbours: Array, threshold: float
-) -> None:
+def find_merge(
+    state: Any, topic: int, sampled: int, chances: float, neighbours: Array, threshold: float
+) -> tuple[int, int]:
     """Use up the links of `sampled` members, whose `chance`s sum to `chances`.
 
-    The larger topic, or else the older, keeps its id.
+    Returns the topic to empty, or NONE, and the one that keeps its id: the larger, or else the older.
     """
     features, usual, best = state.features.clusters.rows, usual_cohesion(state.totals), NONE
     own, threshold = features[topic], threshold ** (1 / state.totals[0].strictness)
@@ -62,9 +63,18 @@ def merge_with_nearest(
             if closeness > threshold:
                 best, threshold = neighbour, closeness
         link.link = 0
-    if best != NONE:
-        ids = state.board.clusters.rows
-        if (own.count, ids[best].id) > (features[best].count, ids[topic].id):
-            best, topic = topic, best
-        while state.topics.rows[topic].first != NONE:
-            move(state, wide(state.topics.rows[topic].first), best)
+    if best == NONE:
+        return wide(NONE), wide(NONE)
+    ids = state.board.clusters.rows
+    if (own.count, ids[best].id) > (features[best].count, ids[topic].id):
+        return wide(best), wide(topic)
+    return wide(topic), wide(best)
+
+
+@kernel
+def merge_with_nearest(
+    state: Topics, topic: int, sampled: int, chances: float, neighbours: Array, threshold: float
+) -> None:
+    emptied, kept = find_merge(state, topic, sampled, chances, neighbours, threshold)
+    while emptied != NONE and state.topics.rows[emptied].first != NONE:
+        move(state, wide(state.topics.rows[emptied].first), kept)

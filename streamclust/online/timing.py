@@ -13,7 +13,7 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE, Array, Row, Table, new_table, record, wide
 from streamclust.online.features import Features
 
-_TICK_BITS = 4
+TICK_BITS = 4
 """Time is the number of arrivals, in sixteens."""
 _MOMENTS = record(count="u8", sum="u8", squares="u8")
 """Of the members' times. They wrap round, which leaves differences exact however long the stream runs."""
@@ -33,7 +33,7 @@ def new_timing() -> Timing:
 
 @kernel
 def _tick(order: int) -> np.uint64:
-    return np.uint64(order >> _TICK_BITS)
+    return np.uint64(order >> TICK_BITS)
 
 
 @kernel

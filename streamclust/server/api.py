@@ -187,6 +187,7 @@ class Api:
         clustering = self._engine.clustering(request.query.get("algorithm"))
         cluster = views.find_cluster(clustering, cluster_id)
         if edit.action == "split" and not edit.snippets:
+            self._engine.require_words("split clusters by hand")
             edit = edit._replace(snippets=bisect(clustering, cluster))
             if not 0 < len(edit.snippets) < cluster.size:
                 raise InputError("This cluster's snippets are all alike. Name those to split off.")

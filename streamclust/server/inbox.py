@@ -33,7 +33,7 @@ class Inbox:
         self.waiting = 0
         """Snippets that were posted and are not yet assigned."""
         self._queued: deque[_Post] = deque()
-        self._taken: list[_Post] = []
+        self._taken: deque[_Post] = deque()
         self._news = asyncio.Event()
         self._closed = False
         consumer.subscribers.append(self._answer)
@@ -91,8 +91,8 @@ class Inbox:
         if applied.source is not self:
             return
         start = 0
-        for post in self._taken:
+        while start < len(applied.batch.snippets):  # Workers may have later batches under way.
+            post = self._taken.popleft()
             if not post.answer.done():
                 post.answer.set_result(applied.assignments[0][start : start + len(post.snippets)])
             start += len(post.snippets)
-        self._taken.clear()

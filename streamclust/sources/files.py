@@ -20,7 +20,7 @@ from streamclust.sources.pages import original
 from streamclust.sources.protocol import Batch, Recorded, Rejected
 from streamclust.sources.streams import STANDARD_INPUT, Stream
 
-__all__ = ["FieldNames", "FileSource"]
+__all__ = ["FieldNames", "FileSource", "read_alone"]
 
 BATCH_SIZE = 500
 _MOST_SAMPLED_PARTS = 64
@@ -52,7 +52,7 @@ class FileSource:
         """
         if list(paths).count(STANDARD_INPUT) > 1:
             raise InputError("Standard input can be read only once. Give '-' once.")
-        self.paths = paths
+        self.paths, self.fields = paths, fields
         self.before = 0
         """How many records an earlier run has read. Positions, and so made ids, go on from there."""
         self.earlier: Mapping[str, Snippet] = {}
@@ -95,6 +95,11 @@ class FileSource:
         if self.live or share is None:
             return None
         return (self._bounds[index] * (1 - share) + self._bounds[index + 1] * share) / self._bounds[-1]
+
+
+def read_alone(path: str, fields: FieldNames, tag: str) -> Iterator[Mapped]:
+    """One of several files, without regard to the others. `tag` keeps its positions apart from theirs."""
+    return _Input(path, fields).mapped(IdLedger(tag=tag), 1, alone=True)
 
 
 def _with_full_sample(parts: Iterator[Part]) -> Iterator[Part]:

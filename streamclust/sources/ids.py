@@ -22,8 +22,14 @@ class IdLedger:
     that has left the engine's window cannot be replaced. Every step is O(1) a record.
     """
 
-    def __init__(self, window: int | None = None, earlier: Mapping[str, Snippet] | None = None) -> None:
-        """`earlier` are the snippets, by id, that other runs left in the same state or recording."""
+    def __init__(
+        self, window: int | None = None, earlier: Mapping[str, Snippet] | None = None, tag: str = ""
+    ) -> None:
+        """`earlier` are the snippets, by id, that other runs left in the same state or recording.
+
+        `tag` goes before a position that serves as an id.
+        """
+        self._spell = f"{tag}{{}}".format if tag else str
         self._earlier = earlier or {}
         self._window = window
         self._recent: dict[object, Entry] = {}
@@ -67,7 +73,7 @@ class IdLedger:
         if self._window and len(self._recent) >= self._window:
             self._older, self._recent = self._recent, {}
         keyed = any(keys)
-        ids = list(keys) if keyed else list(map(str, positions))
+        ids = list(keys) if keyed else list(map(self._spell, positions))
         if (
             (not keyed or (self._trusted and all(ids) and len(set(ids)) == len(ids)))
             and self._recent.keys().isdisjoint(ids)
@@ -95,7 +101,7 @@ class IdLedger:
         return key, *original(snippet), None if made else _EARLIER_RUN
 
     def _make(self, position: int, title: str, text: str, own: set[str]) -> str:
-        made = str(position)
+        made = self._spell(position)
         while made in own or self._find(made) or is_taken(self._earlier, made, title, text):
             made = f"#{made}"
         self._recent[made] = (made, title, text, None)

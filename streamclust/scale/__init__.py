@@ -1,0 +1,1 @@
+"""One stream on many processes. Only `actors` imports Ray."""

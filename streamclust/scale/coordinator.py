@@ -1,0 +1,136 @@
+"""Merge the shards' summaries into global topics, and know which topic each snippet is in.
+
+A *seat* names a shard's slot, and a *place* a row of its board: the shard's own number times the number of
+shards, plus the shard's. A snippet is in the topic that has the summary of its place.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from streamclust.config import Settings
+from streamclust.kernels.jit import load
+from streamclust.kernels.state import Grower
+from streamclust.kernels.tables import NONE, Array
+from streamclust.labels.board import ban, new_board
+from streamclust.labels.labeller import new_labeller
+from streamclust.scale.arrays import NOTHING, Slots, hold, steps_of
+from streamclust.scale.messages import Reply
+from streamclust.scale.naming import relabel
+from streamclust.scale.placing import new_placing, place
+from streamclust.scale.summaries import SUMMARY, TERM, VOICES
+from streamclust.scale.sums import new_sums
+from streamclust.text.pipeline import Pipeline
+from streamclust.text.vectors import new_vectors
+
+
+class Coordinator:
+    def __init__(self, settings: Settings, shards: int) -> None:
+        self.shards = shards
+        self.sums = new_sums(settings)
+        self.board = new_board()
+        """The rows of `sums.board`, with the sizes that the topics have in the window."""
+        self.summaries = 0
+        """How many it has taken in, which is the measure of its work."""
+        self.orders, self._place, self._part, self._counted = (np.zeros(1, np.int64) for _ in range(4))
+        """Two by seat. Two by place: its summary's part, and how many of its snippets are in the window."""
+        self._held = np.zeros(1, bool)
+        """By seat: whether it is in the window. A shard keeps a snippet until it hears that it has left."""
+        self._touched: list[Array] = []
+        self._seen = 0
+        self._parts, self._voices, self._pipeline = Slots(), Slots(), Pipeline(settings)
+        self._placing = new_placing(self.sums)
+        self._naming = self.sums, new_labeller(), self._pipeline.corpus, new_vectors()
+        self._grow = Grower((self.sums, self._naming[-1]))
+        ban(self.sums.board, settings.banned_labels)
+        self._arrange(NOTHING, np.zeros(0, TERM), NOTHING)
+
+    def homes(self, seats: Any) -> Array:
+        return self._homes(self._place[seats])
+
+    def home(self, seat: int) -> int:
+        return int(self.sums.parts.rows["topic"].item(self._part.item(self._place.item(seat))))
+
+    def merge(self, shard: int, reply: Reply, orders: Array, *, afresh: bool = False) -> Array:
+        """Take in a reply, and return its arrivals' seats. One from a shard that began `afresh` is all it has."""
+        heads = np.frombuffer(reply.heads, SUMMARY)
+        arrived, moved, rows, voices, closed, places = (
+            local.astype(np.int64) * self.shards + shard
+            for local in (reply.arrived, reply.moved, reply.rows, reply.voices, reply.closed, heads["row"])
+        )
+        hold(arrived.max(initial=0) + 1, self.orders, self._place, self._held)
+        hold(places.max(initial=0) + 1, self._part, self._counted)
+        self.orders[arrived], self._place[arrived] = orders, NONE
+        held = moved[self._held[moved]]
+        self._count(held, -1)
+        self._place[moved] = rows
+        self._count(held, 1)
+
+        table = self.sums.parts.rows
+        earlier = self._part[places]
+        same = (table["id"][earlier] == heads["id"]) & (not afresh)
+        closed = (
+            np.arange(shard, len(self._part), self.shards) if afresh else np.append(closed, places[~same])
+        )
+        retired = self._part[closed]
+        retired, replaced = retired[retired != NONE], earlier * same
+        leaving = np.append(retired, earlier[same])
+        parts = self._parts.exchange(leaving, len(heads))
+        self._part[closed], self._part[places] = NONE, parts
+        hold(self._parts.end, table)
+        for name in SUMMARY.names or ():
+            table[name][parts] = heads[name]
+        table["replaces"][parts] = replaced
+        self.sums.timing.control[0] = tuple(reply.timing)
+        self._hear(parts, leaving, reply, self.orders[voices])
+        self._arrange(parts, np.frombuffer(reply.terms, TERM).copy(), retired)
+        self.summaries += len(parts)
+        return arrived
+
+    def count(self, seats: Array, sign: int) -> None:
+        """Note that snippets have entered the window, or with sign -1 that they have left it."""
+        self._held[seats] = sign > 0
+        self._count(seats, sign)
+
+    def publish(self) -> None:
+        """Bring the changed rows of `board` up to date."""
+        source, board = self.sums.board, self.board
+        rows = source.clusters.rows
+        stale = rows["version"] > self._seen
+        stale[self._homes(np.concatenate([NOTHING, *self._touched]))] = True
+        stale[NONE], self._seen, self._touched = False, source.counters["version"].item(), []
+        hold(len(rows), board.clusters.rows)
+        stale |= board.clusters.rows["id"][: len(rows)] != rows["id"]
+        board.counters["version"] += 1
+        board.counters["last_id"] = source.counters["last_id"]
+        changed = stale.nonzero()[0]
+        fresh, sizes = rows[changed], np.bincount(self._homes(slice(None)), self._counted, len(rows))[changed]
+        fresh["score"] *= sizes / np.maximum(fresh["size"], 1)
+        fresh["size"], fresh["version"] = sizes, board.counters["version"]
+        board.clusters.rows[changed] = fresh
+
+    def _homes(self, places: Any) -> Array:
+        return self.sums.parts.rows["topic"][self._part[places]]
+
+    def _count(self, seats: Array, sign: int) -> None:
+        np.add.at(self._counted, places := self._place[seats], sign)
+        self._touched.append(places)
+
+    def _hear(self, parts: Array, leaving: Array, reply: Reply, orders: Array) -> None:
+        """Read the new parts' voices, and let go of the old ones'."""
+        table, ranks = self.sums.parts.rows, np.arange(VOICES)
+        silent = table["slots"][leaving][ranks < table["voices"][leaving, None]]
+        slots = self._voices.exchange(silent, len(reply.texts))
+        snippets: list[Any] = list(zip(reply.texts, reply.titles, reply.titles, strict=True))
+        self._pipeline.feed(steps_of(-silent, slots), snippets)
+        self._pipeline.corpus.snippets.rows["order"][slots] = orders
+        owners, columns = (ranks < table["voices"][parts, None]).nonzero()
+        table["slots"][parts[owners], columns] = slots
+
+    def _arrange(self, parts: Array, terms: Array, retired: Array) -> None:
+        arguments = self._placing, parts, terms, retired
+        run, done = load(place, *arguments, 0), 0
+        while (done := run(*arguments, done)) < len(parts):
+            self._grow()
+        while not load(relabel, *self._naming)(*self._naming):
+            self._grow()
