@@ -83,3 +83,12 @@ def test_labels_are_phrases_clusters_overlap_and_the_rest_is_left_out():
 def test_too_many_clusters_are_refused():
     with pytest.raises(InputError, match="at most 500"):
         fed(["molten lava"] * 600, clusters=501).clusters()
+
+
+@pytest.mark.parametrize(
+    "texts", [["plumber", "plumbing"], ["the plumber", "the plumbing"], ["roof", "roofing"]], ids=str
+)
+def test_snippets_that_share_ngrams_but_no_word_have_no_label(texts):
+    clusterer = Clusterer("lingo", stemmer="ngrams")
+    clusterer.add_many(texts)
+    assert clusterer.clusters() == []

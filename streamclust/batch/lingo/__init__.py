@@ -8,7 +8,7 @@ import math
 from streamclust.batch.lingo.assignment import assign
 from streamclust.batch.lingo.induction import induce_labels
 from streamclust.batch.lingo.phrases import frequent_phrases
-from streamclust.batch.lingo.preprocessing import preprocess
+from streamclust.batch.lingo.preprocessing import preprocess, shares_a_word
 from streamclust.batch.lingo.ranking import merge_and_rank
 from streamclust.batch.problem import Groups, Problem
 from streamclust.batch.sampling import require_few
@@ -20,7 +20,7 @@ _USUAL_CONCEPTS, _MOST_CONCEPTS = 200, 1000
 def run(problem: Problem) -> Groups:
     require_few("lingo", problem)
     text = preprocess(problem)
-    if not text.matrix.nnz:
+    if not shares_a_word(text):
         return []
     settings = problem.settings
     usual = min(1.2 * math.sqrt(len(problem.slots)), _USUAL_CONCEPTS)

@@ -48,3 +48,11 @@ def preprocess(problem: Problem) -> Text:
     start = snippets["start"][row] + words["start"]
     flags = np.where(place == 0, words["flags"] | BREAK, words["flags"])
     return Text(term, flags, row, column, start, start + words["size"], corpus.text.rows, matrix)
+
+
+def shares_a_word(text: Text) -> bool:
+    """Whether two snippets have a word that could be a label. The matrix cannot tell, since it has n-grams too."""
+    said = text.column != NO_COLUMN
+    rows, columns, holder = text.row[said], text.column[said], np.zeros(text.matrix.shape[1], int)
+    holder[columns] = rows
+    return bool((holder[columns] != rows).any())
