@@ -143,9 +143,7 @@ def costs(folder: Path, rows: list[dict], shards: int, window: int | None) -> No
         measure(worker.shard, "answer", "shards")
     for name in ("merge", "count", "publish"):
         measure(engine.coordinator, name, "coordinator")
-    start = process_time()
     asyncio.run(consumer.run([source]))
-    spent["reading and window"] = process_time() - start - sum(spent.values())
     print(
         f"{shards} shards, window {window or 'all'}: CPU µs a snippet:",
         ", ".join(f"{part} {seconds / size * 1e6:.2f}" for part, seconds in spent.items()) + ";",
