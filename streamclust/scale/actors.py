@@ -122,8 +122,10 @@ def _at_home(home: str) -> Iterator[None]:
     configuration in its home. It also keeps its token there. Python's packages and caches stay where they were.
     """
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-    Path(home, ".ray").mkdir()
-    Path(home, ".ray", "auth_token").write_text(secrets.token_hex())
+    token = Path(home, ".ray", "auth_token")
+    token.parent.mkdir(0o700)
+    token.touch(0o600)
+    token.write_text(secrets.token_hex())
     os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
     os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
     own, os.environ["HOME"] = str(Path.home()), home

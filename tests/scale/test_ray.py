@@ -29,7 +29,7 @@ def test_a_killed_worker_is_restarted_and_each_snippet_counts_once(isolated, pat
     done = isolated(SCENES, "killed", path)
     found = json.loads(done.stdout)
     assert found["ray"] == found["local"], "timing changes nothing"
-    assert "was restarted" in done.stderr
+    assert "was restarted" in done.stderr and "token" not in done.stderr
     assert len(found["actors"]) == 2 and found["victim"] not in found["actors"]
     assert held(found["killed"]) == sorted(IDS)
     assert found["killed"]["counts"]["read"] == SIZE
