@@ -5,6 +5,7 @@ import logging
 import os
 import secrets
 import site
+import socket
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -20,6 +21,7 @@ from streamclust.scale.shard import Shard, warm_up
 
 _OBJECT_STORE_BYTES = 100_000_000
 _RETRIES = 3
+_KNOCK_SECONDS = 10
 
 
 @contextmanager
@@ -42,6 +44,7 @@ def started(settings: Settings, count: int | None, address: str | None) -> Itera
         if address:
             stack.callback(ray.shutdown)
             try:
+                _knock(address)
                 ray.init(address, **quiet)
             except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
                 raise StreamclustError(
@@ -88,6 +91,13 @@ class _Actor(Shard):
     def warm_up(self) -> None:
         warm_up(self)
         _collect_rarely()
+
+
+def _knock(address: str) -> None:
+    """Ray would try a closed port for minutes, deaf to Ctrl-C."""
+    host, _, port = address.rpartition("://")[2].rpartition(":")
+    if host and port.isdecimal():
+        socket.create_connection((host.strip("[]"), port), _KNOCK_SECONDS).close()  # type: ignore[arg-type]
 
 
 def _collect_rarely() -> None:

@@ -50,6 +50,12 @@ def test_commands_run_on_a_cluster(isolated, path, tmp_path):
     assert held(json.loads(found["tail"]["out"])) == sorted(IDS)
 
 
+def test_a_closed_port_is_an_error(isolated, path):
+    code = f"from streamclust.cli import main; print(main(['cluster', '{path}', '--ray', '127.0.0.1:1']))"
+    done = isolated("-c", code)
+    assert done.stdout == "1\n" and "Cannot join the Ray cluster at 127.0.0.1:1" in done.stderr
+
+
 def test_a_server_on_workers_answers_each_post_with_its_own_assignments(isolated, path):
     found = json.loads(isolated(SCENES, "serving", path).stdout)
     assert found["posted"] == IDS[:1000]
