@@ -97,7 +97,7 @@ def _knock(address: str) -> None:
     """Ray would try a closed port for minutes, deaf to Ctrl-C."""
     host, _, port = address.rpartition("://")[2].rpartition(":")
     if host and port.isdecimal():
-        socket.create_connection((host.strip("[]"), port), _KNOCK_SECONDS).close()  # type: ignore[arg-type]
+        socket.create_connection((host.strip("[]"), port), _KNOCK_SECONDS).close()
 
 
 def _collect_rarely() -> None:
