@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.metrics.lag import LagHistogram, milliseconds
 from streamclust.pacing import Clock, Pace, Stage, as_read
-from streamclust.records import Assignment, Edit, Snippet
+from streamclust.records import Assignment, Edit
 from streamclust.sources.bookmark import Bookmarked
 from streamclust.sources.protocol import Arrival, Batch, Rejected, Source
 
@@ -16,9 +16,6 @@ if TYPE_CHECKING:
     from streamclust.engine import Engine
     from streamclust.storage.recorder import Recorder
     from streamclust.storage.state import State
-
-_RECORDED = Snippet._fields[:-1]
-"""All but the vector, which a replay makes again."""
 
 
 class Applied(NamedTuple):
@@ -198,7 +195,7 @@ class Consumer:
         epoch = time.time() - self.clock.now()
         each = times if isinstance(times, list) else [times] * max(1, len(batch.snippets))
         frames = [
-            {"arrived": epoch + arrived, "source": source.name, **dict(zip(_RECORDED, snippet)), "id": id}  # noqa: B905
+            {"arrived": epoch + arrived, "source": source.name, **snippet._asdict(), "id": id}
             for arrived, snippet, (id, _, status) in zip(each, batch.snippets, assignments[0], strict=False)
             if status != "rejected"
         ]

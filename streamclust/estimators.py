@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from streamclust.config import DEFAULT_ALGORITHM, Settings
 from streamclust.engine import Clusterer
-from streamclust.engine.clusterer import Item, as_snippet
+from streamclust.engine.items import Item, as_snippet
 from streamclust.errors import InputError
 from streamclust.oneshot import by_position
 

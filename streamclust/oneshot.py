@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
 from streamclust.config import DEFAULT_ALGORITHM
-from streamclust.engine.clusterer import Item, as_snippet
+from streamclust.engine.items import Item, as_snippet
 from streamclust.errors import InputError
 from streamclust.records import Cluster, Snippet
 from streamclust.storage.clusterer import Clusterer

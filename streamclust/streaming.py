@@ -7,7 +7,8 @@ from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Sequen
 from typing import Any
 
 from streamclust.consumer import Applied, Consumer
-from streamclust.engine.clusterer import Clusterer, Item, as_snippet
+from streamclust.engine.clusterer import Clusterer
+from streamclust.engine.items import Item, as_snippet
 from streamclust.errors import InputError
 from streamclust.pacing import Stage, as_read
 from streamclust.records import Assignment

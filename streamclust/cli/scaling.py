@@ -22,7 +22,7 @@ scaling_options = together(
         "--workers",
         metavar="N",
         type=click.IntRange(1, MAX_WORKERS),
-        help="Share the clustering among N processes. Needs streamclust[ray].",
+        help="Share the clustering among N processes. Needs the `ray` extra.",
     ),
     click.option(
         "--ray",

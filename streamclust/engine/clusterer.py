@@ -8,11 +8,12 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from streamclust.batch import require_heeded
-from streamclust.config import DEFAULT_ALGORITHM, MAX_SNIPPET_BYTES, Settings, parse_window, too_large
+from streamclust.config import DEFAULT_ALGORITHM, Settings, parse_window
 from streamclust.engine.display import as_html, as_text
 from streamclust.engine.edits import no_such_cluster
 from streamclust.engine.engine import Engine
 from streamclust.engine.events import Watcher
+from streamclust.engine.items import Item, as_snippet, checked_text, make_snippet
 from streamclust.errors import InputError
 from streamclust.records import (
     Assignment,
@@ -22,24 +23,10 @@ from streamclust.records import (
     Event,
     Explanation,
     Snippet,
-    from_values,
-    is_missing,
 )
-from streamclust.text.embedding import packed
 from streamclust.text.vectors import tf_idf
-from streamclust.times import parse_time
 
-Item = str | Mapping[str, Any] | Snippet
 _BATCH = 512
-_MAPPINGS = dict, Mapping  # dict first, since the abstract class is slow to check
-
-
-def _text(value: object, name: str) -> str:
-    if isinstance(value, str):
-        return value
-    if is_missing(value):
-        return ""
-    raise InputError(f"The {name} is {type(value).__name__}, not a string. Convert or decode it first.")
 
 
 def _several(values: Any) -> tuple[Any, ...]:
@@ -47,40 +34,6 @@ def _several(values: Any) -> tuple[Any, ...]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         return () if values is None else (values,)
     return tuple(values)
-
-
-def make_snippet(
-    text: Any, id: Any, title: Any, url: Any, time: Any, fields: Any = None, vector: Any = None
-) -> Snippet:
-    if type(text) is not str or type(title) is not str:
-        text, title = _text(text, "text"), _text(title, "title")
-    if time is not None or url is not None:
-        time, url = parse_time(time), _text(url, "url") or None
-    if id is not None and type(id) is not str:
-        id = None if is_missing(id) else str(id)
-    if fields is not None and not isinstance(fields, _MAPPINGS):
-        raise InputError(f"The fields are a {type(fields).__name__}, not a mapping. Make a dict of them.")
-    if vector is not None:
-        vector = None if is_missing(vector) else packed(vector)
-    snippet = from_values(Snippet, (text, id or None, title, url, time, fields, vector))
-    if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(title + text):
-        raise InputError(
-            f"The snippet is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it."
-        )
-    return snippet
-
-
-def as_snippet(item: Item) -> Snippet:
-    if type(item) is str:
-        return make_snippet(item, None, "", None, None)
-    if not isinstance(item, _MAPPINGS):
-        return make_snippet(*item) if isinstance(item, Snippet) else make_snippet(item, None, "", None, None)
-    if "text" not in item and "title" not in item:
-        raise InputError(f"There is no 'text' or 'title' (found: {', '.join(map(str, item))}). Rename a key.")
-    text, id, title = item.get("text", ""), item.get("id"), item.get("title", "")
-    return make_snippet(
-        text, id, title, item.get("url"), item.get("time"), item.get("fields"), item.get("vector")
-    )
 
 
 class Clusterer:
@@ -230,7 +183,7 @@ class Clusterer:
 
     def rename(self, cluster_id: int, label: str) -> None:
         """Give a cluster a label that stays. An empty one gives the naming back."""
-        self.engine.edit(Edit("rename", cluster_id, label=_text(label, "label")))
+        self.engine.edit(Edit("rename", cluster_id, label=checked_text(label, "label")))
 
     def merge(self, cluster_id: int, other_id: int) -> int | None:
         """Join two clusters for good; return the id that is kept."""

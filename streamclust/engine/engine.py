@@ -59,8 +59,7 @@ class Engine:
     def feed(self, snippets: Sequence[Snippet]) -> list[list[Assignment]]:
         """Return each algorithm's assignments. How a stream is cut into calls changes nothing."""
         with self.lock:
-            if not self._whole:
-                raise StreamclustError("This clusterer was interrupted in mid-update. Make a new one.")
+            self.require_whole()
             if self.encoder:
                 snippets = self.encoder.embed(snippets)
             for snippet in snippets:
@@ -74,6 +73,10 @@ class Engine:
                     result += more
             self._whole = True
             return results
+
+    def require_whole(self) -> None:
+        if not self._whole:
+            raise StreamclustError("This clusterer was interrupted in mid-update. Make a new one.")
 
     def _feed_some(self, snippets: Iterator[Snippet]) -> list[list[Assignment]]:
         steps, arrivals, ids, unusual = self.window.plan(snippets)
@@ -102,6 +105,7 @@ class Engine:
     def edit(self, edit: Edit) -> int | None:
         """Make a user's correction, or refuse it whole; return the id of the cluster that results."""
         with self.lock:
+            self.require_whole()
             if edit.action != "delete":
                 return apply_edit(self.clustering(edit.algorithm), edit)
             steps = self.window.delete(edit.snippets)

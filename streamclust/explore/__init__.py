@@ -9,8 +9,8 @@ from numbers import Integral
 import numpy as np
 
 from streamclust.engine import Clustering, Engine
-from streamclust.engine.clusterer import make_snippet
 from streamclust.engine.edits import no_such_cluster
+from streamclust.engine.items import make_snippet
 from streamclust.errors import InputError
 from streamclust.explore import examples, keywords, outliers, thesaurus
 from streamclust.explore.membership import Membership
@@ -120,6 +120,7 @@ class Explorer:
             if isinstance(limit, bool) or not isinstance(limit, Integral) or int(limit) < 1:
                 raise InputError(f"{name} is {limit!r}. Use a whole number from 1 up.")
         with self._engine.lock:
+            self._engine.require_whole()
             self._space.catch_up()
             yield
 

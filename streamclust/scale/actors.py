@@ -33,9 +33,7 @@ def started(settings: Settings, count: int | None, address: str | None) -> Itera
     try:
         import ray
     except ImportError:
-        raise InputError(
-            "--workers and --ray need Ray. Install it with: pip install 'streamclust[ray]'"
-        ) from None
+        raise InputError("--workers and --ray need Ray. In the checkout, run: pip install '.[ray]'") from None
 
     # Ray has no setting that keeps its notices off standard output, where they would spoil the results.
     ray._private.worker.print_to_stdstream = _pass_on_notice

@@ -39,7 +39,7 @@ class ShardedEngine(Engine):
         self.clusterings = [Clustering("hybrid", self._topics, self.window, self.lock)]
         self.clusterings[0].disjoint = True
         self._turns = cycle(range(len(workers)))
-        self._arrived = 0
+        self._arrived, self._whole = 0, True
         load_copies(self.pipeline.corpus)
 
     def submit(self, snippets: Sequence[Snippet]) -> None:

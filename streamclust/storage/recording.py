@@ -1,7 +1,9 @@
 """The format of a recording: a header, then one map for each arrival, in MessagePack or JSON Lines."""
 
+import base64
 import json
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, time
 from typing import Any
@@ -34,9 +36,17 @@ def header(settings: Settings) -> Frame:
 
 def encode(frames: Iterable[Frame], as_lines: bool) -> bytes:
     """The standard library's JSON keeps big integers and lone surrogates, which orjson does not."""
+    frames = map(_with_vector_spelled, frames)
     if as_lines:
         return "".join([_to_json(frame) + "\n" for frame in frames]).encode(errors="backslashreplace")
     return b"".join(map(values.packer().pack, frames))
+
+
+def _with_vector_spelled(frame: Frame) -> Frame:
+    frame = dict(frame)
+    if vector := frame.pop("vector", None):
+        frame["vector"] = base64.b64encode(vector).decode()
+    return frame
 
 
 def _spelled(value: object) -> object:
@@ -107,6 +117,8 @@ class Reader:
             map(isinstance, map(frame.__getitem__, kinds), kinds.values())
         ):
             raise self._damaged()
+        if "vector" in frame:
+            frame["vector"] = array("h", base64.b64decode(frame["vector"], validate=True)).tobytes()
         self._count += 1
         return True
 

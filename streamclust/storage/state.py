@@ -193,7 +193,7 @@ def save(directory: Path, engine: Engine, cursors: dict[str, Any]) -> None:
     with closing(Database(directory, create=True)) as database:
         _facts(database)
         with engine.lock:
-            engine.feed([])  # refuses an engine that was interrupted in mid-update
+            engine.require_whole()
             _replace(database, engine, cursors)
 
 

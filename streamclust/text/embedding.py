@@ -60,7 +60,7 @@ class Encoder:
             model, words = (str(Path(folder, name)) if folder else _downloaded(name) for name in _FILES)
         except ImportError as error:
             raise StreamclustError(
-                f'Sentence vectors need {error.name}. In the checkout, run: pip install ".[semantic]"'
+                f"Sentence vectors need {error.name}. In the checkout, run: pip install '.[semantic]'"
             ) from None
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1

@@ -1,14 +1,18 @@
 """Sentence vectors: the user's own, and the model's."""
 
+import base64
 import json
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from streamclust import Clusterer, InputError, StreamclustError
+from streamclust.cli import main
+from streamclust.storage.recorder import Recorder
 
 PARAPHRASES = [
     ["The kitten naps on the sofa", "A cat sleeps upon our couch", "My feline dozes in an armchair"],
@@ -84,14 +88,25 @@ def command(*arguments, **variables):
     return subprocess.run(line, capture_output=True, text=True, env=os.environ | variables)
 
 
-def test_the_command_line_keeps_vectors_in_its_state_but_not_in_recordings(tmp_path):
+def test_the_command_line_keeps_vectors_in_its_state_and_recordings(tmp_path):
     source, recording = tmp_path / "texts.txt", tmp_path / "run.jsonl"
     source.write_text("\n".join(TEXTS))
     live = command("replay", source, "--state", tmp_path / "state", "--record", recording)
     for run in (live, command("cluster", recording)):
         assert {tuple(cluster["members"]) for cluster in json.loads(run.stdout)["clusters"]} == GROUPS
-    assert "vector" not in recording.read_text()
-    assert Clusterer.load(tmp_path / "state").snippet(1).vector
+    recorded = json.loads(recording.read_text().splitlines()[1])["vector"]
+    assert base64.b64decode(recorded) == Clusterer.load(tmp_path / "state").snippet(1).vector
+
+
+@pytest.mark.parametrize("name", ["run.jsonl", "run.msgpack"])
+def test_a_recording_replays_the_users_own_vectors(name, tmp_path, capsys):
+    live = Clusterer()
+    with closing(Recorder(tmp_path / name, live.engine.settings)) as recorder:
+        for item in planted(60):
+            id = live.add(**item).id
+            recorder.append([{"arrived": 1.0, "source": "posts", **live.snippet(id)._asdict(), "id": id}])
+    assert main(["cluster", str(tmp_path / name), "--format", "json"]) == 0
+    assert json.loads(capsys.readouterr().out)["clusters"] == live.report()["clusters"] != []
 
 
 def test_a_model_that_cannot_be_had_is_named(tmp_path, monkeypatch):

@@ -73,7 +73,7 @@ def test_a_server_on_workers_answers_each_post_with_its_own_assignments(isolated
         (["cluster", "--explain", "s1"], "--explain does not work on workers"),
         (["cluster", "--side-field", "id"], "--side-field does not work on workers"),
         (["replay", "--state", "unused"], "--state does not work on workers"),
-        (["cluster"], "pip install 'streamclust[ray]'"),
+        (["cluster"], "pip install '.[ray]'"),
     ],
 )
 def test_what_workers_cannot_do_is_refused(path, capsys, monkeypatch, arguments, message):

@@ -25,7 +25,7 @@ class RedisStream(LiveSource):
 
     def prepare(self) -> None:
         if not find_spec("redis"):
-            raise self.refuse("this source needs an extra. Run: pip install 'streamclust[redis]'")
+            raise self.refuse("this source needs an extra. In the checkout, run: pip install '.[redis]'")
         path = urlsplit(self.address.url).path.removeprefix("/")
         database, _, key = path.partition("/")
         self._database, self._key = (
