@@ -14,6 +14,13 @@ from streamclust.online.topics import Topics, move, usual_cohesion
 
 _PRIOR = 3.0
 """A small topic's cohesion is drawn towards the usual one, as if by this many more members."""
+_LARGE = 1000
+"""A larger topic counts as no looser than usual. Otherwise each merge, by loosening it, would ease the next."""
+
+
+@kernel
+def _cohesion(total: float, size: int, usual: float) -> float:
+    return max((total + _PRIOR * usual) / (size - 1 + _PRIOR), usual if size > _LARGE else -math.inf)
 
 
 @kernel
@@ -25,9 +32,7 @@ def affinity(
     It estimates the cosine between the groups' true means, so one threshold serves short and long texts,
     tight and loose topics.
     """
-    first = (first + _PRIOR * usual) / (first_size - 1 + _PRIOR)
-    second = (second + _PRIOR * usual) / (second_size - 1 + _PRIOR)
-    return average / math.sqrt(first * second)
+    return average / math.sqrt(_cohesion(first, first_size, usual) * _cohesion(second, second_size, usual))
 
 
 @kernel

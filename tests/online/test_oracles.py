@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from streamclust import Clusterer
 from streamclust.kernels.jit import load
 from streamclust.kernels.tables import LIVE, ring
-from streamclust.online import features, single_pass, suffix_tree
+from streamclust.online import features, hybrid, merging, single_pass, suffix_tree
 from streamclust.text.corpus import spelling, words_of
 from streamclust.text.vectors import CHANCE_LENGTH, entries_of
 
@@ -198,3 +198,12 @@ def test_a_word_in_every_snippet_joins_none_but_a_dominant_story_stays_whole(rec
     flooded = Clusterer()
     flooded.add_many(f"{'River flood warning' * (n % 5 > 0)} a{n}x b{n}x" for n in range(1000))
     assert [cluster.size for cluster in flooded.clusters()] == [800]
+
+
+def test_a_large_topic_does_not_merge_more_easily_for_being_loose():
+    def closeness(size, cohesion):
+        return merging.affinity(0.04, cohesion * (size - 1), size, 0.2 * 49, 50, usual=0.2)
+
+    assert closeness(200, 0.02) > hybrid.MERGE > closeness(20_000, 0.02)
+    assert closeness(20_000, 0.02) == pytest.approx(closeness(20_000, 0.2))
+    assert closeness(20_000, 0.4) < closeness(20_000, 0.2)
