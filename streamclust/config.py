@@ -30,7 +30,7 @@ def too_large(text: str) -> bool:
     return len(text) > MAX_SNIPPET_BYTES // 4 and len(text.encode(errors="replace")) > MAX_SNIPPET_BYTES
 
 
-def _is_count(value: object) -> bool:
+def is_count(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
 
 
@@ -47,7 +47,7 @@ def parse_window(window: int | str | timedelta | None) -> int | timedelta | None
             size = timedelta(**{_SPAN_UNITS[span[2]]: float(span[1])})
     if size is None or (isinstance(size, timedelta) and size > timedelta()):
         return size
-    if _is_count(size):
+    if is_count(size):
         return int(size)
     raise InputError(
         f"The window {window!r} is not a positive count or span. "
@@ -89,7 +89,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         self._require_strings()
-        if self.clusters is not None and not _is_count(self.clusters):
+        if self.clusters is not None and not is_count(self.clusters):
             raise InputError(f"clusters is {self.clusters!r}. Use a whole number from 1 up, or leave it out.")
         if self.similarity not in SIMILARITIES:
             raise InputError(f"There is no similarity {self.similarity!r}. Use {', '.join(SIMILARITIES)}.")
@@ -99,7 +99,7 @@ class Settings:
             raise InputError(f"There are {len(self.side_fields)} side fields. Use at most {MAX_SIDE_FIELDS}.")
         if not (isinstance(self.granularity, (float, Real)) and 0.1 <= self.granularity <= 10):
             raise InputError(f"The granularity is {self.granularity!r}. Use 0.1 (coarse) to 10 (fine).")
-        if not (_is_count(self.phrase_words) and self.phrase_words <= MAX_PHRASE_WORDS):
+        if not (is_count(self.phrase_words) and self.phrase_words <= MAX_PHRASE_WORDS):
             raise InputError(f"phrase_words is {self.phrase_words!r}. Use 1 to {MAX_PHRASE_WORDS}.")
         if any(not word.strip() for word in self.synonyms):
             raise InputError("A synonym is given for an empty word. Name the word, or leave it out.")

@@ -92,6 +92,8 @@ def _cluster_lines(
     if phrases := clip(" · ".join(cluster.phrases[:3]), width - indent - cell_len(label) - 2):
         line.append(Segment(f"  {phrases}", DIM))
     yield line
+    if not samples:
+        return
     for copies in engine.fold(dict.fromkeys((*cluster.typical, *cluster.members)))[:samples]:
         note = ""
         if len(copies.ids) > 1:

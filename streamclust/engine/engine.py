@@ -51,7 +51,7 @@ class Engine:
         if self.encoder:
             self.take_vectors(self.encoder.embed([Snippet("")]))
         self._whole = True
-        load_copies(self.pipeline.corpus)
+        load_copies()
 
     def __len__(self) -> int:
         return len(self.window.slots)

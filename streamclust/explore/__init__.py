@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from numbers import Integral
 
 import numpy as np
 
+from streamclust.config import is_count
 from streamclust.engine import Clustering, Engine
 from streamclust.engine.edits import no_such_cluster
 from streamclust.engine.items import make_snippet
@@ -117,7 +117,7 @@ class Explorer:
     def _reading(self, **limits: object) -> Iterator[None]:
         self._engine.require_words("search")
         for name, limit in limits.items():
-            if isinstance(limit, bool) or not isinstance(limit, Integral) or int(limit) < 1:
+            if not is_count(limit):
                 raise InputError(f"{name} is {limit!r}. Use a whole number from 1 up.")
         with self._engine.lock:
             self._engine.require_whole()

@@ -66,10 +66,6 @@ def load(function: F, *example: object, variant: object = None) -> F:
     return compiled
 
 
-def is_loaded(function: Callable[..., Any]) -> bool:
-    return (function, None) in _loaded
-
-
 @contextmanager
 def _compiling() -> Iterator[None]:
     collecting = gc.isenabled()

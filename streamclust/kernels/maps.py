@@ -51,7 +51,7 @@ def _home(rows: Array, key: int) -> int:
 def find(rows: Array, key: int) -> int:
     """The index of `key`, or of the empty entry where it would go."""
     mask, index = len(rows) - 1, _home(rows, key)
-    while (rows[np.uint64(index)].key != key) & (rows[np.uint64(index)].key != 0):
+    while (rows[index].key != key) & (rows[index].key != 0):
         index = (index + 1) & mask
     return index
 

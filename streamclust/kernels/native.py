@@ -1,4 +1,4 @@
-"""The three places where kernels reach below what numba offers. Each is worth a tenth of the time or more."""
+"""The three places where kernels reach below what numba offers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -78,6 +78,10 @@ class Topics(NamedTuple):
     """Sums over all topics of `cohesion_sum` and of N - 1, and the factor on every threshold."""
 
 
+def new_totals(settings: Settings) -> Array:
+    return np.array([(0, 0, settings.granularity**0.5)], _TOTALS)
+
+
 def new_topics(corpus: Corpus, settings: Settings) -> Topics:
     return Topics(
         new_vectors(),
@@ -88,7 +92,7 @@ def new_topics(corpus: Corpus, settings: Settings) -> Topics:
         new_board(),
         new_table(_MEMBER),
         new_table(_TOPIC),
-        np.array([(0, 0, settings.granularity**0.5)], _TOTALS),
+        new_totals(settings),
     )
 
 

@@ -40,7 +40,7 @@ class ShardedEngine(Engine):
         self.clusterings[0].disjoint = True
         self._turns = cycle(range(len(workers)))
         self._arrived, self._whole = 0, True
-        load_copies(self.pipeline.corpus)
+        load_copies()
 
     def submit(self, snippets: Sequence[Snippet]) -> None:
         """Send snippets to the shard whose turn it is."""

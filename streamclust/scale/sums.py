@@ -34,7 +34,7 @@ from streamclust.online.features import (
     sweep,
 )
 from streamclust.online.timing import Timing, new_timing
-from streamclust.online.topics import SPARE_ROWS
+from streamclust.online.topics import SPARE_ROWS, new_totals
 from streamclust.scale.summaries import SUMMARY, TERM, VOICES
 from streamclust.text.vectors import UNIT, Vectors, dismiss, entries_of, new_vectors, weigh
 
@@ -49,7 +49,6 @@ _PART = record(
 )
 _TOPIC = record(first="i4", parts="i4", unreviewed="i4", edited="i4", link="f8")
 """As in `Topics`, so that the same kernels merge them."""
-_TOTALS = record(cohesion="f8", pairs="i8", strictness="f8")
 
 
 class Sums(NamedTuple):
@@ -72,7 +71,7 @@ class Sums(NamedTuple):
 
 
 def new_sums(settings: Settings) -> Sums:
-    totals = np.array([(0, 0, settings.granularity**0.5)], _TOTALS)
+    totals = new_totals(settings)
     vectors = new_vectors()
     weights = new_vectors()._replace(vectors=vectors.vectors, entries=vectors.entries)
     tables = new_table(_TOPIC), new_table(TERM), weights, new_map(4096)

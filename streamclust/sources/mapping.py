@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from streamclust.config import MAX_SNIPPET_BYTES, too_large
 from streamclust.errors import InputError
-from streamclust.records import Snippet
+from streamclust.records import Snippet, from_values
 from streamclust.sources.decoding import TOO_LARGE
 from streamclust.sources.fields import (
     FieldNames,
@@ -132,7 +132,7 @@ class RecordMapper:
         columns = zip(
             texts, ids, titles, [url or None for url in urls], self._read_times(rows), fields, repeat(None)
         )
-        items: list[Snippet | Rejected] = list(map(tuple.__new__, repeat(Snippet), columns))
+        items: list[Snippet | Rejected] = list(map(from_values, repeat(Snippet), columns))
         if max(map(len, texts)) + max(map(len, titles)) > MAX_SNIPPET_BYTES // 4:
             for index, position in enumerate(positions):
                 if too_large(titles[index] + texts[index]):

@@ -1,11 +1,13 @@
 """Recognise near-copies, such as syndicated stories and reposts, by a MinHash sketch of their terms."""
 
+import functools
+
 import numpy as np
 
-from streamclust.kernels.jit import is_loaded, kernel, load
+from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.maps import SEED, Map, claim, mix, new_map
 from streamclust.kernels.tables import NONE, Array
-from streamclust.text.corpus import KIND, SKETCH_BINS, Corpus
+from streamclust.text.corpus import KIND, SKETCH_BINS, Corpus, new_corpus
 from streamclust.text.scanner import WEAK
 
 _ALIKE = 0.8
@@ -80,6 +82,7 @@ def find_originals(corpus: Corpus, slots: list[int]) -> list[int]:
     return originals.tolist()
 
 
-def load_copies(corpus: Corpus) -> None:
-    if not is_loaded(_originals):
-        find_originals(corpus, [])
+@functools.cache
+def load_copies() -> None:
+    """Load its kernel now, rather than in mid-stream."""
+    find_originals(new_corpus(), [])
