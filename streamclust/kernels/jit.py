@@ -11,8 +11,9 @@ import hashlib
 import logging
 import re
 import types
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -95,16 +96,34 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> tuple[
         _say("No cache folder is writable, so each start compiles. Set NUMBA_CACHE_DIR to one that is.")
         dispatcher = numba.njit(**_OPTIONS)(named)
         return dispatcher.compile(signature), dispatcher
-    files = list(Path(dispatcher.stats.cache_path).glob(f"*.{stem}*.nb?"))
+    folder, pattern = Path(dispatcher.stats.cache_path), f"*.{stem}*.nb?"
+    files = list(folder.glob(pattern))
     current = [file for file in files if named.__qualname__ in file.name]
-    _delete([file for file in files if file not in current])
+    sound = all(map(_is_sealed, current))
+    _delete([file for file in files if not sound or file not in current])
+    entry_point = dispatcher.compile(signature)
+    if dispatcher.stats.cache_misses:
+        for file in folder.glob(pattern):
+            _seal(file)
+    return entry_point, dispatcher
+
+
+def _ends_in_checksum(data: bytes) -> bool:
+    return zlib.crc32(data[:-4]).to_bytes(4) == data[-4:]
+
+
+def _seal(file: Path) -> None:
+    """End a cache file with its CRC-32, since numba would run damaged machine code. Unpickling stops before it."""
+    with suppress(FileNotFoundError), file.open("r+b") as opened:  # Another process may have deleted it.
+        if not _ends_in_checksum(data := opened.read()):
+            opened.write(zlib.crc32(data).to_bytes(4))
+
+
+def _is_sealed(file: Path) -> bool:
     try:
-        return dispatcher.compile(signature), dispatcher
-    except Exception:  # A damaged cache file can fail in any way that unpickling can.
-        if not current:
-            raise
-        _delete(current)
-        return dispatcher.compile(signature), dispatcher
+        return _ends_in_checksum(file.read_bytes())
+    except OSError:
+        return False
 
 
 def _delete(files: list[Path]) -> None:

@@ -43,13 +43,23 @@ def run(package, **variables):
     return int(done.stdout), done.stderr
 
 
+def cut(data):
+    return data[:50]
+
+
+def zeroed(data):
+    """Within the machine code, where unpickling notices nothing."""
+    return data[:200] + bytes(512) + data[712:]
+
+
 def test_compiles_once_and_again_after_damage_or_an_edit_elsewhere(package):
     assert "Compiling" in run(package)[1]
     assert run(package) == (2, "")
-    for suffix in ("nbc", "nbi"):
+    for suffix, damage in [("nbc", cut), ("nbi", cut), ("nbc", zeroed)]:
         (file,) = package.glob(f"__pycache__/*.{suffix}")
-        file.write_bytes(file.read_bytes()[:50])
-        assert run(package)[0] == 2
+        file.write_bytes(damage(file.read_bytes()))
+        result, message = run(package)
+        assert result == 2 and "Compiling" in message
     assert run(package) == (2, "")
     (package / "inner.py").write_text(INNER.format(5))
     assert run(package)[0] == 6
