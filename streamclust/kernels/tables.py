@@ -28,6 +28,7 @@ NONE = 0
 FIRST = 4
 """The first index handed out. Tables of single bytes stay aligned for their free-list links."""
 MAX_ROWS = 2**31 - 1
+"""Rows are numbered in 32 bits. A table of bytes has as many words, so an index into it needs 64."""
 STALLED, DONE = -1, 0
 """What a kernel returns when it lacks room, and when it has no more to say."""
 
@@ -87,6 +88,12 @@ def _size_class(count: int) -> tuple[int, int]:
 
 
 @kernel
+def _link_shift(rows: Array) -> int:
+    """A free list's links count rows, or in a table of bytes, words."""
+    return 2 if rows.itemsize == 1 else 0
+
+
+@kernel
 def take(table: Table, count: int) -> int:
     """Allocate a run of zeroed rows and return its start. Needs room for 2 * count; of bytes, take whole words."""
     head, (free, size) = table.head, _size_class(count)
@@ -96,7 +103,7 @@ def take(table: Table, count: int) -> int:
         head[USED] += size
     else:
         words, link = table.rows.view(np.int32), start * table.rows.itemsize // 4
-        head[free] = words[link]
+        head[free] = wide(words[link]) << _link_shift(table.rows)
         words[link] = 0
     head[LIVE] += size
     return start
@@ -109,7 +116,7 @@ def give(table: Table, start: int, count: int) -> None:
     words, link = table.rows.view(np.int32), start * width // 4
     for i in range(link, link + width * size // 4):
         words[i] = 0
-    words[link] = head[free]
+    words[link] = head[free] >> _link_shift(table.rows)
     head[free] = start
     head[LIVE] -= size
 
@@ -150,10 +157,14 @@ def ring(rows: Array, first: int) -> Iterator[int]:
         item = following(rows, first, item)
 
 
+def most_rows(rows: Array) -> int:
+    return MAX_ROWS << _link_shift(rows)
+
+
 def enlarge(rows: Array, size: int) -> None:
     """Grow in place, so that the tuples that hold `rows` stay valid. No view of it may be alive."""
-    if size > MAX_ROWS:
-        raise StreamclustError("The window has outgrown the index (2 GB of text). Set a smaller window.")
+    if size > most_rows(rows):
+        raise StreamclustError("The window has outgrown the index. Set a smaller window.")
     rows.resize(size, refcheck=False)
 
 
