@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from streamclust.kernels.tables import Array
+from streamclust.storage.disk import sync
 
 _NAME = "arrays-{}.cache"
 
@@ -18,7 +19,7 @@ def files(directory: Path) -> list[Path]:
 
 
 def write(directory: Path, code: str, arrays: Sequence[Array]) -> dict[str, Any]:
-    """Return the tag that `read` needs. Nothing is synced: a torn file fails its checksum."""
+    """Return the tag that `read` needs. The file is synced, since a rebuild could change later clusters."""
     token, checksum = secrets.token_hex(4), 0
     path = directory / _NAME.format(token)
     try:
@@ -26,6 +27,8 @@ def write(directory: Path, code: str, arrays: Sequence[Array]) -> dict[str, Any]
             for array in arrays:
                 file.write(array.data)
                 checksum = zlib.crc32(array.data, checksum)
+            file.flush()
+            sync(file.fileno())
     except OSError:
         path.unlink(missing_ok=True)
         raise

@@ -12,6 +12,7 @@ from pathlib import Path
 from streamclust.config import STREAM_WINDOW, Settings
 from streamclust.errors import InputError, StreamclustError
 from streamclust.records import Snippet, from_values
+from streamclust.storage.disk import sync
 from streamclust.storage.recording import LINES_START, PACKED_START, Frame, Reader, encode, header
 from streamclust.storage.values import require_same
 
@@ -53,7 +54,7 @@ class Recorder:
             try:
                 while written < len(data):
                     written += self._file.write(data[written:])
-                os.fsync(self._file.fileno())
+                sync(self._file.fileno())
             except OSError:
                 self._file.truncate(self._length)
                 raise
