@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel
-from streamclust.kernels.maps import Map, crowded, drop, new_map, rehash
+from streamclust.kernels.jit import kernel, load
+from streamclust.kernels.maps import SEED, Map, crowded, drop, mix, new_map, rehash
 from streamclust.kernels.tables import NONE, Array, Table, give, lacks, new_table, record, take
 from streamclust.text.detection import mark_texts
 from streamclust.text.markup import plain
@@ -17,6 +17,8 @@ from streamclust.text.markup import plain
 LABEL_BYTES = 192
 TYPICAL = 3
 BANNED = -1
+_RUN_BITS = 16
+"""Of the hash by which a run of up to four bytes is looked up."""
 
 _ROW = record(
     unlabelled="i4",  # changes since the label was chosen
@@ -119,4 +121,56 @@ def next_due(board: Board) -> int:
         unname(board, row)
         if cluster.size == 0:
             give(board.clusters, row, 1)
+        elif cluster.text[0]:
+            for at in range(LABEL_BYTES):
+                cluster.text[at] = 0
     return NONE
+
+
+@kernel
+def _extended(run: int, byte: int) -> int:
+    """The last four bytes, with ASCII letters in lower case."""
+    return (run << 8 | byte | 0x20) & 0xFFFFFFFF
+
+
+@kernel
+def _hashed(run: int) -> int:
+    return mix(SEED, run) & (1 << _RUN_BITS) - 1
+
+
+@kernel
+def _may_quote(lines: Array, runs: Array) -> bool:
+    """Whether some line consists of nothing but these runs."""
+    run, quoted = 0, True
+    for byte in lines:
+        if byte == 0:
+            break
+        if byte != ord("\n"):
+            run = _extended(run, byte)
+            quoted = quoted and runs[_hashed(run)]
+        elif quoted:
+            return True
+        else:
+            run, quoted = 0, True
+    return False
+
+
+def _doubt(board: Board, text: Array, since: int, runs: Array) -> None:
+    run = 0
+    for byte in text:
+        run = _extended(run, byte)
+        for mask in (0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF):
+            runs[_hashed(run & mask)] = True
+    for row in range(len(board.clusters.rows)):
+        cluster = board.clusters.rows[row]
+        if cluster.size >= 2 and (cluster.version > since or _may_quote(cluster.text, runs)):
+            make_due(board, row)
+
+
+def doubt_labels(board: Board, text: bytes, since: int) -> None:
+    """Make due each cluster that has changed since a version, or whose phrases may be spelled from `text`.
+
+    A snippet may have named a cluster that it has since left, so all are looked at. O(clusters + text).
+    """
+    arguments = board, np.frombuffer(text, np.uint8), since, np.zeros(1 << _RUN_BITS, bool)
+    load(_doubt, *arguments)(*arguments)

@@ -10,7 +10,7 @@ from streamclust.config import Settings
 from streamclust.kernels.jit import load
 from streamclust.kernels.state import Grower
 from streamclust.kernels.tables import NONE, STALLED, Array, wide
-from streamclust.labels.board import Board, ban
+from streamclust.labels.board import Board, ban, doubt_labels
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors
 
@@ -22,7 +22,7 @@ def driver(add: Add, remove: Remove, settle: Add) -> Callable[..., int]:
     """Make the loop that runs a batch of steps through an algorithm's kernels.
 
     `add` returns STALLED for lack of room, and is then called again. `remove` needs none. After either, `settle`
-    brings the labels up to date and returns the id of the snippet's cluster, or NONE.
+    brings the labels up to date and returns the id of the snippet's cluster, or NONE. The step NONE only settles.
     """
 
     def apply(state: Any, corpus: Corpus, steps: Array, done: int, ids: Array) -> int:
@@ -33,7 +33,7 @@ def driver(add: Add, remove: Remove, settle: Add) -> Callable[..., int]:
             slot = wide(abs(steps[step]))
             if steps[step] < 0:
                 remove(state, corpus, slot)
-            elif add(state, corpus, slot) == STALLED:
+            elif slot != NONE and add(state, corpus, slot) == STALLED:
                 return step
             ids[arrived] = settle(state, corpus, slot)
             arrived += steps[step] > 0
@@ -58,9 +58,9 @@ class Online(ABC):
 
     def load(self) -> None:
         """Get the kernel for what the corpus holds. Call it again when that comes to include sentence vectors."""
-        self._used = self._in_use()
-        example = self._used, self.corpus, _NO_STEPS, 0, _NO_ID
-        self._run = load(self._apply, *example, variant=self._used is self.state)
+        used = self._in_use()
+        run = load(self._apply, used, self.corpus, _NO_STEPS, 0, _NO_ID, variant=used is self.state)
+        self._used, self._run = used, run  # Together, since a kernel does not check what it is given.
 
     def _in_use(self) -> Any:
         """The state, with None for the parts that need not be compiled."""
@@ -74,6 +74,13 @@ class Online(ABC):
             self._grow()
             done = self._run(self._used, self.corpus, steps, done, ids)
         return ids
+
+    def delete(self, steps: "array[int]", text: bytes) -> None:
+        """Remove snippets, and choose afresh each label that their `text` may have given."""
+        before = self.board.counters["version"].item()
+        self.apply(steps)
+        doubt_labels(self.board, text, before)
+        self.apply(array("i", [NONE]))
 
     @abstractmethod
     def nearest(self, vector: dict[int, float]) -> int:
