@@ -1,40 +1,47 @@
 """The stream's own clock, by which a window given as a span lets snippets go."""
 
-from collections import deque
+from bisect import insort
+from math import inf, isqrt
 
-_WITNESSES = 3
+_FEWEST_WITNESSES = 3
+"""For a step of more than a span, which empties the window."""
+_WILD_SPANS = 100
+"""A time that is this far ahead of the clock says nothing about when its snippet should leave."""
+_ERA, _ERA_WITNESSES = 365 * 86_400, 100
+"""A wild step of over so many seconds is rarely real, and would shut out the rest of the stream."""
 
 
 class StreamClock:
-    """Follows the snippets' times, and never the wall clock.
+    """Follows the snippets' times, and never the wall clock. It never goes back.
 
-    A time more than a span away from the clock may be a wild date, which would empty the window. It is
-    believed once three timed snippets in a row are that far off on the same side.
+    A step forward cannot be undone, so a long one needs *witnesses*: snippets in a row that are all that far
+    ahead. The more snippets it would cost, the more it needs. An ordinary step needs only its own snippet.
     """
 
     def __init__(self, span: float) -> None:
         self.span = span
-        self.now: float | None = None
-        self.confirmed = False
-        """Whether more than one snippet has agreed with the clock."""
-        self.doubted: deque[tuple[int, float]] = deque(maxlen=_WITNESSES)
-        """Arrival numbers and times of the latest such run."""
+        self.now = -inf
+        self.ahead: list[tuple[float, int]] = []
+        """The witnesses so far, sorted: each one's time and number of arrival."""
 
-    def advance(self, arrival: int, time: float | None) -> int | None:
-        """Note an arrival's time. After a jump, return the number of the first arrival to restamp."""
-        if time is None:
-            return None
-        if self.now is None or abs(time - self.now) <= self.span:
-            self.confirmed = self.now is not None
-            self.now = time if self.now is None else max(self.now, time)
-            self.doubted.clear()
-            return None
-        if self.doubted and (self.doubted[-1][1] > self.now) != (time > self.now):
-            self.doubted.clear()
-        self.doubted.append((arrival, time))
-        if len(self.doubted) < _WITNESSES:
-            return None
-        first, self.confirmed = self.doubted[0][0] if self.confirmed else 0, True
-        self.now = sorted(time for _, time in self.doubted)[_WITNESSES // 2]
-        self.doubted.clear()
-        return first
+    def advance(self, time: float, arrival: int, held: int) -> None:
+        """Note the time of an arrival in a window that holds so many others."""
+        ahead = self.ahead
+        if time > self.now:
+            insort(ahead, (time, arrival))
+            while ahead and len(ahead) >= self._witnesses(ahead[0][0] - self.now, arrival, held):
+                self.now = ahead.pop(0)[0]
+        if time <= self.now:
+            ahead.clear()
+
+    def credits(self, time: float) -> bool:
+        """Whether a time is not wild."""
+        return time - self.now <= _WILD_SPANS * self.span
+
+    def _witnesses(self, step: float, arrival: int, held: int) -> int:
+        if step <= self.span:
+            return isqrt(int(held * step / self.span)) // 2
+        if max(_ERA, _WILD_SPANS * self.span) < step < inf:
+            before = max(arrival - len(self.ahead), 1)  # The clock may rest on a first date that was wild.
+            return min(_FEWEST_WITNESSES * before, _ERA_WITNESSES)
+        return max(_FEWEST_WITNESSES, isqrt(held) // 2 if step < inf else 0)

@@ -13,6 +13,7 @@ from streamclust.engine.display import as_html, as_text
 from streamclust.engine.edits import no_such_cluster
 from streamclust.engine.engine import Engine
 from streamclust.engine.events import Watcher
+from streamclust.engine.guard import finishing
 from streamclust.engine.items import Item, as_snippet, checked_text, make_snippet
 from streamclust.errors import InputError
 from streamclust.records import (
@@ -128,7 +129,8 @@ class Clusterer:
     def _feed(self, batch: list[Snippet], assignments: list[Assignment]) -> None:
         """The engine refuses a batch whole for one vector. Halving it keeps the items before that one."""
         try:
-            assignments += self.engine.feed(batch)[0]
+            with finishing():
+                assignments += self.engine.feed(batch)[0]
         except InputError as error:
             if len(batch) == 1:
                 raise InputError(f"Item {len(assignments) + 1}: {error}") from None
@@ -139,11 +141,13 @@ class Clusterer:
         """The clusters of two or more snippets, best first."""
         return self._clustering.clusters(limit)
 
+    @finishing()
     def events(self) -> list[Event]:
         """How `clusters()` has changed since the last call. The first call reports every cluster."""
         with self.engine.lock:
             return self._watcher.poll()
 
+    @finishing()
     def history(self, cluster_id: int) -> dict[str, Any]:
         """A cluster's `first_seen`, `last_seen`, `activity` over the window, and `trend`."""
         with self.engine.lock:
@@ -163,6 +167,7 @@ class Clusterer:
         """The degree to which a snippet belongs to each cluster, by id."""
         return self._clustering.memberships(str(id))
 
+    @finishing()
     def predict(self, text: str, title: str = "") -> int | None:
         """The id of the listed cluster that is nearest to a text, if any is near. The text is not added."""
         algorithm, snippet = self._clustering.algorithm, make_snippet(text, None, title, None, None)
@@ -183,25 +188,30 @@ class Clusterer:
 
     def rename(self, cluster_id: int, label: str) -> None:
         """Give a cluster a label that stays. An empty one gives the naming back."""
-        self.engine.edit(Edit("rename", cluster_id, label=checked_text(label, "label")))
+        self._edit(Edit("rename", cluster_id, label=checked_text(label, "label")))
 
     def merge(self, cluster_id: int, other_id: int) -> int | None:
         """Join two clusters for good; return the id that is kept."""
-        return self.engine.edit(Edit("merge", cluster_id, other_id))
+        return self._edit(Edit("merge", cluster_id, other_id))
 
     def split(self, cluster_id: int, ids: Iterable[str | int]) -> int | None:
         """Part these members from the others for good; return the new id, which the smaller part gets."""
-        return self.engine.edit(Edit("split", cluster_id, snippets=tuple(map(str, _several(ids)))))
+        return self._edit(Edit("split", cluster_id, snippets=tuple(map(str, _several(ids)))))
 
     def move(self, id: str | int, cluster_id: int) -> None:
-        self.engine.edit(Edit("move", cluster_id, snippets=(str(id),)))
+        self._edit(Edit("move", cluster_id, snippets=(str(id),)))
 
     def mute(self, cluster_id: int, muted: bool = True) -> None:
         """Leave a cluster out of `clusters`. It goes on taking in its snippets."""
-        self.engine.edit(Edit("mute" if muted else "unmute", cluster_id))
+        self._edit(Edit("mute" if muted else "unmute", cluster_id))
 
-    def delete(self, id: str | int) -> None:
-        self.engine.edit(Edit("delete", snippets=(str(id),)))
+    def delete(self, id: str | int | Iterable[str | int]) -> None:
+        """Take out one snippet or many, and their words from the labels. If one is unknown, all stay."""
+        self._edit(Edit("delete", snippets=tuple(map(str, _several(id) if id is not None else [id]))))
+
+    @finishing()
+    def _edit(self, edit: Edit) -> int | None:
+        return self.engine.edit(edit)
 
     def report(self) -> dict[str, Any]:
         """What `--format json` prints, less the timings."""

@@ -1,7 +1,6 @@
 """Read one algorithm's current clusters. Nothing here changes them."""
 
 import math
-import threading
 from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,11 +9,12 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from streamclust.batch import METHODS
+from streamclust.engine.guard import Guard
 from streamclust.engine.window import Window
 from streamclust.kernels.tables import NONE, Array
 from streamclust.online.base import Online
 from streamclust.online.partition import Partition
-from streamclust.records import Cluster, Edit, Explanation
+from streamclust.records import Cluster, Explanation
 from streamclust.text.corpus import parts_of, spelling, words_of
 from streamclust.text.vectors import snippet_vector
 
@@ -47,9 +47,9 @@ def _held(clusters: list[Cluster]) -> set[str]:
 
 
 class Clustering:
-    def __init__(self, name: str, algorithm: Online, window: Window, lock: threading.RLock) -> None:
+    def __init__(self, name: str, algorithm: Online, window: Window, guard: Guard) -> None:
         self.name, self.algorithm = name, algorithm
-        self.window, self._lock = window, lock
+        self.window, self._guard = window, guard
         self.incremental = name not in METHODS
         """If not, the first read after each change clusters the whole window."""
         self.disjoint = isinstance(algorithm, Partition)
@@ -57,8 +57,6 @@ class Clustering:
         self.names: dict[int, str] = {}
         """Labels that users gave, by cluster id."""
         self.muted: set[int] = set()
-        self.journal: list[Edit] | None = None
-        """Where edits are noted, for whoever has to save them."""
         self._built: dict[int, tuple[int, Cluster]] = {}
         """By row: its version when it was last read, and what was read."""
         self._row_of: dict[int, int] = {}
@@ -69,8 +67,9 @@ class Clustering:
 
     @property
     def _rows(self) -> Array:
+        self._guard.require_whole()
         if not self.incremental:
-            with self._lock:
+            with self._guard.lock:
                 cast("Batch", self.algorithm).refresh()
         return self.algorithm.board.clusters.rows
 
@@ -86,7 +85,7 @@ class Clustering:
 
     def clusters(self, limit: int | None = None, *, muted: bool = False) -> list[Cluster]:
         """The clusters of two or more, best first."""
-        with self._lock:
+        with self._guard.lock:
             return self.read(self._ranked(muted)[:limit])
 
     def prepare(self, limit: int | None = None) -> Iterator[None]:
@@ -114,7 +113,7 @@ class Clustering:
 
     def cluster(self, cluster_id: int) -> Cluster | None:
         """One cluster of two or more, muted or not."""
-        with self._lock:
+        with self._guard.lock:
             row = self.row_of(cluster_id)
             return None if row == NONE else self._build([row])[0]
 
@@ -187,7 +186,7 @@ class Clustering:
 
     def cluster_of(self, id: str) -> int | None:
         """The id of a snippet's best cluster of two or more."""
-        with self._lock:
+        with self._guard.lock:
             row = self.algorithm.home(self.window.slot_of(id))
             return self.id_of(row) if self._rows["size"].item(row) > 1 else None
 
@@ -196,7 +195,7 @@ class Clustering:
 
         Unless the algorithm has degrees of its own, the clusters that hold it have equal shares of 1.
         """
-        with self._lock:
+        with self._guard.lock:
             slot, table = self.window.slot_of(id), self._rows
             home = self.algorithm.home(slot)
             if (degrees := self._degrees()) is not None:
@@ -236,13 +235,13 @@ class Clustering:
 
     def label(self, cluster_id: int) -> str | None:
         """None unless the cluster has two or more members."""
-        with self._lock:
+        with self._guard.lock:
             row = self.row_of(cluster_id)
             return None if row == NONE else self._phrases(cluster_id, self._rows["text"][row])[0]
 
     def explain(self, id: str) -> Explanation:
         """The words that tie a snippet to the other members of its cluster."""
-        with self._lock:
+        with self._guard.lock:
             slot, cluster_id = self.window.slot_of(id), self.cluster_of(id)
             if cluster_id is None:
                 return Explanation(id, None, None, ())
@@ -272,7 +271,7 @@ class Clustering:
 
     def counts(self) -> dict[str, int]:
         """`read` is the sum of the rest. O(clusters), unless they can overlap."""
-        with self._lock:
+        with self._guard.lock:
             if self.disjoint:
                 clustered, muted = (int(self._rows["size"][self.listed(m)].sum()) for m in (False, True))
             else:
@@ -292,7 +291,7 @@ class Clustering:
 
     def report(self, limit: int | None = None) -> dict[str, Any]:
         """The best clusters, the snippets in none at all, and the counts."""
-        with self._lock:
+        with self._guard.lock:
             clusters, counts, unclustered = self.clusters(limit), self.counts(), self._unclustered()
             degrees = self._degrees_by_cluster()
         lists = ("members", "phrases", "typical")

@@ -9,7 +9,7 @@ from streamclust.engine.clustering import Clustering
 from streamclust.errors import InputError, NotFound
 from streamclust.kernels.jit import load
 from streamclust.kernels.tables import NONE
-from streamclust.labels.board import new_id
+from streamclust.labels.board import doubt_labels, new_board, new_id
 from streamclust.online.partition import Partition
 from streamclust.online.regrouping import regroup
 from streamclust.records import Edit
@@ -23,6 +23,7 @@ def no_such_cluster(cluster_id: int) -> NotFound:
 
 def load_edit_kernels(clustering: Clustering) -> None:
     """So that the first edit does not stall a stream while they load or compile."""
+    doubt_labels(new_board(), b"", 0)
     if isinstance(algorithm := clustering.algorithm, Partition):
         load(
             regroup, algorithm.topics, algorithm.state.labeller, algorithm.corpus, np.zeros(0, np.int32), 0, 0
@@ -60,8 +61,6 @@ def apply_edit(clustering: Clustering, edit: Edit) -> int:
     if isinstance(algorithm, Partition):
         algorithm.pin(row, [])
     clustering.forget_reads()
-    if clustering.journal is not None:
-        clustering.journal.append(edit._replace(algorithm=clustering.name))
     return clustering.id_of(row)
 
 

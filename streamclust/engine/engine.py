@@ -9,9 +9,13 @@ from typing import Any
 from streamclust.batch import METHODS, require_hybrid, require_known
 from streamclust.config import Settings
 from streamclust.engine.clustering import Clustering
+from streamclust.engine.deletion import delete
 from streamclust.engine.edits import annotate, annotations, apply_edit
+from streamclust.engine.guard import Guard
 from streamclust.engine.window import Window
 from streamclust.errors import InputError, StreamclustError
+from streamclust.kernels.state import containers
+from streamclust.kernels.tables import most_rows
 from streamclust.online import ALGORITHMS
 from streamclust.online.base import Online
 from streamclust.records import Assignment, Copies, Edit, Snippet, domain_of, from_values
@@ -20,6 +24,9 @@ from streamclust.text.corpus import Corpus
 from streamclust.text.embedding import encoder
 from streamclust.text.markup import plain
 from streamclust.text.pipeline import Pipeline
+
+_FULL, _ROOM_CHECKED_EVERY = 7 / 8, 1000
+"""Past this share of a table's limit, arrivals are refused. The rest has room for those between two checks."""
 
 
 def find_algorithm(name: str) -> Callable[[Corpus, Settings], Online]:
@@ -36,47 +43,71 @@ def find_algorithm(name: str) -> Callable[[Corpus, Settings], Online]:
 class Engine:
     """Kernels are loaded, or compiled, before the constructor returns, so that none of it counts as lag."""
 
+    journal: list[Edit] | None = None
+    """Where edits are noted, for whoever has to save them."""
+
     def __init__(self, settings: Settings) -> None:
         algorithms = {name: find_algorithm(name) for name in settings.algorithms}
         self.settings = settings
         self.encoder = encoder() if settings.semantic else None
         self.window = Window(settings.window)
         self.pipeline = Pipeline(settings)
-        self.lock = threading.RLock()
+        self.guard = Guard()
         self.clusterings = [
-            Clustering(name, algorithm(self.pipeline.corpus, settings), self.window, self.lock)
+            Clustering(name, algorithm(self.pipeline.corpus, settings), self.window, self.guard)
             for name, algorithm in algorithms.items()
         ]
         self.incremental = all(clustering.incremental for clustering in self.clusterings)
         if self.encoder:
             self.take_vectors(self.encoder.embed([Snippet("")]))
-        self._whole = True
+        self._unchecked = _ROOM_CHECKED_EVERY
         load_copies()
 
     def __len__(self) -> int:
+        self.require_whole()
         return len(self.window.slots)
+
+    @property
+    def lock(self) -> threading.RLock:
+        return self.guard.lock
+
+    def structures(self) -> tuple[Any, ...]:
+        """All compiled state, as nested tuples of arrays."""
+        states = (clustering.algorithm.state for clustering in self.clusterings)
+        return self.pipeline.corpus, self.pipeline.reader, *states
 
     def feed(self, snippets: Sequence[Snippet]) -> list[list[Assignment]]:
         """Return each algorithm's assignments. How a stream is cut into calls changes nothing."""
-        with self.lock:
-            self.require_whole()
-            if self.encoder:
-                snippets = self.encoder.embed(snippets)
-            for snippet in snippets:
-                if snippet.vector:
-                    self.take_vectors(snippets)
-                    break
-            self._whole, remaining = False, iter(snippets)
-            results = self._feed_some(remaining)
-            while len(results[0]) < len(snippets):
-                for result, more in zip(results, self._feed_some(remaining), strict=True):
-                    result += more
-            self._whole = True
-            return results
+        if self.encoder:
+            snippets = self.encoder.embed(snippets)
+        for snippet in snippets:
+            if snippet.vector:
+                self.take_vectors(snippets)
+                break
+        self._unchecked += len(snippets)
+        if self._unchecked >= _ROOM_CHECKED_EVERY:
+            self._require_room()
+        return self.guard.change(self._feed, snippets)
 
     def require_whole(self) -> None:
-        if not self._whole:
-            raise StreamclustError("This clusterer was interrupted in mid-update. Make a new one.")
+        self.guard.require_whole()
+
+    def _require_room(self) -> None:
+        """Refuse a batch before it changes anything, so that the engine can still be read and saved."""
+        if any(len(rows) > _FULL * most_rows(rows) for rows, _ in containers(self.structures())):
+            raise StreamclustError(
+                f"The index is full, at {len(self):,} snippets. They can still be read and saved. "
+                "For more, start again with a smaller window."
+            )
+        self._unchecked = 0
+
+    def _feed(self, snippets: Sequence[Snippet]) -> list[list[Assignment]]:
+        remaining = iter(snippets)
+        results = self._feed_some(remaining)
+        while len(results[0]) < len(snippets):
+            for result, more in zip(results, self._feed_some(remaining), strict=True):
+                result += more
+        return results
 
     def _feed_some(self, snippets: Iterator[Snippet]) -> list[list[Assignment]]:
         steps, arrivals, ids, unusual = self.window.plan(snippets)
@@ -99,20 +130,26 @@ class Engine:
     def take_vectors(self, snippets: Sequence[Snippet]) -> None:
         """Get ready for the sentence vectors of these snippets, or refuse them."""
         require_hybrid(self.settings)
-        self.pipeline.require_vectors(snippets)
-        self.clustering("hybrid").algorithm.load()
+        with self.lock:
+            self.pipeline.require_vectors(snippets)
+            self.clustering("hybrid").algorithm.load()
 
     def edit(self, edit: Edit) -> int | None:
         """Make a user's correction, or refuse it whole; return the id of the cluster that results."""
-        with self.lock:
-            self.require_whole()
-            if edit.action != "delete":
-                return apply_edit(self.clustering(edit.algorithm), edit)
-            steps = self.window.delete(edit.snippets)
-            self.pipeline.feed(steps, [])
-            for clustering in self.clusterings:
-                clustering.algorithm.apply(steps)
-            return None
+        return self.guard.change(self._edit, edit)
+
+    def _edit(self, edit: Edit) -> int | None:
+        cluster_id = None
+        if edit.action == "delete":
+            self._delete(edit.snippets)
+        else:
+            cluster_id = apply_edit(self.clustering(edit.algorithm), edit)
+        if self.journal is not None:
+            self.journal.append(edit)
+        return cluster_id
+
+    def _delete(self, ids: Sequence[str]) -> None:
+        delete(self.window.delete(ids), self.pipeline, [each.algorithm for each in self.clusterings])
 
     def clustering(self, name: str | None = None) -> Clustering:
         """An algorithm's clusters. The default is the first."""
@@ -134,14 +171,14 @@ class Engine:
     ) -> None:
         """Fill a new engine with an earlier one's window, and each algorithm's `homes` and `last_id`.
 
-        The window's counts, clock and stamps are left to the caller.
+        The window's counts and timeline are left to the caller.
         """
         for clustering, last_id in zip(self.clusterings, last_ids, strict=True):
             clustering.algorithm.board.counters["last_id"] = last_id
-        clock, self.window.clock = self.window.clock, None
+        timeline, self.window.timeline = self.window.timeline, None
         for start in range(0, len(snippets), 1000):
             self.feed(snippets[start : start + 1000])
-        self.window.clock, slots = clock, list(self.window.slots.values())
+        self.window.timeline, slots = timeline, list(self.window.slots.values())
         for clustering, ids in zip(self.clusterings, homes, strict=True):
             clustering.algorithm.adopt({slot: id for slot, id in zip(slots, ids, strict=True) if id})
 
@@ -154,7 +191,8 @@ class Engine:
         self.window.counts["rejected"] += count
 
     def snippet(self, id: str) -> Snippet:
-        return self.window.snippet(self.window.slot_of(id))
+        with self.lock:
+            return self.window.snippet(self.window.slot_of(id))
 
     def display(self, id: str) -> str:
         """A snippet's title, or else its text, as one plain line."""
@@ -179,7 +217,10 @@ class Engine:
 
     def check_invariants(self) -> None:
         """Assert that all structures agree with each other and with the window. Slow."""
+        self.require_whole()
         slots = list(self.window.slots.values())
+        if self.window.timeline:
+            self.window.timeline.check_invariants(slots)
         self.pipeline.check_invariants(slots)
         for clustering in self.clusterings:
             clustering.algorithm.check_invariants(slots)

@@ -64,23 +64,17 @@ def seat(window: Window, snippets: Sequence[Snippet], slots: Sequence[int]) -> N
 
 def clock_of(window: Window) -> dict[str, Any] | None:
     """What a window given as a span goes by."""
-    if not (clock := window.clock):
-        return None
-    stamps = list(map(window.stamps.__getitem__, window.slots.values()))
-    return {"now": clock.now, "confirmed": clock.confirmed, "doubted": list(clock.doubted), "stamps": stamps}
+    return window.timeline.saved(window.slots.values()) if window.timeline else None
 
 
 def set_clock(window: Window, saved: dict[str, Any] | None) -> None:
     """Call once the window holds its snippets."""
-    if window.clock and saved:
-        window.clock.now, window.clock.confirmed = saved["now"], saved["confirmed"]
-        window.clock.doubted.extend(map(tuple, saved["doubted"]))
-        window.stamps.update(zip(window.slots.values(), map(tuple, saved["stamps"]), strict=True))
+    if window.timeline and saved:
+        window.timeline.restore(saved, {slot: window.snippet(slot).time for slot in window.slots.values()})
 
 
 def _arrays(engine: Engine) -> Iterator[Array]:
-    states = (clustering.algorithm.state for clustering in engine.clusterings)
-    return _leaves((engine.pipeline.corpus, engine.pipeline.reader, *states))
+    return _leaves(engine.structures())
 
 
 def _leaves(state: Any) -> Iterator[Array]:

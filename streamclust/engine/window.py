@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from streamclust.config import MAX_SNIPPET_BYTES, too_large
-from streamclust.engine.clock import StreamClock
+from streamclust.engine.timeline import Timeline
 from streamclust.errors import NotFound
 from streamclust.records import Snippet, Status, from_values
 
@@ -25,15 +25,13 @@ class Window:
 
     def __init__(self, size: int | timedelta | None) -> None:
         self.slots: OrderedDict[str, int] = OrderedDict()
-        """By id, oldest first."""
+        """By id, in order of arrival."""
         self.ids: list[str] = [""]
         self.values: list[tuple[Any, ...]] = [_NOTHING]
         """Each slot's snippet as a plain tuple, which the garbage collector learns to pass over."""
         self.counts = dict.fromkeys(("read", "duplicates", "replaced", "rejected", "expired", "deleted"), 0)
         self.limit = size if isinstance(size, int) else float("inf")
-        self.clock = StreamClock(size.total_seconds()) if isinstance(size, timedelta) else None
-        self.stamps: dict[int, tuple[int, float | None]] = {}
-        """With a clock, by slot: the arrival's number and the clock's time then."""
+        self.timeline = Timeline(size) if isinstance(size, timedelta) else None
         self.free: list[int] = []
         self.leaving: list[int] = []
         """Slots that the current batch has vacated. They are free from the next one."""
@@ -48,7 +46,7 @@ class Window:
 
     def plan(self, snippets: Iterable[Snippet]) -> Plan:
         """Admit snippets up to and including the first duplicate, whose cluster is then looked up."""
-        slots, held, counts = self.slots, self.values, self.counts
+        slots, held, counts, timeline = self.slots, self.values, self.counts, self.timeline
         steps = _NO_STEPS[:]
         arrivals: list[Snippet] = []
         ids: list[str] = []
@@ -68,12 +66,16 @@ class Window:
                 counts["rejected"] += 1
                 unusual.append((read - before - 1, id, "rejected"))
                 continue
-            if id in slots:
-                old = self.snippet(slots[id])
-                if old.text == text and old.title == title:
-                    counts["duplicates"] += 1
-                    unusual.append((read - before - 1, id, "duplicate"))
-                    break
+            known = id in slots
+            if known and (old := self.snippet(slots[id])).text == text and old.title == title:
+                counts["duplicates"] += 1
+                unusual.append((read - before - 1, id, "duplicate"))
+                break
+            if timeline and timeline.refuses(snippet.time):
+                counts["expired"] += 1
+                unusual.append((read - before - 1, id, "expired"))
+                continue
+            if known:
                 counts["replaced"] += 1
                 unusual.append((read - before - 1, id, "replaced"))
                 self._vacate(slots.pop(id), steps)
@@ -87,8 +89,11 @@ class Window:
                 slot = len(held)
                 self.ids.append(id)
                 held.append(snippet[:])
-            if self.clock:
-                self._expire(self.clock, slot, snippet.time, steps)
+            if timeline:
+                for other in timeline.advance(snippet.time):
+                    counts["expired"] += 1
+                    self._vacate(slots.pop(self.ids[other]), steps)
+                timeline.add(slot, snippet.time)
             slots[id] = slot
             ids.append(id)
             steps.append(slot)
@@ -96,7 +101,7 @@ class Window:
         return steps, arrivals, ids, unusual
 
     def delete(self, ids: Iterable[str]) -> "array[int]":
-        """Return the steps that take these snippets out."""
+        """Return the steps that take these snippets out. If one is unknown, all stay."""
         steps: array[int] = array("i")
         for id, slot in {id: self.slot_of(id) for id in ids}.items():
             self.counts["deleted"] += 1
@@ -108,21 +113,5 @@ class Window:
         steps.append(-slot)
         self.leaving.append(slot)
         self.values[slot] = _NOTHING
-
-    def _expire(self, clock: StreamClock, slot: int, time: float | None, steps: "array[int]") -> None:
-        """Stamp an arrival, and let go of the snippets that arrived more than a span before it."""
-        arrival, before = self.counts["read"], clock.now
-        jumped_at = clock.advance(arrival, time)
-        self.stamps[slot] = arrival, clock.now
-        if clock.now is None or clock.now == before:
-            return
-        if before is None or clock.now < before:  # Older stamps were missing, or wrong.
-            jumped_at = 0
-        if jumped_at is not None:
-            for other in reversed(self.slots.values()):
-                if self.stamps[other][0] < jumped_at:
-                    break
-                self.stamps[other] = self.stamps[other][0], clock.now
-        while self.slots and (self.stamps[next(iter(self.slots.values()))][1] or 0) < clock.now - clock.span:
-            self.counts["expired"] += 1
-            self._vacate(self.slots.popitem(last=False)[1], steps)
+        if self.timeline:
+            self.timeline.remove(slot)

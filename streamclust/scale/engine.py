@@ -6,7 +6,6 @@ decides what counts, which is why a snippet counts once whatever happens to a sh
 """
 
 import logging
-import threading
 from collections.abc import Sequence
 from itertools import cycle, repeat
 
@@ -14,6 +13,7 @@ import numpy as np
 
 from streamclust.config import Settings
 from streamclust.engine import Clustering, Engine
+from streamclust.engine.guard import Guard
 from streamclust.engine.window import Window
 from streamclust.errors import InputError, StreamclustError
 from streamclust.kernels.tables import NONE, Array
@@ -24,6 +24,7 @@ from streamclust.scale.dispatch import Dispatch, Job, Worker
 from streamclust.scale.messages import Reply
 from streamclust.scale.topics import GlobalTopics
 from streamclust.text.copies import find_originals, load_copies
+from streamclust.text.markup import plain
 from streamclust.text.pipeline import Pipeline
 
 _REFILLS = 3
@@ -33,13 +34,15 @@ _log = logging.getLogger(__name__)
 class ShardedEngine(Engine):
     def __init__(self, settings: Settings, workers: Sequence[Worker]) -> None:
         self.settings, self.encoder, self.incremental = settings, None, True
-        self.window, self.pipeline, self.lock = Window(settings.window), Pipeline(settings), threading.RLock()
+        self.window, self.pipeline, self.guard = Window(settings.window), Pipeline(settings), Guard()
         self.coordinator, self.dispatch = Coordinator(settings, len(workers)), Dispatch(workers)
         self._topics = GlobalTopics(self.pipeline.corpus, settings, self.coordinator)
-        self.clusterings = [Clustering("hybrid", self._topics, self.window, self.lock)]
+        self.clusterings = [Clustering("hybrid", self._topics, self.window, self.guard)]
         self.clusterings[0].disjoint = True
         self._turns = cycle(range(len(workers)))
-        self._arrived, self._whole = 0, True
+        self._arrived = 0
+        self._deleted: list[tuple[int, Array, bytes]] = []
+        """For each recent deletion: the jobs that were sent before it and are still open, its orders and its text."""
         load_copies()
 
     def submit(self, snippets: Sequence[Snippet]) -> None:
@@ -59,11 +62,16 @@ class ShardedEngine(Engine):
 
     def take(self, reply: Reply, snippets: Sequence[Snippet]) -> list[Assignment]:
         """Let the snippets of the oldest job into the window, and return their assignments."""
-        with self.lock:
-            job, coordinator = self.dispatch.jobs.popleft(), self.coordinator
-            start, self._arrived = self._arrived, self._arrived + len(snippets)
-            seats = coordinator.merge(job.shard, reply, np.arange(start, self._arrived) + 1)
-            return self._admit(snippets, seats)
+        return self.guard.change(lambda _: self._take(reply, snippets), None)
+
+    def _take(self, reply: Reply, snippets: Sequence[Snippet]) -> list[Assignment]:
+        job, coordinator = self.dispatch.jobs.popleft(), self.coordinator
+        start, self._arrived = self._arrived, self._arrived + len(snippets)
+        seats = coordinator.merge(job.shard, reply, np.arange(start, self._arrived) + 1)
+        for _, orders, text in self._deleted:
+            coordinator.silence(orders, text)
+        self._deleted = [(jobs - 1, orders, text) for jobs, orders, text in self._deleted if jobs > 1]
+        return self._admit(snippets, seats)
 
     def feed(self, snippets: Sequence[Snippet]) -> list[list[Assignment]]:
         """One job, with none other under way."""
@@ -73,12 +81,17 @@ class ShardedEngine(Engine):
     def edit(self, edit: Edit) -> int | None:
         if edit.action in ("merge", "split", "move"):
             self.require_words(f"{edit.action} clusters by hand")
-        if edit.action != "delete":
-            return super().edit(edit)
-        with self.lock:
-            slots = -np.array(self.window.delete(edit.snippets), np.int64)
-            self._settle(NOTHING, self._topics.unseat(slots))
-            return None
+        return super().edit(edit)
+
+    def _delete(self, ids: Sequence[str]) -> None:
+        """A shard hears of it with its next job. Replies to earlier ones may still offer the text for labels."""
+        text = "\n".join(plain(part) for each in map(self.snippet, ids) for part in (each.title, each.text))
+        seats = self._topics.unseat(-np.array(self.window.delete(ids), np.int64))
+        deleted = self.coordinator.orders[seats], text.encode(errors="replace")
+        self.coordinator.silence(*deleted)
+        if self.dispatch.jobs:
+            self._deleted.append((len(self.dispatch.jobs), *deleted))
+        self._settle(NOTHING, seats)
 
     def require_words(self, purpose: str) -> None:
         raise InputError(

@@ -27,11 +27,12 @@ from streamclust.server.guard import reply
 from streamclust.server.hub import Hub
 from streamclust.server.inbox import Inbox, Stopping
 from streamclust.server.matching import matching_clusters, matching_members
-from streamclust.server.parameters import cluster_id_of, flag, number
+from streamclust.server.parameters import body_of, cluster_id_of, flag, list_in, number
 from streamclust.server.searching import Searching
 from streamclust.sources.live.base import Health
 
 PAGE = 50
+MOST_DELETED = 100_000
 _PARSED_ON_THE_LOOP = 500_000
 _WRITE_BYTES = 1 << 18
 _RATE_SECONDS = 5
@@ -81,6 +82,7 @@ class Api:
         return [
             web.post("/api/snippets", self.post_snippets),
             web.delete("/api/snippets/{id:.+}", self.delete_snippet),
+            web.post("/api/delete", self.post_delete),
             web.post("/api/files", self.post_file),
             web.get("/api/clusters", self.get_clusters),
             web.get("/api/clusters/{id}", self.get_cluster),
@@ -117,8 +119,12 @@ class Api:
     async def post_file(self, request: web.Request) -> web.Response:
         name = request.query.get("name", "")[:200] or "The file"
         batch = await asyncio.to_thread(bodies.read_file, await request.read(), name)
-        await self.inbox.add(batch, self.consumer.clock.now())
+        given = await self.inbox.add(batch, self.consumer.clock.now())
         notes = [*batch.notes, *(f"Rejected {place}: {reason}" for place, reason in batch.rejected[:10])]
+        if expired := sum(assignment.status == "expired" for assignment in given):
+            notes.append(
+                f"Too old for the window: {expired:,} of its snippets. To keep them, set a longer one."
+            )
         rejected = len(batch.rejected)
         return reply({"read": len(batch.snippets) + rejected, "rejected": rejected, "notes": notes})
 
@@ -195,8 +201,21 @@ class Api:
 
     async def delete_snippet(self, request: web.Request) -> web.Response:
         id = request.match_info["id"]
-        self._apply(Edit("delete", snippets=(id,)))
+        await self._delete((id,))
         return reply({"deleted": id})
+
+    async def post_delete(self, request: web.Request) -> web.Response:
+        body = await body_of(request, "snippets")
+        if "snippets" not in body:
+            raise InputError('The body names no snippets. Send {"snippets": ["4", "9"]}.')
+        ids = tuple(dict.fromkeys(map(str, list_in(body, "snippets", MOST_DELETED))))
+        await self._delete(ids)
+        return reply({"deleted": ids})
+
+    async def _delete(self, ids: tuple[str, ...]) -> None:
+        self._apply(Edit("delete", snippets=ids))
+        if self.announcer.audience:  # Trending clusters are listed with the labels of the latest poll.
+            await self.announcer.catch_up()
 
     def _apply(self, edit: Edit) -> int | None:
         if self.consumer.stopped:

@@ -8,7 +8,8 @@ starts, and the edits since the cache was written, which a replay makes again.
 """
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from streamclust.kernels.tables import Array
 from streamclust.records import Edit, Snippet
 from streamclust.storage import cache
 from streamclust.storage.database import Database
+from streamclust.storage.migration import is_of_format_1, window_of_format_1
 
 ARRIVALS = "arrivals"
 """The kind of log row that holds snippets and, for each algorithm, the cluster ids that they were given."""
@@ -42,6 +44,20 @@ def checkpoint_of(engine: Engine, end: int, slots: Array, numbers: Array) -> dic
         "clock": snapshot.clock_of(engine.window),
         "annotations": engine.annotations(),
     }
+
+
+def thinned_rows(
+    database: Database, firsts: Array, checkpoint: dict[str, Any]
+) -> Iterator[tuple[int, str, Any]]:
+    """Those of these rows that hold snippets which the checkpoint does not, with nil in their places."""
+    numbers = np.frombuffer(checkpoint["numbers"], _STORED)
+    bounds = np.append(firsts[firsts < checkpoint["end"]], checkpoint["end"])
+    places = numbers.searchsorted(bounds)
+    for row in np.flatnonzero(np.diff(places) < np.diff(bounds)).tolist():
+        first, wanted = bounds.item(row), set(numbers[places[row] : places[row + 1]].tolist())
+        snippets, _ = database.row(first)
+        if len(snippets) - snippets.count(None) > len(wanted):
+            yield first, ARRIVALS, ([s if n in wanted else None for n, s in enumerate(snippets, first)], ())
 
 
 class Made(NamedTuple):
@@ -159,11 +175,14 @@ def _rebuild(
     settings: Settings, checkpoint: dict[str, Any], head: dict[str, Any], kept: _Entries, later: _Entries
 ) -> Engine:
     """Later arrivals keep the ids that they were given. Clustering them anew could contradict those."""
-    window = Window(settings.window)
-    snapshot.seat(window, kept.snippets, range(1, len(kept.snippets) + 1))
-    _resume(window, checkpoint)
-    for snippet in later.snippets:
-        window.plan([snippet])
+    if isinstance(span := settings.window, timedelta) and is_of_format_1(checkpoint["clock"]):
+        window = window_of_format_1(span, checkpoint["clock"], head["counts"], kept.snippets, later.snippets)
+    else:
+        window = Window(settings.window)
+        snapshot.seat(window, kept.snippets, range(1, len(kept.snippets) + 1))
+        _resume(window, checkpoint)
+        for snippet in later.snippets:
+            window.plan([snippet])
     ids, homes = _ids(kept.snippets + later.snippets), []
     for earlier, given in zip(kept.homes, later.homes, strict=True):
         home_of = dict(zip(ids, earlier + given, strict=True))

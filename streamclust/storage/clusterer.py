@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from streamclust import engine
+from streamclust.engine.guard import finishing
 from streamclust.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Ids, Results, Selection, View, Word
 from streamclust.records import Cluster
 
@@ -20,22 +21,27 @@ class Clusterer(engine.Clusterer):
     def _explorer(self) -> Explorer:
         return Explorer(self.engine, self._clustering)
 
+    @finishing()
     def search(self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER) -> Results:
         """The clusters that are most about some words, with their best snippets; and the best snippets of all."""
         return self._explorer.search(query, limit, per_cluster)
 
+    @finishing()
     def related(self, query: str, limit: int = LIMIT) -> list[Word]:
         """The words that occur most with the query's, to narrow or widen it by."""
         return self._explorer.related(query, limit)
 
+    @finishing()
     def similar(self, text: str | None = None, *, id: str | int | None = None, limit: int = LIMIT) -> Results:
         """The snippets and clusters nearest to a text, or to the snippet with this id, which is left out."""
         return self._explorer.similar(text, id=id, limit=limit)
 
+    @finishing()
     def feedback(self, like: Ids = (), unlike: Ids = (), query: str = "", limit: int = LIMIT) -> Results:
         """More like some snippets and less like others, all of which are left out."""
         return self._explorer.feedback(like, unlike, query, limit)
 
+    @finishing()
     def outliers(self, limit: int = LIMIT) -> list[Hit]:
         """The snippets furthest from every cluster."""
         return self._explorer.outliers(limit)

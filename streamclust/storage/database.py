@@ -11,7 +11,7 @@ from streamclust.errors import InputError, StreamclustError
 from streamclust.storage import cache
 from streamclust.storage.values import pack, unpack
 
-VERSION = 1
+VERSION = 2
 FILE = "state.sqlite"
 _APPLICATION = int.from_bytes(b"sclu")
 _WHILE_IN_USE = "have `streamclust serve` hold it, whose dashboard and /api/search work while it runs"
@@ -65,8 +65,9 @@ class Database:
             )
         if run("PRAGMA quick_check(1)").fetchone()[0] != "ok":
             raise self.damaged("its pages do not fit together")
-        for setting in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = FAST"):
+        for setting in ("fullfsync = ON", "journal_mode = WAL", "synchronous = FULL", "secure_delete = FAST"):
             run(f"PRAGMA {setting}")
+        self._outdated = bool(changes) and version < VERSION
         self._sql.executescript("BEGIN EXCLUSIVE; COMMIT" if changes else _SCHEMA)
 
     def facts(self) -> dict[str, Any]:
@@ -78,6 +79,12 @@ class Database:
             for number, kind, data in self._sql.execute("SELECT * FROM log ORDER BY number"):
                 yield number, kind, self._opened(data)
 
+    def row(self, number: int) -> Any:
+        """The data of a row of the log."""
+        with self.errors():
+            (data,) = self._sql.execute("SELECT data FROM log WHERE number = ?", (number,)).fetchone()
+            return self._opened(data)
+
     def commit(
         self,
         facts: dict[str, Any],
@@ -86,19 +93,27 @@ class Database:
         *,
         afresh: bool = False,
     ) -> None:
-        """Set facts, and add and drop rows of the log: all or nothing, and on the disk when this returns."""
+        """Set facts, and set and drop rows of the log: all or nothing, and on the disk when this returns."""
         sql = self._sql
         with self.errors(), sql:
             sql.execute("BEGIN")
+            if self._outdated:
+                sql.execute(f"PRAGMA user_version = {VERSION}")
             if afresh:
                 sql.execute("DELETE FROM log")
                 sql.execute("DELETE FROM facts")
             sql.executemany("DELETE FROM log WHERE number = ?", zip(dropped))
-            sql.executemany("INSERT INTO log VALUES (?, ?, ?)", ((n, k, sealed(v)) for n, k, v in rows))
+            sql.executemany("REPLACE INTO log VALUES (?, ?, ?)", ((n, k, sealed(v)) for n, k, v in rows))
             sql.executemany(
                 "INSERT INTO facts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET data = excluded.data",
                 ((fact[0].encode(errors="surrogatepass"), sealed(fact)) for fact in facts.items()),
             )
+        self._outdated = False
+
+    def scrub(self) -> None:
+        """Leave no trace of what was dropped or replaced: in free pages, within pages, or in the WAL."""
+        with self.errors():
+            self._sql.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._sql.close()

@@ -15,7 +15,16 @@ from streamclust.engine import Engine, snapshot
 from streamclust.kernels.tables import Array
 from streamclust.records import Assignment, Edit, Snippet
 from streamclust.storage import cache
-from streamclust.storage.checkpoint import ARRIVALS, BATCH, Made, checkpoint_of, edits_after, head_of, recover
+from streamclust.storage.checkpoint import (
+    ARRIVALS,
+    BATCH,
+    Made,
+    checkpoint_of,
+    edits_after,
+    head_of,
+    recover,
+    thinned_rows,
+)
 from streamclust.storage.database import Database
 from streamclust.storage.values import plain_settings, require_same, settings_of
 
@@ -58,15 +67,15 @@ class State:
             """Memory for the next checkpoint's copy. Its first touch can cost many times what the copying does."""
             self._edits = edits_after(facts)
             self._serial = self._edits[-1].serial if self._edits else facts["checkpoint"].get("edits", 0)
-            self._deleted = self.engine.window.counts["deleted"]
             self._journal: list[Edit] = []
-            for clustering in self.engine.clusterings:
-                clustering.journal = self._journal
+            self.engine.journal = self._journal
             self._sound = True
             self._note_dead(facts["checkpoint"])
             if rebuilt:
                 self._begin_checkpoint()
                 self._finish_checkpoint()
+            if facts.get("unerased", self.engine.window.counts["deleted"]):
+                self._erase()
             self._resources = stack.pop_all()
 
     def __enter__(self) -> Self:
@@ -120,22 +129,38 @@ class State:
     def commit_edit(self) -> None:
         """Save the edit that the engine has just made. Durable on return.
 
-        A deletion waits for a whole checkpoint, so that the snippet leaves the cache at once.
+        After a deletion, no file holds a snippet that has left the window.
         """
         assert self._sound, "the engine holds a batch that was not saved"
-        self._sound, deleted = False, self.engine.window.counts["deleted"]
+        self._sound, deleted = False, any(edit.action == "delete" for edit in self._journal)
         for edit in self._journal:
             self._serial += 1
             self._edits.append(Made(self._serial, self._end, edit))
         self._journal.clear()
-        if deleted > self._deleted or len(self._edits) > MOST_EDITS:
+        if deleted:
+            self._erase()
+        elif len(self._edits) > MOST_EDITS:
             self._finish_checkpoint()
             self._begin_checkpoint()
             self._finish_checkpoint()
         else:
             outcome = self._checkpoint(self.engine.clustering().slots()) | {"made": self._edits}
             self._database.commit({"edited": outcome, "head": self._head()})
-        self._sound, self._deleted = True, deleted
+        self._sound = True
+
+    def _erase(self) -> None:
+        """Take a checkpoint, and remove all that it does not need. If that is cut short, opening does it again."""
+        database = self._database
+        self._finish_checkpoint()
+        self._begin_checkpoint()
+        checkpoint = self._finish_checkpoint(unerased=True)
+        assert checkpoint
+        database.commit({"edited": {}}, thinned_rows(database, np.array(self._rows), checkpoint), self._dead)
+        self._dead = []
+        database.scrub()
+        with database.errors():
+            cache.drop_others(database.directory, checkpoint["cache"])
+        database.commit({"unerased": False})
 
     def _checkpoint(self, slots: Array) -> dict[str, Any]:
         return checkpoint_of(self.engine, self._end, slots, np.array(self._numbers)[slots]) | {
@@ -168,15 +193,17 @@ class State:
             lambda: checkpoint | {"cache": cache.write(directory, code, arrays)}
         )
 
-    def _finish_checkpoint(self) -> None:
+    def _finish_checkpoint(self, **facts: object) -> dict[str, Any] | None:
         """The old cache and the log's old rows go only once the new checkpoint is committed."""
         pending, self._pending = self._pending, None
-        if pending:
-            with self._database.errors():
-                checkpoint = pending.result()
-            self._database.commit({"checkpoint": checkpoint, "head": self._head()})
-            self._edits = [made for made in self._edits if made.serial > checkpoint["edits"]]
-            self._note_dead(checkpoint)
+        if not pending:
+            return None
+        with self._database.errors():
+            checkpoint = pending.result()
+        self._database.commit({"checkpoint": checkpoint, "head": self._head(), **facts})
+        self._edits = [made for made in self._edits if made.serial > checkpoint["edits"]]
+        self._note_dead(checkpoint)
+        return checkpoint
 
     def _note_dead(self, checkpoint: dict[str, Any]) -> None:
         rows = np.array(self._rows)
@@ -190,11 +217,13 @@ class State:
 def save(directory: Path, engine: Engine, cursors: dict[str, Any]) -> None:
     """Replace what the directory holds, all at once."""
     require_incremental(engine.settings.algorithms, "keep a state")
+    engine.require_whole()
     with closing(Database(directory, create=True)) as database:
-        _facts(database)
+        earlier = _facts(database)
         with engine.lock:
-            engine.require_whole()
             _replace(database, engine, cursors)
+        if earlier and engine.window.counts["deleted"]:
+            database.scrub()
 
 
 def load(directory: Path) -> tuple[Engine, dict[str, Any]]:
@@ -230,7 +259,7 @@ def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dic
         checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), arrays)
     facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
     facts |= {"settings": plain_settings(engine.settings), "head": head_of(engine, len(snippets))}
-    facts["checkpoint"] = checkpoint
+    facts |= {"checkpoint": checkpoint, "unerased": False}
     rows = ((at, ARRIVALS, (snippets[at : at + BATCH], ())) for at in range(0, len(snippets), BATCH))
     database.commit(facts, rows, afresh=True)
     cache.drop_others(database.directory, checkpoint["cache"])

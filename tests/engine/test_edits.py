@@ -1,6 +1,6 @@
 import pytest
 
-from streamclust import Clusterer, InputError, StreamclustError
+from streamclust import Clusterer, InputError
 from streamclust.engine import Engine
 from streamclust.online import ALGORITHMS
 
@@ -82,20 +82,3 @@ def test_stc_clusters_can_be_renamed_but_not_regrouped(recordings):
     assert clusterer.clusters()[0].label == "Mine"
     with pytest.raises(InputError, match="Use hybrid"):
         clusterer.merge(a.id, b.id)
-
-
-def test_an_interrupted_clusterer_refuses_edits_and_searches(monkeypatch):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
-    clusterer = Clusterer()
-    monkeypatch.setattr(clusterer.engine.pipeline, "feed", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        clusterer.add("Roof leak")
-    for call in (
-        lambda: clusterer.delete(1),
-        lambda: clusterer.search("roof"),
-        lambda: clusterer.add("More"),
-    ):
-        with pytest.raises(StreamclustError, match="interrupted"):
-            call()

@@ -1,39 +1,8 @@
 import threading
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from streamclust import Clusterer, InputError
-
-HOUR = 3600
-START = 1_700_000_000
-
-
-def kept(times, window="6h"):
-    clusterer = Clusterer(window=window)
-    for n, time in enumerate(times):
-        clusterer.add("", id=n, time=START + time * HOUR if isinstance(time, int) else time)
-    return [int(id) for id in clusterer.report()["unclustered"]]
-
-
-def test_a_span_keeps_what_is_recent_by_the_snippets_own_times():
-    assert kept([0, 1, 2, 5, 8]) == kept([0, 1, 2, 5, 8], timedelta(hours=6)) == [2, 3, 4]
-
-
-@pytest.mark.parametrize(
-    "wild", ["2099-01-01", "1970-01-01", "nonsense", None, datetime(1, 1, 1, tzinfo=UTC)]
-)
-def test_a_wild_date_neither_empties_the_window_nor_costs_its_snippet_a_place(wild):
-    assert kept([0, 1, wild, 2]) == kept([wild, 0, 1, 2]) == [0, 1, 2, 3]
-    assert kept([wild, 0, 1, 2, wild, 3, 7, 12, 13]) == [6, 7, 8]
-
-
-def test_a_real_gap_is_believed_after_three_snippets():
-    assert kept([0, 1, 50, 51, 52]) == [2, 3, 4]
-
-
-def test_a_stream_sparser_than_its_window_still_lets_go():
-    assert len(kept(list(range(0, 2400, 24)))) <= 5
 
 
 def test_duplicates_are_ignored_and_new_text_replaces():

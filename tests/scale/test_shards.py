@@ -224,3 +224,23 @@ def test_a_file_is_published_in_order_as_on_one_process(tmp_path):
         assert consumer.lag.count == 3050
     assert [(a.id, a.status) for a in published[0]] == [(a.id, a.status) for a in published[1]]
     assert all(assignment.cluster_id for assignment in published[1])
+
+
+@pytest.mark.parametrize("under_way", [False, True])
+def test_no_label_comes_from_a_deleted_snippet(under_way):
+    engine, words = sharded(2), ["today", "now", "soon", "again", "twice", "badly", "quickly", "please"]
+    named = [Snippet(f"Zebulon Quixley wants refund {word}", word) for word in words]
+    for part in (named[:4], named[4:]):
+        engine.feed(part)
+    others = [[Snippet(f"Wants refund {word}")] * (4 if under_way else 1) for word in ("fast", "here")]
+    for part in others:
+        engine.submit(part) if under_way else engine.feed(part)
+    assert "Quixley" in str(engine.clustering().clusters())
+    engine.edit(Edit("delete", snippets=tuple(words)))
+    for part in others if under_way else ():
+        engine.take(engine.wait(), part)
+        assert "Quixley" not in str(engine.clustering().clusters())
+    assert engine.clustering().clusters() and "Quixley" not in str(engine.clustering().clusters())
+    for snippet in stream(300)[0]:
+        engine.feed([snippet])
+    engine.check_invariants()

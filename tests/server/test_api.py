@@ -221,3 +221,25 @@ def test_the_recent_lag_is_that_of_each_second(shared):
             break
         time.sleep(0.1)
     assert report["recent_p99_ms"][-1] == 0 < max(report["recent_p99_ms"]) <= report["lag_ms"]["max"]
+
+
+def test_many_are_deleted_in_one_call_and_leave_no_trace(tmp_path, rows):
+    secrets = [{"id": n, "text": f"Zebulon Quixley {verb}"} for n, verb in enumerate(["calls", "writes"])]
+    with serve("--state", tmp_path) as server:
+        server.post("/api/snippets", rows + secrets)
+        assert "'nobody'" in server.post("/api/delete", {"snippets": [0, "nobody"]}, status=404)["error"]
+        assert "names no snippets" in server.post("/api/delete", {}, status=400)["error"]
+        assert server.get("/api/export?format=csv").count("Quixley") == 4
+        assert server.post("/api/delete", {"snippets": [0, "1"]}) == {"deleted": ["0", "1"]}
+        assert "Quixley" not in server.get("/api/export?format=csv")
+        assert not any(b"quixl" in path.read_bytes().lower() for path in tmp_path.iterdir())
+
+
+def test_snippets_that_are_too_old_are_told_so_and_cost_no_others_their_place(rows):
+    with serve("--window", "6h") as server:
+        server.post("/api/snippets", [{"text": row["text"]} for row in rows])
+        (given,) = server.post("/api/snippets", {"text": "Old news", "time": "2001-01-01"})["assignments"]
+        assert (given["cluster_id"], given["status"]) == (None, "expired")
+        upload = b"text,time\n" + b"Old news,2001-01-01\n" * 5
+        assert "Too old for the window: 5" in server.post("/api/files?name=old.csv", upload)["notes"][-1]
+        assert server.get("/api/clusters")["counts"]["expired"] == 6

@@ -163,7 +163,7 @@ def test_a_changed_setting_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
-        ("PRAGMA user_version = 2", "format 2, and this release reads up to 1"),
+        ("PRAGMA user_version = 3", "format 3, and this release reads up to 2"),
         ("PRAGMA application_id = 7", "another program's"),
         ("DELETE FROM log WHERE number = 0", "snippets are missing"),
         ("DELETE FROM facts WHERE name = CAST('head' AS BLOB)", "damaged"),

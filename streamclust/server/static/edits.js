@@ -38,7 +38,7 @@ const EDITS = {
   async delete(server, { id }, snippets) {
     const amount = counted(snippets.length, "snippet");
     if (!(await askToChoose(`Delete ${amount}?`, "This cannot be undone.", ["Delete"]))) return null;
-    for (const snippet of snippets) await server.remove(snippet);
+    await server.ask("delete", { snippets });
     return [`Deleted ${amount}.`, id];
   },
 };

@@ -35,10 +35,6 @@ export class Server {
     return (await this.ask(`clusters/${id}/${action}`, body)).cluster_id;
   }
 
-  remove(snippetId) {
-    return this.#request(`snippets/${encodeURIComponent(snippetId)}`, { method: "DELETE" });
-  }
-
   async upload(file) {
     const headers = { "Content-Type": "application/octet-stream" };
     return (await this.#request(`files?name=${encodeURIComponent(file.name)}`, { method: "POST", headers, body: file })).json();
