@@ -5,7 +5,7 @@ from numbers import Real
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-Status = Literal["added", "replaced", "duplicate", "rejected"]
+Status = Literal["added", "replaced", "duplicate", "rejected", "expired"]
 Trend = Literal["new", "rising", "fading"]
 EventType = Literal[
     "created", "grew", "moved", "updated", "relabelled", "merged", "split", "expired", "trend"

@@ -22,7 +22,7 @@ _STRIDE = 97
 _RUNNERS_UP = 2
 _INCUMBENCY = 1.12
 """How much better than a label its rival has to be, so that labels do not flicker."""
-_SPELLING = record(key="i8", start="i4", end="i4", votes="f8")
+_SPELLING = record(key="i8", start="i8", end="i8", votes="f8")
 
 
 class Labeller(NamedTuple):

@@ -1,5 +1,6 @@
 """The Python side of the algorithms that keep their clusters in `Topics`."""
 
+from array import array
 from collections import Counter
 from typing import Any
 
@@ -65,6 +66,11 @@ class Partition(Online):
 
     def homes(self, slots: list[int]) -> Array:
         return self.topics.members.rows["topic"][slots]
+
+    def delete(self, steps: "array[int]", text: bytes) -> None:
+        super().delete(steps, text)
+        for step in steps if self.corpus.width[0] else ():
+            row_of(self.topics.meaning, self.topics.meaning.parts, -step)[:] = 0
 
     def regroup(self, slots: list[int], row: int = NONE, id: int = 0) -> int:
         """Move clustered snippets to a row, or else to a new cluster with `id`; return the row."""

@@ -12,7 +12,7 @@ from streamclust.config import Settings
 from streamclust.kernels.jit import load
 from streamclust.kernels.state import Grower
 from streamclust.kernels.tables import NONE, Array
-from streamclust.labels.board import ban, new_board
+from streamclust.labels.board import ban, doubt_labels, new_board
 from streamclust.labels.labeller import new_labeller
 from streamclust.scale.arrays import NOTHING, Slots, hold, steps_of
 from streamclust.scale.messages import Reply
@@ -91,6 +91,19 @@ class Coordinator:
         """Note that snippets have entered the window, or with sign -1 that they have left it."""
         self._held[seats] = sign > 0
         self._count(seats, sign)
+
+    def silence(self, orders: Array, text: bytes) -> None:
+        """Let go of the voices that have these orders of arrival, and of labels that their text may have given."""
+        table, ranks, board = self.sums.parts.rows, np.arange(VOICES), self.sums.board
+        parts = self._part[self._part != NONE]
+        slots, heard = table["slots"][parts], ranks < table["voices"][parts, None]
+        silent = heard & np.isin(self._pipeline.corpus.snippets.rows["order"][slots], orders)
+        self._voices.exchange(slots[silent], 0)
+        self._pipeline.feed(steps_of(-slots[silent], NOTHING), [])
+        table["slots"][parts] = np.take_along_axis(slots, silent.argsort(axis=1, kind="stable"), axis=1)
+        table["voices"][parts] -= silent.sum(axis=1)
+        doubt_labels(board, text, board.counters["version"].item())
+        self._arrange(NOTHING, np.zeros(0, TERM), NOTHING)
 
     def publish(self) -> None:
         """Bring the changed rows of `board` up to date."""

@@ -21,7 +21,7 @@ _SNIPPET = record(
     first="i4",  # in words
     words="i4",
     ngrams="i4",  # which follow its words
-    start="i4",  # in text
+    start="i8",  # in text
     size="i4",
     sketch=("u1", SKETCH_BINS),  # see `copies`
 )
