@@ -46,6 +46,8 @@ def tail(**options: Any) -> None:
 
     `streamclust sources` lists what a SOURCE can be. Those that search look for --query. One that fails
     does not stop the others. Ctrl-C stops and prints the result.
+
+    Some services want to know who is reading: set STREAMCLUST_CONTACT to your email address.
     """
     from streamclust.cli import results
     from streamclust.sources.live import require_survivor
@@ -83,4 +85,9 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
     if record and any(os.path.realpath(source.address.url) == str(record.resolve()) for source in sources):
         raise InputError(f"{record} is both followed and recorded to. Record to another file.")
 
-    return Run(settings, options, fetcher), sources
+    run = Run(settings, options, fetcher)
+    if state := run.consumer.state:
+        for source in sources:
+            if source.identity in state.cursors:  # as states were saved before names hid every parameter
+                state.cursors.setdefault(source.name, state.cursors[source.identity])
+    return run, sources

@@ -3,40 +3,55 @@
 import os
 import re
 from collections.abc import Collection
-from typing import NamedTuple
+from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urlsplit
 
 from streamclust.errors import InputError
-
-HIDDEN = "***"
+from streamclust.sources.live.redaction import HIDDEN, Secrets
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _LOGIN = re.compile(r"(?<=://)[^/?]*@")
-_SECRET_PARAMETER = re.compile(
+_KEY = re.compile(
     r"([?&;][\w.-]*(?:key|token|secret|pass|passwd|password|auth|sig|signature|jwt)=)(?!\$\{)([^&;]+)",
     re.IGNORECASE,
 )
+"""A parameter that says who asks, and not what for. Saved cursors and ids depend on this pattern."""
+_PARAMETER = re.compile(r"(?P<mark>[?&;])(?P<name>[^?&;=]*=)?(?P<value>[^?&;]*)")
+_HARMLESS = re.compile(
+    r"""q|query|search|keywords?|tags?|topic|cat|category|lang|language|locale|hl|gl|ceid|country|region
+    |page|per_?page|page_?size|limit|count|size|rows|offset|since|until|sort|order|fields
+    |format|output|type|feed|rss|atom|json|xml""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CREDENTIAL = re.compile(r"app|api|client|access|cred|session|licen[cs]e|pw|key|token|secret", re.IGNORECASE)
+"""Under such a name, even plain words are a secret."""
+_PLACEHOLDER = re.compile(rf"\$?\{{\w+\}}|{re.escape(HIDDEN)}|")
+_TOKEN = re.compile(
+    r"(?<![\w{-])(?:[\w-]*?(?=[a-z]*\d)[a-z\d]{16}|[\da-f]{8}(?:-[\da-f]{4}){3}-)[\w-]*",
+    re.ASCII | re.IGNORECASE,
+)
+"""A word that looks made by a machine: a UUID, or one with 16 letters and digits in a row."""
+_LONGEST_FLAG = 5
+"""As in api_version=2 or client=web."""
+_ORIGIN = re.compile(r"(?:\w+://)?[^/?]*")
 _SETTINGS = re.compile(r"#(?=[\w-]+=)")
 
 
-class Address(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Address:
     url: str
     shown: str
-    """The url with no secret in it."""
+    """The url with nothing in it that may be a secret."""
     settings: dict[str, str]
     token: str = ""
-    secrets: tuple[str, ...] = ()
+    secrets: Secrets = field(default_factory=Secrets)
     own: bool = True
     """Whether the user typed it. Otherwise it is a link in a file."""
+    identity: str = ""
+    """The url without its login and keys, if `shown` hides more than those. It is never shown."""
 
     def __repr__(self) -> str:
         return f"Address({self.shown!r})"
-
-    def redact(self, text: str) -> str:
-        """Services and libraries quote requests in their errors."""
-        for secret in self.secrets:
-            text = text.replace(secret, HIDDEN)
-        return text
 
 
 def split_settings(text: str, kind: str, known: Collection[str]) -> tuple[str, dict[str, str]]:
@@ -53,10 +68,12 @@ def make_address(
     url: str, settings: dict[str, str], schemes: Collection[str], *, own: bool = True
 ) -> Address:
     """Only in the user's `own` address does ${NAME} stand for an environment variable."""
-    secrets = [found[2] for found in _SECRET_PARAMETER.finditer(url)]
-    shown = _SECRET_PARAMETER.sub(rf"\1{HIDDEN}", _LOGIN.sub("", url))
+    known = [found[2] for found in _KEY.finditer(url)]
+    identity = _KEY.sub(rf"\1{HIDDEN}", _LOGIN.sub("", url))
+    shown, hidden = _hide(identity)
+    known += [value for name, value in hidden if _CREDENTIAL.search(name) and len(value) > _LONGEST_FLAG]
     if own:
-        secrets += [_variable(name) for name in _VARIABLE.findall(url)]
+        known += [_variable(name) for name in _VARIABLE.findall(url)]
         url = _VARIABLE.sub(lambda found: quote(_variable(found[1]), safe=""), url)
     try:
         parts = urlsplit(url)
@@ -71,9 +88,25 @@ def make_address(
     token = _variable(settings["token"]) if "token" in settings else ""
     if token and parts.username is not None:
         raise InputError(f"{shown} has both a login and a token. Keep one of them.")
-    secrets += [token.rpartition(" ")[2], parts.password or parts.username or ""]
-    spellings = {spelled for each in secrets for spelled in (each, unquote(each), quote(each, safe=""))}
-    return Address(url, shown, settings, token, tuple(sorted(spellings - {""}, key=len, reverse=True)), own)
+    known += [token.rpartition(" ")[2], parts.password or parts.username or ""]
+    # Some services take the key as the user's name, with any password.
+    secrets = Secrets(known, [parts.username or "", *(value for _, value in hidden)])
+    return Address(url, shown, settings, token, secrets, own, identity if identity != shown else "")
+
+
+def _hide(url: str) -> tuple[str, list[tuple[str, str]]]:
+    """The url with only its harmless values, and the names and values of the other parameters."""
+    hidden: list[tuple[str, str]] = []
+
+    def shown(parameter: re.Match[str]) -> str:
+        mark, name, value = parameter.groups("")
+        if _PLACEHOLDER.fullmatch(value) or _HARMLESS.fullmatch(name.removesuffix("=") or value):
+            return parameter[0]
+        hidden.append((name, value))
+        return f"{mark}{name}{HIDDEN}"
+
+    rest = _ORIGIN.sub("", url, count=1)
+    return url.removesuffix(rest) + _TOKEN.sub(HIDDEN, _PARAMETER.sub(shown, rest)), hidden
 
 
 def _variable(name: str) -> str:

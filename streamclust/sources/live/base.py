@@ -9,8 +9,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequenc
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
-import orjson
-
 from streamclust.errors import InputError, StreamclustError
 from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
@@ -29,8 +27,6 @@ T = TypeVar("T")
 ATTEMPTS = 5
 LONGEST_BACKOFF = 60.0
 _PARALLEL_REQUESTS = 16
-_SHORTEST_TOKEN = 12
-"""A shorter secret may be an ordinary word, so records are not searched for it."""
 
 
 @dataclass(frozen=True)
@@ -94,8 +90,11 @@ class LiveSource:
         self.fields = options.fields._replace(
             **{k: v for k, v in settings.items() if k in FieldNames._fields}
         )
-        self.name = self._name()
-        self.tag = f"{kind}-{digest(self.name).hex()[:10]}:"
+        self.identity = self._name(address.identity or address.shown)
+        """What tells it from any other source. It may hold a secret, so it is neither shown nor saved."""
+        mark = digest(self.identity).hex()[:10]
+        self.name = f"{self._name(address.shown)} ({mark})" if address.identity else self.identity
+        self.tag = f"{kind}-{mark}:"
         """Goes before its ids, so that they cannot collide with another source's."""
         self.earlier: Mapping[str, Snippet] = {}
         """What other runs left in the same state or recording, by id. No position may replace it."""
@@ -108,7 +107,6 @@ class LiveSource:
         self._failures = self._unsent_bytes = 0
         self._read_at = options.now()
         self._said: deque[str] = deque(maxlen=32)
-        self._tokens = [secret.encode() for secret in address.secrets if len(secret) >= _SHORTEST_TOKEN]
         self.prepare()
 
     @classmethod
@@ -151,7 +149,7 @@ class LiveSource:
             backlog = Backlog()
             reason = str(error) if isinstance(error, StreamclustError) else f"unexpected reply ({error!r})."
             self.health.state = "failed"
-            self.health.detail = self.address.redact(reason.removeprefix(f"{self.name}: "))
+            self.health.detail = self.address.secrets.redact(reason.removeprefix(f"{self.name}: "))
             yield Batch([], notes=[f"{self.name} failed: {self.health.detail}"], cursor=intake.cursor)
         finally:
             reader.cancel()
@@ -173,8 +171,7 @@ class LiveSource:
     async def deliver(self, records: Sequence[Record], position: Any = None) -> None:
         """Hand records on, and move to `position` after the last. It waits while the clusterer is behind."""
         self.succeeded()
-        if self._tokens:
-            records = list(map(self._without_tokens, records))
+        records = list(map(self.address.secrets.clean, records))
         for start in range(0, len(records) or 1, BATCH_SIZE):
             size = 0
             if start + BATCH_SIZE >= len(records):
@@ -188,7 +185,7 @@ class LiveSource:
         if remark in self._said:
             return False
         self._said.append(remark)
-        note = f"{self.name}: {self.address.redact(remark.removeprefix(f'{self.name}: '))}"
+        note = f"{self.name}: {self.address.secrets.redact(remark.removeprefix(f'{self.name}: '))}"
         await self._backlog.put(Page((), self.position, self._read_at, 0, [note]))
         return True
 
@@ -212,7 +209,7 @@ class LiveSource:
                 raise StreamclustError(f"{reason}, {ATTEMPTS} times. Check the address and the service.")
             backoff = min(LONGEST_BACKOFF, 2.0 ** min(self._failures - 1, 16))
             wait = max(least, backoff * random.uniform(0.5, 1))
-            self.health.state, self.health.detail = "retrying", self.address.redact(reason)
+            self.health.state, self.health.detail = "retrying", self.address.secrets.redact(reason)
             self.health.retries += 1
             if self._failures == 1:
                 await self.say(f"{reason}. Trying again in {wait:,.1f} s.")
@@ -221,25 +218,12 @@ class LiveSource:
     def refuse(self, reason: str) -> InputError:
         return InputError(f"{self.name}: {reason}")
 
-    def _name(self) -> str:
-        """The argument in one spelling, with all that chooses its records and no secret."""
+    def _name(self, name: str) -> str:
+        """The argument in one spelling, with all that chooses its records, given its address."""
         chosen = {**self.address.settings, "query": self.query}
         chosen = {key: chosen[key] for key in ("query", "wiki", "match", "tag", "items") if chosen.get(key)}
-        name = self.address.shown
         if self.preset and name == self.preset[0]:
             name = f"{self.kind}:{chosen.pop(self.preset[1], '')}".removesuffix(":")
         elif self.kind not in ("feed", "websocket", "redis", "file"):
             name = f"{self.kind}+{name}"
         return "#".join(filter(None, [name, "&".join(f"{key}={value}" for key, value in chosen.items())]))
-
-    def _without_tokens(self, record: Record) -> Record:
-        """A private feed's links often repeat its token."""
-        if not isinstance(record, dict | str):
-            return record
-        spelled = orjson.dumps(record)
-        if not any(token in spelled for token in self._tokens):
-            return record
-        for token in self._tokens:
-            spelled = spelled.replace(token, b"***")
-        cleaned: Record = orjson.loads(spelled)
-        return cleaned

@@ -1,5 +1,6 @@
 """A Mastodon instance's public or hashtag timeline. Its stream has no replay, so the API fills breaks."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Self
@@ -13,6 +14,7 @@ from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.sse import Event, EventStream
 from streamclust.sources.live.web import Refused, listed
 from streamclust.sources.mapping import Record
+from streamclust.sources.pages.addresses import as_link
 
 _PAGE_SIZE = 40
 _MOST_PAGES = 200
@@ -20,10 +22,11 @@ _MOST_PAGES = 200
 
 
 class Mastodon(EventStream):
-    """Its position is the last status's id."""
+    """Its position is the largest id so far. A status from another instance may be given an older one."""
 
     traits = EventStream.traits._replace(unique_ids=True)
     settings = ("token", "tag")
+    redirects_token = True
 
     @classmethod
     def open(cls, kind: str, text: str, options: Options) -> Sequence[Self]:
@@ -35,12 +38,15 @@ class Mastodon(EventStream):
         self._tag = self.address.settings.get("tag", "").removeprefix("#")
 
     async def stream_url(self) -> URL:
-        """The instance names its streaming host. Only a subdomain of its own is given the token."""
-        url = self.endpoint("/api/v1/streaming/" + ("hashtag" if self._tag else "public"))
+        """The instance names its streaming host, or else redirects to it."""
+        base = self.endpoint()
         with suppress(Refused):
             instance = (await self.fetch(self.endpoint("/api/v2/instance"))).json()
-            host = URL(as_text(lookup(instance, "configuration.urls.streaming"))).host or ""
-            url = url.with_host(host) if host.endswith(f".{url.host}") else url
+            named = as_text(lookup(instance, "configuration.urls.streaming"))
+            base = as_link(re.sub("^ws", "http", named)) or base
+            self.adopt(base)
+        path = f"{base.path.rstrip('/')}/api/v1/streaming/{'hashtag' if self._tag else 'public'}"
+        url = base.with_path(path, keep_query=True)
         return url.update_query(tag=self._tag) if self._tag else url
 
     def last_event_id(self) -> str:
@@ -55,13 +61,18 @@ class Mastodon(EventStream):
                 statuses = await self.ask(url.update_query(min_id=self.position, limit=_PAGE_SIZE), listed)
                 if not statuses:
                     return None
-                await self.deliver(self.records(statuses[::-1], _row), lookup(statuses, "0.id"))
+                await self.deliver(self.records(statuses[::-1], _row), self._largest_id(statuses))
         return await self.report_break()
 
     async def read(self, event: Event) -> tuple[Sequence[Record], Any]:
         statuses = self.parse(event.data) if event.type in ("update", "status.update") else []
-        position = lookup(statuses, "0.id") if event.type == "update" else None
+        position = self._largest_id(statuses) if event.type == "update" else None
         return [_row(each) if isinstance(each, dict) else each for each in statuses], position
+
+    def _largest_id(self, statuses: Sequence[Record]) -> str:
+        """Ids are texts that sort by their length first."""
+        ids = map(as_text, [self.position, *(lookup(statuses, "id") or ())])
+        return max(ids, key=lambda id: (len(id), id))
 
 
 def _row(status: Row) -> Row:

@@ -95,7 +95,7 @@ class EventStream(Pushed):
             {"Last-Event-ID": parser.last_id} if parser.last_id else {}
         )
         async with (
-            self.session(url, self.options.timeout * _IDLE_TIMEOUTS, trusted=True) as session,
+            self.session(url, self.options.timeout * _IDLE_TIMEOUTS) as session,
             session.get(url, headers=headers) as response,
         ):
             await self.require_success(response)

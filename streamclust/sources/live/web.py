@@ -4,25 +4,27 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import aiohttp
 from yarl import URL
 
 from streamclust.config import MAX_DOCUMENT_BYTES
-from streamclust.errors import StreamclustError
+from streamclust.errors import InputError, StreamclustError
 from streamclust.sources.fields import Row, as_text, column
 from streamclust.sources.formats.json_document import MAX_CONTAINERS
 from streamclust.sources.formats.json_values import parse_values, unpack
-from streamclust.sources.live.base import LiveSource, Setback
+from streamclust.sources.live.address import Address
+from streamclust.sources.live.base import LiveSource, Options, Setback
 from streamclust.sources.mapping import Record
-from streamclust.sources.pages.addresses import site_of
+from streamclust.sources.pages.addresses import as_link, site_of
 from streamclust.sources.pages.guard import PRIVATE, Guard
 from streamclust.times import parse_time
 
 T = TypeVar("T")
 
-USER_AGENT = "streamclust (clusters search results and feeds)"
+CONTACT = "STREAMCLUST_CONTACT"
+"""The environment variable that says how a service's operator can reach the user."""
 _TIMEOUTS_PER_REPLY = 10
 _LONGEST_RETRY_AFTER = 86_400
 _ERROR_PATHS = ("error.root_cause.0.reason", "error.reason", "error.msg", "message", "error")
@@ -33,6 +35,8 @@ class Reply(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
+    url: URL
+    """Where it came from, after redirects. Its relative links start there."""
 
     def json(self) -> Any:
         text = self.body.decode("utf-8-sig", "replace")
@@ -53,6 +57,16 @@ class Refused(StreamclustError):
 class WebSource(LiveSource):
     advice: Mapping[int, str] = {}
     """The remedy for each HTTP status that has a usual cause in this service."""
+    redirects_token: ClassVar[bool] = False
+    """Whether the service's redirects lead to hosts of its own, which need the token too."""
+
+    def __init__(self, kind: str, address: Address, options: Options) -> None:
+        self._agent = user_agent()
+        self._origins = {URL(address.url).origin()}
+        """Those that are the service's own, and are sent the token."""
+        self._is_private = False
+        """Whether the address that the user typed has led to a private one."""
+        super().__init__(kind, address, options)
 
     def endpoint(self, path: str = "", **parameters: str | int) -> URL:
         """The source's address, with more path and more parameters."""
@@ -61,20 +75,28 @@ class WebSource(LiveSource):
             url = url.with_path(url.path.rstrip("/") + path, keep_query=True)
         return url.update_query(parameters) if parameters else url
 
+    def adopt(self, url: URL) -> None:
+        """Take the service's word that this origin is its own too, unless the token would lose its TLS."""
+        if url.scheme == "https" or self.endpoint().scheme == "http":
+            self._origins.add(url.origin())
+
     @asynccontextmanager
-    async def session(self, url: URL, idle: float, *, trusted: bool = False) -> AsyncIterator[Any]:
-        """A client whose faults become Setbacks. aiohttp drops the token at a redirect to another origin."""
-        headers = {"User-Agent": USER_AGENT}
-        if (token := self.address.token) and (trusted or url.origin() == self.endpoint().origin()):
-            headers["Authorization"] = token if " " in token else f"Bearer {token}"
-        typed = self.address.own and (trusted or site_of(url) == site_of(self.endpoint()))
-        anywhere = typed or bool(self.options.fetcher and self.options.fetcher.allow_private)
-        guard = Guard(lambda private: anywhere or not private)
+    async def session(self, url: URL, idle: float) -> AsyncIterator[Any]:
+        """A client whose faults become Setbacks."""
+        typed = self.address.own and site_of(url) == site_of(self.endpoint())
+
+        def admits(private: bool) -> bool:
+            self._is_private |= typed and private
+            at_home = self._is_private and url.origin() in self._origins
+            return not private or at_home or typed or bool(fetcher and fetcher.allow_private)
+
+        fetcher, guard = self.options.fetcher, Guard(admits)
         with as_setbacks():
             try:
                 async with aiohttp.ClientSession(
                     connector=guard.connector(),
-                    headers=headers,
+                    headers={"User-Agent": self._agent},
+                    middlewares=[self._authorize],
                     timeout=aiohttp.ClientTimeout(total=None, connect=self.options.timeout, sock_read=idle),
                     trust_env=url.host not in ("localhost", "127.0.0.1", "::1"),  # for proxies
                 ) as session:
@@ -100,7 +122,9 @@ class WebSource(LiveSource):
             await self.require_success(response)
             body = await _body(response)
         self.stamp(len(body))
-        return Reply(response.status, response.headers, body)
+        landed = response.url  # which has lost the login
+        landed = url.join(landed.relative()) if landed.origin() == url.origin() else landed
+        return Reply(response.status, response.headers, body, landed)
 
     async def ask(self, url: URL, read: Callable[[Any], T], json: object = None) -> T:
         """Request JSON until `read` accepts it. It raises Setback if the reply is partial."""
@@ -118,7 +142,7 @@ class WebSource(LiveSource):
         if response.status < 300 or response.status == 304:
             return
         try:
-            value = Reply(response.status, {}, await _body(response)).json()
+            value = Reply(response.status, {}, await _body(response), response.url).json()
             said = as_text(column([value], _ERROR_PATHS)[0]) if isinstance(value, dict) else ""
         except Setback:
             said = ""
@@ -129,12 +153,34 @@ class WebSource(LiveSource):
         records = unpack([items], lambda number: f"{self.name}, result {number}").records
         return [shape(each) if shape and isinstance(each, dict) else each for each in records]
 
+    async def _authorize(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """Runs for each step of a redirect. A login is sent encoded, and may be echoed that way."""
+        is_own = request.url.origin() in self._origins
+        if is_own and (token := self.address.token):
+            request.headers["Authorization"] = token if " " in token else f"Bearer {token}"
+        if sent := request.headers.get("Authorization"):
+            self.address.secrets.add(sent.rpartition(" ")[2])
+        response = await send(request)
+        location = response.headers.get("Location") if response.status // 100 == 3 else None
+        if self.redirects_token and is_own and location and (target := as_link(location, request.url)):
+            self.adopt(target)
+        return response
+
     def _fault(self, status: int, headers: Mapping[str, str], said: str) -> Exception:
-        reason = f"HTTP {status} ({self.address.redact(said)[:300]})"
+        reason = f"HTTP {status} ({self.address.secrets.redact(said)[:300]})"
         if status in (408, 429) or status >= 500:
             return Setback(reason, busy=True, wait=retry_after(headers, self.options.wall()))
         usual = _LOGIN_ADVICE if status in (401, 403) else "Check the address and the query."
         return Setback(reason) if status < 400 else Refused(f"{reason}. {self.advice.get(status, usual)}")
+
+
+def user_agent() -> str:
+    contact = os.environ.get(CONTACT, "").strip()
+    if not contact.isprintable():
+        raise InputError(f"{CONTACT} is not one line of text. Set it to an email address or a web page's.")
+    return f"streamclust ({contact or 'clusters search results and feeds'})"
 
 
 @contextmanager

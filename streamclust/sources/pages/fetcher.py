@@ -11,7 +11,7 @@ import aiohttp
 from yarl import URL
 
 from streamclust.sources.live.base import Setback
-from streamclust.sources.live.web import USER_AGENT, as_setbacks, read_body, retry_after
+from streamclust.sources.live.web import as_setbacks, read_body, retry_after, user_agent
 from streamclust.sources.pages import robots
 from streamclust.sources.pages.addresses import as_link, site_of
 from streamclust.sources.pages.content import TYPES, Page, Unavailable, read_page
@@ -63,6 +63,7 @@ class Fetcher:
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
 
     def __post_init__(self) -> None:
+        self._agent = user_agent()
         self._hosts: OrderedDict[str, _Host] = OrderedDict()
         self._requests = asyncio.Semaphore(_PARALLEL_REQUESTS)
         self._began_private: dict[object, bool] = {}
@@ -181,7 +182,7 @@ class Fetcher:
                     asyncio.timeout(TIMEOUT),
                     aiohttp.ClientSession(
                         connector=guard.connector(),
-                        headers={"User-Agent": USER_AGENT, "Accept": f"{', '.join(TYPES)}, */*;q=0.1"},
+                        headers={"User-Agent": self._agent, "Accept": f"{', '.join(TYPES)}, */*;q=0.1"},
                         max_field_size=65_536,
                     ) as session,
                     session.get(url, allow_redirects=False) as response,

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter, deque
-from collections.abc import AsyncIterator, Collection, Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from yarl import URL
 
 from streamclust.records import Snippet
 from streamclust.sources.live.base import LiveSource
+from streamclust.sources.live.redaction import Secrets
 from streamclust.sources.pages import ORIGINAL, STATUS, original
 from streamclust.sources.pages.addresses import as_link
 from streamclust.sources.pages.content import Unavailable
@@ -64,7 +65,7 @@ class WholePages:
 
     def arrivals(self, source: Source, given: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
         if not isinstance(source, LiveSource):
-            return _Line(self, source.name, ()).arrivals(given)
+            return _Line(self, source.name, Secrets()).arrivals(given)
         return (
             given if source.whole_pages else _Line(self, source.name, source.address.secrets).arrivals(given)
         )
@@ -80,8 +81,8 @@ class WholePages:
 class _Line:
     """One source's snippets, in order, from their arrival until their pages are there."""
 
-    def __init__(self, pages: WholePages, name: str, secrets: Collection[str]) -> None:
-        self._pages, self._name, self._secrets = pages, name, frozenset(secrets)
+    def __init__(self, pages: WholePages, name: str, secrets: Secrets) -> None:
+        self._pages, self._name, self._secrets = pages, name, secrets
         self._places: deque[_Place] = deque()
         self._latest: dict[str | None, _Place] = {}  # by id
         self._fetching: dict[URL, asyncio.Future[_Outcome]] = {}
@@ -150,7 +151,7 @@ class _Line:
             place.outcome = before.outcome
         elif not before and status and original(held) == said:
             place.outcome = _settled((held.title, held.text) if status == _FETCHED else str(status))
-        elif not self._secrets.isdisjoint(link.query.values()):
+        elif any(map(self._secrets.is_one, link.query.values())):
             place.outcome = _settled("its link holds the source's secret")
         else:
             if link not in self._fetching:

@@ -78,19 +78,6 @@ def test_a_token_stays_with_its_origin(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "address",
-    ["HOST/?p={page}&k=${MY_TOKEN}", f"HOST/?p={{page}}&api_key={SECRET}", f"me:{SECRET}@HOST/?p={{page}}"],
-)
-def test_an_echoed_secret_goes_no_further(monkeypatch, address):
-    monkeypatch.setenv("MY_TOKEN", SECRET)
-    refusal = plain(status=401, text=f'{{"message": "bad {SECRET}"}}')
-    got = follow(f"json+http://{address}", replies([{"text": f"see {SECRET}"}], refusal), once=True)
-    assert "bad ***" in got.said
-    assert len(got.snippets) == 1
-    assert SECRET not in repr((got.snippets, got.notes, got.cursor, got.source.health))
-
-
-@pytest.mark.parametrize(
     "argument", ["gopher://x", "solr+ftp://x", "hn:a#b=c", "absent.jsonl", "searxng+http://127.0.0.1"]
 )
 def test_a_bad_argument_is_refused(argument):

@@ -1,8 +1,11 @@
 """Each service without a real server here, against a mock of its protocol."""
 
+import asyncio
 import json
 
+import pytest
 from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from streamclust.sources.live import open_sources
 from streamclust.sources.live.base import Options
@@ -119,6 +122,47 @@ def test_mastodon_fills_a_break_from_the_timeline():
     server = replies({}, first + "event: delete\ndata: 1\n\n", {}, last, [three, two], [])
     assert follow("mastodon+http://HOST", server, steps=[nothing]).ids == list("123")
     assert server.requests[4].query["min_id"] == "1"
+
+
+def status(id):
+    return {"id": str(id), "uri": str(id), "content": "<p>Sun</p>"}
+
+
+def updates(*ids):
+    return "".join(f"event: update\ndata: {json.dumps(status(id))}\n\n" for id in ids)
+
+
+def test_mastodon_resumes_from_its_largest_id():
+    streams = replies(updates(1000, 99), updates(1011))
+
+    async def instance(request):
+        if "streaming" in request.path:
+            return await streams(request)
+        after = int(request.query.get("min_id", 9999))
+        return web.json_response([status(id) for id in range(after + 1, 1011)[:40][::-1]] or [])
+
+    got = follow("mastodon+http://HOST", instance, steps=[nothing])
+    assert list(map(int, got.ids)) == [1000, 99, *range(1001, 1012)]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_mastodon_takes_its_token_to_the_streaming_host(monkeypatch, is_named):
+    monkeypatch.setenv("MY_TOKEN", "hush-hush")
+    streaming = replies(updates(1))
+
+    async def main():
+        async with RawTestServer(streaming, host="127.0.0.1") as other:
+            about = {"configuration": {"urls": {"streaming": f"ws://127.0.0.1:{other.port}"}}}
+            moved = plain(status=301, headers={"Location": str(other.make_url("/api/v1/streaming/public"))})
+            own = replies(about) if is_named else replies(plain(status=404), moved)
+            return await asyncio.to_thread(follow, "mastodon+http://HOST#token=MY_TOKEN", own)
+
+    assert asyncio.run(main()).ids == ["1"]
+    [request] = streaming.requests
+    assert (request.path, request.headers["Authorization"]) == (
+        "/api/v1/streaming/public",
+        "Bearer hush-hush",
+    )
 
 
 def test_a_websocket_reports_its_breaks():
