@@ -1,7 +1,6 @@
 """Times as people and services write them, read into seconds since the epoch."""
 
 import re
-import warnings
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from numbers import Real
@@ -15,15 +14,42 @@ _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!
 _CLOCK = re.compile(r",? (\d\d?)(:\d\d(?::\d\d)?) ?(?:([AP])M)?", re.ASCII | re.IGNORECASE)
 _RFC_2822 = re.compile(r"(?:\w{3}, )?\d\d? \w{3} \d{4} \d\d:\d\d:\d\d (?:[+-]\d{4}|GMT)", re.ASCII)
 _OFFSET_FROM_GMT = re.compile(r"\b(?:GMT|UTC) ?(?=[+-]\d)")
-_ZONE_HOURS = {"UT": 0, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9}
-_ZONE_HOURS |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_ZONES = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
+_NAME_AFTER_OFFSET = re.compile(r"(?<=[+-]\d{4}) (?![AP]M)[A-Z]{2,5}$")
+_ZONE_NAMES = {
+    -10: "HST",
+    -9: "AKST",
+    -8: "PST AKDT",
+    -7: "MST PDT",
+    -6: "CST MDT",
+    -5: "EST CDT",
+    -4: "EDT AST",
+    -3.5: "NST",
+    -3: "ADT ART BRT",
+    -2.5: "NDT",
+    0: "UT WET",
+    1: "BST CET MET MEZ WAT WEST",
+    2: "CEST MEST MESZ EET CAT SAST",
+    3: "EEST EAT MSK TRT",
+    5: "PKT",
+    7: "ICT WIB",
+    8: "AWST HKT PHT SGT",
+    9: "JST KST",
+    9.5: "ACST",
+    10: "AEST",
+    10.5: "ACDT",
+    11: "AEDT",
+    12: "NZST",
+    13: "NZDT",
+}
+"""By hours ahead of UTC. IST is left out, since India, Ireland and Israel all use it."""
+_ZONES = {name: int(hours * 3600) for hours, names in _ZONE_NAMES.items() for name in names.split()}
 
 
 def parse_time(value: object, day_first: bool | None = None) -> float | None:
     """Read a datetime, a date, an epoch number or a written time. Return None if it is unreadable.
 
-    A time without a zone is in UTC. 01/02/2024 is unreadable unless `day_first` settles it.
+    A time without a zone is in UTC, and one in an unknown zone is unreadable. So is 01/02/2024, unless
+    `day_first` settles it.
     """
     try:
         if isinstance(value, str):
@@ -109,7 +135,15 @@ def _parse_freely(text: str) -> float | None:
     from dateutil import parser
 
     # dateutil reads GMT+1 as POSIX does, an hour behind; people mean an hour ahead.
-    text = _OFFSET_FROM_GMT.sub("", text.partition(" (")[0])
-    with warnings.catch_warnings(action="ignore"):
-        moment = parser.parse(text, default=datetime(1, 1, 1), tzinfos=_ZONES)
+    text = _NAME_AFTER_OFFSET.sub("", _OFFSET_FROM_GMT.sub("", text.partition(" (")[0]))
+    moment = parser.parse(text, default=datetime(1, 1, 1), tzinfos=_zone_offset)
     return _seconds(moment) if moment.year > 1 else None
+
+
+def _zone_offset(name: str | None, offset: int | None) -> int:
+    """Left to itself, dateutil takes an unknown zone for UTC or for this machine's."""
+    if offset is not None or not name:
+        return offset or 0
+    if name not in _ZONES:
+        raise ValueError(name)
+    return _ZONES[name]

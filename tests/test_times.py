@@ -31,6 +31,8 @@ SECONDS = 1710430200
         "Thu, 14 Mar 2024 15:30:00 GMT",
         "Thu, 14 Mar 2024 10:30:00 EST",
         "14 Mar 2024 16:30:00 +0100",
+        "Fri, 15 Mar 2024 02:30:00 AEDT",
+        "March 14, 2024 21:00 +0530 IST",
         "Thu Mar 14 15:30:00 +0000 2024",
         "Thu Mar 14 2024 16:30:00 GMT+0100 (Central European Standard Time)",
         "March 14, 2024 3:30 PM",
@@ -55,6 +57,11 @@ def test_a_date_is_its_midnight():
 )
 def test_unreadable_values(value):
     assert parse_time(value) is None
+
+
+@pytest.mark.parametrize("zone", ["IST", "XYZT"])
+def test_an_unknown_zone_is_not_taken_for_utc(zone):
+    assert parse_time(f"Thu, 14 Mar 2024 15:30:00 {zone}") is None
 
 
 def test_day_and_month_are_not_guessed():

@@ -66,12 +66,17 @@ class Robots:
 
     def allows(self, path: str) -> bool:
         """The longest rule that matches the path and query decides, and Allow wins a tie."""
-        path = _spelled(path.encode()) + "\n"
-        return path == "/robots.txt\n" or next((r.allows for r in self._rules if r.matches(path)), True)
+        path, mark, query = path.partition("?")
+        path, query = _spelled(path.encode()) + mark, _spelled(query.encode())
+        # In a query, a slash means the same escaped or not. After a wildcard, a rule may have either.
+        spellings = {f"{path}{query.replace(*slashes)}\n" for slashes in (("%2F", "/"), ("/", "%2F"))}
+        deciding = (rule.allows for rule in self._rules if any(map(rule.matches, spellings)))
+        return path == "/robots.txt" or next(deciding, True)
 
 
 def _rule(pattern: bytes, allows: bool) -> _Rule:
-    pieces = [_spelled(piece) for piece in pattern.removesuffix(b"$").split(b"*")]
+    path, mark, query = pattern.removesuffix(b"$").partition(b"?")
+    pieces = [_spelled(piece) for piece in (path + mark + _ESCAPED_SLASH.sub(b"/", query)).split(b"*")]
     if pattern.endswith(b"$"):
         pieces[-1] += "\n"
     return _Rule(len("*".join(pieces)), allows, pieces)

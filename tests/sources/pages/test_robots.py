@@ -30,7 +30,9 @@ from streamclust.sources.pages.robots import MOST_BYTES, Robots
             "/%e3%83%84 /baz /a%2Fb",
         ),
         ("User-agent: *|Disallow: /a-%2A|Disallow: /b-%24|Disallow: /c$d", "/a-x /b- /c", "/a-* /b-$ /c$d"),
-        ("User-agent: *|Disallow: /p?to=https://x", "/p", "/p?to=https://x"),
+        ("User-agent: *|Disallow: /p?to=https://x", "/p", "/p?to=https://x /p?to=https%3A%2F%2Fx"),
+        ("User-agent: *|Disallow: /p?to=https%3A%2F%2Fx", "/p", "/p?to=https://x /p?to=https%3a%2f%2fx"),
+        ("User-agent: *|Disallow: /*%2Fx|Disallow: /*/y", "/a/x /a%2Fy", "/p?a=/x /p?a=%2Fx /p?a=%2Fy"),
     ],
 )
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
