@@ -33,7 +33,7 @@ KINDS = {
         "meilisearch:Meilisearch", "meilisearch+http://localhost:7700/news", "Meilisearch index"
     ),
     "json": Kind("json_api:JsonApi", "'json+https://example.org/api#items=data.posts'", "Any JSON endpoint"),
-    "feed": Kind("feed:Feed", "https://example.org/feed.xml", "RSS or Atom feed"),
+    "feed": Kind("feed:Feed", "https://example.org/feed.xml", "RSS, Atom or JSON feed"),
     "opml": Kind("feed:FeedList", "subscriptions.opml", "Every feed in an OPML list"),
     "crawl": Kind("crawl:Crawl", "'crawl:https://example.org/#depth=2'", "The pages of one site"),
     "sse": Kind("sse:EventStream", "sse+https://example.org/events", "Server-Sent Events"),

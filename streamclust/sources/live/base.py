@@ -26,6 +26,8 @@ T = TypeVar("T")
 
 ATTEMPTS = 5
 LONGEST_BACKOFF = 60.0
+LONGEST_REST = 900.0
+"""The longest wait for a source that is refused or has never answered, since it may never work."""
 _PARALLEL_REQUESTS = 16
 
 
@@ -72,8 +74,19 @@ class Setback(Exception):
         self.busy, self.wait = busy, wait
 
 
+class Refused(StreamclustError):
+    """The service turned a request down, and would do so again if asked at once.
+
+    `mistaken` means that it finds fault with the request, as with a wrong token.
+    """
+
+    def __init__(self, reason: str, *, mistaken: bool = False) -> None:
+        super().__init__(reason)
+        self.mistaken = mistaken
+
+
 class LiveSource:
-    """A subclass writes `follow`. It calls `deliver`, and raises StreamclustError to give up."""
+    """A subclass writes `follow`. It calls `deliver`, and raises InputError to give up."""
 
     traits: ClassVar[Traits]
     schemes: ClassVar[tuple[str, ...]] = ("http", "https")
@@ -82,6 +95,8 @@ class LiveSource:
     """A public service's address, and the setting that VALUE stands for in `kind:VALUE`."""
     whole_pages: ClassVar[bool] = False
     """Whether its texts are pages already."""
+    interval: ClassVar[float] = 5.0
+    """The usual seconds between polls, and the least before a refused request is made again."""
 
     def __init__(self, kind: str, address: Address, options: Options) -> None:
         self.kind, self.address, self.options = kind, address, options
@@ -104,7 +119,7 @@ class LiveSource:
         self.resumed = False
         """Whether it has been read before, in this run or an earlier one."""
         self._backlog = Backlog()
-        self._failures = self._unsent_bytes = 0
+        self._failures = self._refusals = self._unsent_bytes = 0
         self._read_at = options.now()
         self._said: deque[str] = deque(maxlen=32)
         self.prepare()
@@ -130,8 +145,8 @@ class LiveSource:
         self.position = intake.cursor["position"]
         self.resumed = self.position is not None or intake.cursor["count"] > 0
         self._backlog = backlog = Backlog()
-        self._failures = 0
-        reader = asyncio.create_task(self.follow())
+        self._failures = self._refusals = 0
+        reader = asyncio.create_task(self._persist())
         reader.add_done_callback(lambda _: backlog.close())
         try:
             if not (cursor or self.tag):  # A run that stops inside its first batch must resume untagged too.
@@ -147,9 +162,7 @@ class LiveSource:
         except Exception as error:  # Whatever a service's reply sets off must not end the other sources.
             reader.cancel()
             backlog = Backlog()
-            reason = str(error) if isinstance(error, StreamclustError) else f"unexpected reply ({error!r})."
-            self.health.state = "failed"
-            self.health.detail = self.address.secrets.redact(reason.removeprefix(f"{self.name}: "))
+            self.health.state, self.health.detail = "failed", self._explain(error)
             yield Batch([], notes=[f"{self.name} failed: {self.health.detail}"], cursor=intake.cursor)
         finally:
             reader.cancel()
@@ -165,7 +178,7 @@ class LiveSource:
         self._unsent_bytes += size
 
     def succeeded(self) -> None:
-        self._failures, self.resumed = 0, True
+        self._failures, self._refusals, self.resumed = 0, 0, True
         self.health.state, self.health.detail = "live", ""
 
     async def deliver(self, records: Sequence[Record], position: Any = None) -> None:
@@ -195,28 +208,57 @@ class LiveSource:
         self.health.gaps += await self.say(f"possible gap: {cause}")
 
     async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
-        """Call until there is no Setback, with capped exponential backoff and jitter.
-
-        It gives up under `once`, and on a source that has never worked, whose address is probably wrong.
-        """
+        """Call until there is no Setback, with capped exponential backoff. It gives up only under `once`."""
         while True:
             try:
                 return await attempt()
             except Setback as setback:
                 reason, busy, least = str(setback), setback.busy, setback.wait
             self._failures += 1
-            if self._failures >= ATTEMPTS and (self.options.once or not (self.resumed or busy)):
+            if self._failures >= ATTEMPTS and self.options.once:
                 raise StreamclustError(f"{reason}, {ATTEMPTS} times. Check the address and the service.")
-            backoff = min(LONGEST_BACKOFF, 2.0 ** min(self._failures - 1, 16))
-            wait = max(least, backoff * random.uniform(0.5, 1))
-            self.health.state, self.health.detail = "retrying", self.address.secrets.redact(reason)
-            self.health.retries += 1
+            wait = max(
+                least, _backoff(self._failures, LONGEST_BACKOFF if self.resumed or busy else LONGEST_REST)
+            )
             if self._failures == 1:
                 await self.say(f"{reason}. Trying again in {wait:,.1f} s.")
-            await self.options.sleep(wait)
+            elif self._failures == ATTEMPTS:
+                await self.say(
+                    f"{reason}, {ATTEMPTS} times. Check the address and the service. Still trying."
+                )
+            await self._rest(reason, wait)
 
     def refuse(self, reason: str) -> InputError:
         return InputError(f"{self.name}: {reason}")
+
+    async def _persist(self) -> None:
+        """A service that refuses or sends nonsense today may work tomorrow, so `follow` begins again."""
+        while True:
+            try:
+                return await self.follow()
+            except Exception as error:
+                if self.options.once or self._is_final(error):
+                    raise
+                reason = self._explain(error)
+            self._refusals += 1
+            await self.say(f"{reason} It will be tried again.")
+            least = min(self.options.interval or self.interval, LONGEST_REST)
+            await self._rest(reason, max(least, _backoff(self._refusals, LONGEST_REST)))
+
+    def _is_final(self, error: Exception) -> bool:
+        """Whether only another command can mend it. Requests that have worked before are not mistaken."""
+        if isinstance(error, Refused):
+            return error.mistaken and not self.resumed
+        return isinstance(error, StreamclustError)
+
+    async def _rest(self, reason: str, seconds: float) -> None:
+        self.health.state, self.health.detail = "retrying", self.address.secrets.redact(reason)
+        self.health.retries += 1
+        await self.options.sleep(seconds)
+
+    def _explain(self, error: Exception) -> str:
+        reason = str(error) if isinstance(error, StreamclustError) else f"unexpected reply ({error!r})."
+        return self.address.secrets.redact(reason.removeprefix(f"{self.name}: "))
 
     def _name(self, name: str) -> str:
         """The argument in one spelling, with all that chooses its records, given its address."""
@@ -227,3 +269,7 @@ class LiveSource:
         elif self.kind not in ("feed", "websocket", "redis", "file"):
             name = f"{self.kind}+{name}"
         return "#".join(filter(None, [name, "&".join(f"{key}={value}" for key, value in chosen.items())]))
+
+
+def _backoff(failures: int, longest: float) -> float:
+    return min(longest, 2.0 ** min(failures - 1, 16)) * random.uniform(0.5, 1)

@@ -2,13 +2,14 @@
 
 from collections import deque
 
-from streamclust.errors import StreamclustError
+from streamclust.sources.live.base import Refused
 from streamclust.sources.live.intake import FIXED_FIELDS, Traits
 from streamclust.sources.live.polling import REMEMBERED, Polled
 from streamclust.sources.live.seen import digest
 from streamclust.sources.pages.addresses import as_link, site_of
 from streamclust.sources.pages.content import Page, Unavailable
 from streamclust.sources.pages.fetcher import Fetcher
+from streamclust.sources.pages.guard import PRIVATE
 
 _REMARKS = 10
 
@@ -35,10 +36,9 @@ class Crawl(Polled):
         try:
             first = await self._fetcher.get(self._start, home=self._start)
         except Unavailable as error:
-            if self.options.once or not self.resumed:
-                raise StreamclustError(f"the start page cannot be read: {error}.") from None
-            await self.say(f"the start page cannot be read: {error}. The next crawl will try again.")
-            return
+            raise Refused(
+                f"the start page cannot be read: {error}.", mistaken=str(error) == PRIVATE
+            ) from None
         await self._walk(first)
 
     async def _walk(self, first: Page) -> None:

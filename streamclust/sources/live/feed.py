@@ -1,4 +1,4 @@
-"""RSS and Atom feeds, and OPML lists of them."""
+"""RSS, Atom and JSON feeds, and OPML lists of them."""
 
 import asyncio
 import logging
@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Self
 from xml.etree.ElementTree import ParseError, fromstring
 
+from yarl import URL
+
 from streamclust.errors import InputError
 from streamclust.sources.fields import Row
-from streamclust.sources.formats.feeds import parse_feed
+from streamclust.sources.formats.feeds import parse_feed, parse_json_feed
 from streamclust.sources.formats.part import Part
 from streamclust.sources.formats.xml import refuse_entities
 from streamclust.sources.live.address import make_address
@@ -28,6 +30,7 @@ class Feed(Polled):
 
     settings = ("token",)
     interval = 300.0
+    mistakes = (401,)  # A site's firewall turns readers away now and then with other statuses.
 
     def prepare(self) -> None:
         self.fields = FIXED_FIELDS
@@ -38,7 +41,7 @@ class Feed(Polled):
             return
         for note in part.notes:
             await self.say(note)
-        rows = [{**row, "id": row["id"] or row["url"]} for row in part.records if isinstance(row, dict)]
+        rows = [row for row in part.records if isinstance(row, dict)]
         rows.reverse()  # without times, the newest is first
         rows.sort(key=_time)
         newest = self.position["newest"] if self.position else 0
@@ -56,15 +59,28 @@ class Feed(Polled):
         reply = await self.fetch(self.endpoint(), headers=self.position and self.position["headers"])
         if reply.status == 304:
             return reply, None
-        headers = {
-            "content-type": reply.headers.get("Content-Type", ""),
-            "content-location": str(self.endpoint().with_user(None).with_query(None)),  # for links and ids
-        }
         try:
-            return reply, await asyncio.to_thread(parse_feed, reply.body, self.name, headers)
+            return reply, await asyncio.to_thread(self._parse, reply)
         except InputError as error:
             reason = str(error).removeprefix(f"{self.name}: ").partition(". ")[0]
-            raise Setback(f"{reason} (it came as {headers['content-type'] or 'no type'})") from None
+            raise Setback(f"{reason} (it came as {reply.headers.get('Content-Type', 'no type')})") from None
+
+    def _parse(self, reply: Reply) -> Part:
+        """Links start where the feed was found. Ids start at its own address, so no redirect changes them."""
+
+        def entries(url: URL) -> Part:
+            base = str(url.with_user(None).with_query(None))
+            if reply.body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+                return parse_json_feed(reply.json(), self.name, base)
+            headers = {"content-type": reply.headers.get("Content-Type", ""), "content-location": base}
+            return parse_feed(reply.body, self.name, headers)
+
+        found = entries(reply.url)
+        named = found if reply.url == self.endpoint() else entries(self.endpoint())
+        for row, same in zip(found.records, named.records, strict=True):
+            if isinstance(row, dict) and isinstance(same, dict):
+                row["id"] = same["id"] or same["url"]
+        return found
 
 
 class FeedList(Feed):

@@ -1,16 +1,27 @@
-"""Hacker News stories, through Algolia's search. The newest come first, so a poll walks back in time."""
+"""Hacker News stories, through Algolia's search. The newest come first, so a reading walks back in time."""
 
+from collections.abc import AsyncIterator
+from typing import Any
+
+from streamclust.records import lookup
 from streamclust.sources.fields import Row
 from streamclust.sources.live.intake import FIXED_FIELDS
-from streamclust.sources.live.polling import TimedSearch
+from streamclust.sources.live.search import TIME, Found, Part, Search
+from streamclust.sources.live.tally import Key
 from streamclust.sources.live.web import listed
 
 _PAGE_SIZE = 100
-_FIRST_RESULTS = 1000
+_FIRST_PAGES = 10
 """How far back a run with no cursor goes."""
+_WHOLE_WORDS = {
+    "typoTolerance": "false",
+    "queryType": "prefixNone",
+    "restrictSearchableAttributes": "title,story_text,url",
+}
+"""Otherwise "rust" finds "just", "rusty" and every story by a user of that name."""
 
 
-class HackerNews(TimedSearch):
+class HackerNews(Search):
     preset = ("https://hn.algolia.com", "query")
     settings = ("query", "overlap")
     interval = 30.0
@@ -19,26 +30,42 @@ class HackerNews(TimedSearch):
         super().prepare()
         self.fields = FIXED_FIELDS
 
-    async def poll(self) -> None:
-        floor = self.floor()
-        url = self.endpoint("/api/v1/search_by_date", query=self.query, tags="story", hitsPerPage=_PAGE_SIZE)
-        times: list[int] = []
-        oldest, page = None, 0
-        while floor is not None or len(times) < _FIRST_RESULTS:
-            bounds = f"created_at_i>={floor or 0}" + (f",created_at_i<={oldest}" if oldest else "")
-            hits, pages = await self.ask(
-                url.update_query(numericFilters=bounds, page=page),
-                lambda reply: (listed(reply["hits"]), reply["nbPages"]),
-            )
-            records = self.records(hits, _row)
-            await self.deliver(records)
-            found = [time for time in self.times(records) if isinstance(time, int)]
-            times += found
-            if not found or page + 1 >= pages:
+    async def first_time(self) -> Key:
+        times = _times((await self._search(Part(TIME), _FIRST_PAGES - 1))["hits"])
+        return min(times) if len(times) == _PAGE_SIZE else None
+
+    async def read(self, part: Part) -> AsyncIterator[Found]:
+        times: dict[object, int] = {}
+        page = 0
+        while True:
+            reply = await self._search(part, page)
+            yield self.records(reply["hits"], _row), []
+            found = _times(reply["hits"])
+            times |= {hit.get("objectID"): time for hit in reply["hits"] for time in _times([hit])}
+            if not found or page + 1 >= reply["nbPages"]:
                 break
             # A query yields only so many pages, so they are turned only within one second's stories.
-            oldest, page = min(found), page + 1 if min(found) == oldest else 0
-        await self.deliver([], self.newest(times))
+            page = page + 1 if min(found) + 1 == part.high else 0
+            part = part._replace(high=min(found) + 1)
+        yield [], sorted(times.values())
+
+    async def count(self, part: Part) -> int | None:
+        reply = {} if part.keyless else await self._search(part, 0, size=1)
+        count: int | None = reply.get("nbHits")
+        return count if reply.get("exhaustiveNbHits", True) else None
+
+    async def _search(self, part: Part, page: int, size: int = _PAGE_SIZE) -> Any:
+        bounds = f"created_at_i>={part.low or 0}" + (f",created_at_i<={part.high - 1}" if part.high else "")
+        url = self.endpoint("/api/v1/search_by_date", query=self.query, tags="story", **_WHOLE_WORDS)
+        return await self.ask(url.update_query(numericFilters=bounds, hitsPerPage=size, page=page), _checked)
+
+
+def _checked(reply: Any) -> Any:
+    return reply | {"hits": listed(reply["hits"]), "nbPages": reply["nbPages"]}
+
+
+def _times(hits: list[Any]) -> list[int]:
+    return [time for hit in hits if isinstance(time := lookup(hit, "created_at_i"), int)]
 
 
 def _row(hit: Row) -> Row:

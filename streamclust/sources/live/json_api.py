@@ -35,7 +35,7 @@ class JsonApi(Polled):
         template = self.address.url.replace("{query}", quote(self.query, safe=""))
         url = URL(template.replace("{page}", "1"))
         for page in range(2, MOST_PAGES + 2):
-            items, link = await self.ask(url, self._read)
+            (items, link), url = await self.ask_and_locate(url, self._read)
             yield self.records(items)
             if link:
                 url = url.join(URL(link))

@@ -9,10 +9,10 @@ from yarl import URL
 
 from streamclust.records import lookup
 from streamclust.sources.fields import Row, as_text
-from streamclust.sources.live.base import Options
+from streamclust.sources.live.base import Options, Refused
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.sse import Event, EventStream
-from streamclust.sources.live.web import Refused, listed
+from streamclust.sources.live.web import listed
 from streamclust.sources.mapping import Record
 from streamclust.sources.pages.addresses import as_link
 

@@ -17,7 +17,11 @@ class Searxng(Polled):
     traits = Polled.traits._replace(unique_ids=True)
     settings = ("query", "token")
     interval = 300.0
-    advice = {403: "Add json to search.formats in the instance's settings.yml."}  # noqa: RUF012
+    advice = {  # noqa: RUF012
+        403: "Add json to search.formats in the instance's settings.yml.",
+        429: "SearXNG's limiter allows four JSON requests an hour. Set server.limiter to false in "
+        "settings.yml, or add this machine to pass_ip in limiter.toml.",
+    }
 
     def prepare(self) -> None:
         if not self.query:

@@ -25,7 +25,10 @@ class Event(NamedTuple):
 
 
 class EventParser:
-    """Bytes in, events out. An event over the limit is cut, and stays long enough to be rejected."""
+    """Bytes in, events out. An event over the limit is cut, and stays long enough to be rejected.
+
+    One that has only an id comes with empty data, since the stream resumes from it.
+    """
 
     def __init__(self, last_id: str = "") -> None:
         self.last_id = self._id = last_id
@@ -51,8 +54,8 @@ class EventParser:
                 name, _, value = line.partition(":")
                 self._set(name, value.removeprefix(" "))
                 continue
-            self.last_id = self._id
-            if self._data:
+            has_moved, self.last_id = self.last_id != self._id, self._id
+            if self._data or has_moved:
                 yield Event(self._type or "message", "\n".join(self._data), self._id)
             self._type, self._data, self._size, self._unbroken = "", [], 0, 0
 

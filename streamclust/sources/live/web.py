@@ -10,12 +10,12 @@ import aiohttp
 from yarl import URL
 
 from streamclust.config import MAX_DOCUMENT_BYTES
-from streamclust.errors import InputError, StreamclustError
+from streamclust.errors import InputError
 from streamclust.sources.fields import Row, as_text, column
 from streamclust.sources.formats.json_document import MAX_CONTAINERS
 from streamclust.sources.formats.json_values import parse_values, unpack
 from streamclust.sources.live.address import Address
-from streamclust.sources.live.base import LiveSource, Options, Setback
+from streamclust.sources.live.base import LiveSource, Options, Refused, Setback
 from streamclust.sources.mapping import Record
 from streamclust.sources.pages.addresses import as_link, site_of
 from streamclust.sources.pages.guard import PRIVATE, Guard
@@ -50,13 +50,11 @@ class Reply(NamedTuple):
         return value
 
 
-class Refused(StreamclustError):
-    """The service turned a request down, and would do so again."""
-
-
 class WebSource(LiveSource):
     advice: Mapping[int, str] = {}
     """The remedy for each HTTP status that has a usual cause in this service."""
+    mistakes: ClassVar[tuple[int, ...]] = (400, 401, 403)
+    """The HTTP statuses that show the user's request or token to be wrong."""
     redirects_token: ClassVar[bool] = False
     """Whether the service's redirects lead to hosts of its own, which need the token too."""
 
@@ -105,7 +103,7 @@ class WebSource(LiveSource):
                 raise self._fault(error.status, error.headers or {}, "not a WebSocket") from None
             except aiohttp.ClientConnectorError:
                 if guard.refused:
-                    raise Refused(f"a link was not followed: {PRIVATE}.") from None
+                    raise Refused(f"a link was not followed: {PRIVATE}.", mistaken=True) from None
                 raise
 
     async def fetch(
@@ -128,11 +126,16 @@ class WebSource(LiveSource):
 
     async def ask(self, url: URL, read: Callable[[Any], T], json: object = None) -> T:
         """Request JSON until `read` accepts it. It raises Setback if the reply is partial."""
+        return (await self.ask_and_locate(url, read, json))[0]
 
-        async def attempt() -> T:
-            value = (await self.fetch(url, json=json, headers={"Accept": "application/json"})).json()
+    async def ask_and_locate(self, url: URL, read: Callable[[Any], T], json: object = None) -> tuple[T, URL]:
+        """Also return where the reply came from."""
+
+        async def attempt() -> tuple[T, URL]:
+            reply = await self.fetch(url, json=json, headers={"Accept": "application/json"})
+            value = reply.json()
             try:
-                return read(value)
+                return read(value), reply.url
             except (LookupError, TypeError, AttributeError):
                 raise Setback(f"the reply is not what a {self.kind} source sends") from None
 
@@ -171,9 +174,12 @@ class WebSource(LiveSource):
     def _fault(self, status: int, headers: Mapping[str, str], said: str) -> Exception:
         reason = f"HTTP {status} ({self.address.secrets.redact(said)[:300]})"
         if status in (408, 429) or status >= 500:
+            reason += f". {self.advice[status].removesuffix('.')}" if status in self.advice else ""
             return Setback(reason, busy=True, wait=retry_after(headers, self.options.wall()))
+        if status < 400:
+            return Setback(reason)
         usual = _LOGIN_ADVICE if status in (401, 403) else "Check the address and the query."
-        return Setback(reason) if status < 400 else Refused(f"{reason}. {self.advice.get(status, usual)}")
+        return Refused(f"{reason}. {self.advice.get(status, usual)}", mistaken=status in self.mistakes)
 
 
 def user_agent() -> str:

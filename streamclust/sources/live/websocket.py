@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from aiohttp import WSMsgType
+from aiohttp import WSCloseCode, WSMsgType
 from yarl import URL
 
 from streamclust.config import MAX_DOCUMENT_BYTES
-from streamclust.sources.live.base import Setback
+from streamclust.sources.live.base import Refused, Setback
 from streamclust.sources.live.pushed import Pushed
 from streamclust.sources.mapping import Record
 
@@ -30,12 +30,18 @@ class WebSocket(Pushed):
             if self.resumed and self.position is None:
                 await self.report_break()
             self.health.state, self.resumed = "live", True
-            async for message in socket:
-                if message.type is WSMsgType.ERROR:
-                    raise Setback(f"the connection failed ({message.data})")
+            while (message := await socket.receive()).type in (WSMsgType.TEXT, WSMsgType.BINARY):
                 self.stamp(len(message.data))
                 text = (
                     message.data if message.type is WSMsgType.TEXT else message.data.decode(errors="replace")
                 )
                 await self.deliver(*await self.read(text))
-        raise Setback("the service closed the connection")
+        if message.type is WSMsgType.ERROR:
+            raise Setback(f"the connection failed ({message.data})")
+        if message.type is not WSMsgType.CLOSE or not message.data:
+            raise Setback("the service closed the connection")
+        said = f" ({message.extra})" if message.extra else ""
+        reason = f"the service closed the connection with code {message.data}{said}"
+        if message.data == WSCloseCode.POLICY_VIOLATION:
+            raise Refused(f"{reason}. That is a refusal: check the token and the address.")
+        raise Setback(reason)

@@ -72,5 +72,10 @@ def plain(**response):
     return handle
 
 
+def released(position):
+    """A cursor as the first release saved it."""
+    return {"position": position, "count": 1, "seen": b"", "tag": "source-0123456789:"}
+
+
 def nothing():
     """A step that only lets the source go on."""

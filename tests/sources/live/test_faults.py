@@ -63,6 +63,31 @@ def test_a_lasting_fault_backs_off_and_fails_the_source():
     assert [2**n / 2 <= wait <= 2**n for n, wait in enumerate(got.waits)] == [True] * 4
 
 
+FEED = plain(text='<rss version="2.0"><channel><item><guid>a</guid><title>Sun</title></item></channel></rss>')
+
+
+@pytest.mark.parametrize(
+    "fault", [plain(status=404), plain(status=403), FAULTS["HTML page"], broken("reset")]
+)
+def test_a_feed_that_is_down_at_first_is_tried_again_slowly(fault):
+    got = follow("http://HOST/", replies(*[fault] * 14, FEED), steps=[nothing] * 14)
+    assert [each.title for each in got.snippets] == ["Sun"]
+    assert 450 <= got.waits[13] <= 900
+    assert (got.source.health.state, len(got.notes) <= 2) == ("live", True)
+
+
+@pytest.mark.parametrize("status", [400, 401, 403, 404, 410])
+def test_a_refusal_does_not_end_a_source_that_has_worked(status):
+    server = replies(page("a"), plain(status=status), page("b"))
+    got = follow("json+http://HOST/", server, steps=[nothing] * 2)
+    assert got.ids == ["a", "b"] and f"HTTP {status}" in got.said
+
+
+def test_a_request_that_is_wrong_from_the_start_fails_its_source():
+    got = follow("json+http://HOST/", plain(status=401), steps=[nothing])
+    assert (got.source.health.state, got.waits) == ("failed", [])
+
+
 def test_a_token_stays_with_its_origin(monkeypatch):
     monkeypatch.setenv("MY_TOKEN", SECRET)
     other = replies(page("a"))

@@ -10,62 +10,84 @@ from aiohttp.test_utils import RawTestServer
 from streamclust.sources.live import open_sources
 from streamclust.sources.live.base import Options
 from streamclust.sources.live.sse import Event, EventParser
-from tests.sources.live.harness import NOW, follow, nothing, plain, replies
+from streamclust.times import parse_time
+from tests.sources.live.harness import NOW, follow, nothing, plain, released, replies
 
 END = plain(status=204)
 
 
-def socket(*messages):
+def socket(*messages, **closing):
     async def handle(request):
         response = web.WebSocketResponse()
         await response.prepare(request)
         for message in messages:
             await response.send_json(message)
-        await response.close()
+        await response.close(**closing)
         return response
 
     return handle
-
-
-def test_hacker_news_walks_back_through_equal_times():
-    stories = [{"objectID": "old", "title": "Old", "created_at_i": NOW - 2000}]
-
-    async def search(request):
-        bounds = [int(each.partition("=")[2]) for each in request.query["numericFilters"].split(",")]
-        found = [s for s in stories if bounds[0] <= s["created_at_i"] <= [*bounds, NOW][1]][:1000]
-        start = int(request.query["page"]) * 100
-        return web.json_response({"hits": found[start : start + 100], "nbPages": -(-len(found) // 100)})
-
-    def burst():
-        stories[:0] = [{"objectID": n, "title": "New", "created_at_i": NOW - n // 250} for n in range(1300)]
-
-    got = follow("hn+http://HOST", search, steps=[burst, nothing], query="rust")
-    assert len(got.ids) == len(set(got.ids)) == 1301
-
-
-def test_solr_follows_marks_and_retries_partial_results():
-    def page(mark, *ids, partial=False):
-        docs = [{"id": id, "title": ["Sun"], "ts": "2026-01-05T10:00:00Z"} for id in ids]
-        header = {"partialResults": partial}
-        return {"responseHeader": header, "response": {"docs": docs}, "nextCursorMark": mark}
-
-    polls = page("A", "a"), page("A", partial=True), page("B", "b"), page("B"), page("C", *"abc"), page("C")
-    solr = replies(*polls)
-    assert follow("solr+http://HOST/solr/n#time=ts", solr, steps=[nothing] * 2).ids == list("abc")
-    assert solr.requests[-1].query["fq"] == "ts:[2026-01-05T09:55:00Z TO *]"
-
-
-def test_elasticsearch_retries_a_failed_shard():
-    hit = {"_index": "n", "_id": "a", "_source": {"title": "Sun", "ts": 5}, "sort": [5, "a"]}
-    empty = {"hits": {"hits": []}}
-    server = replies({**empty, "_shards": {"failed": 1}}, {"hits": {"hits": [hit]}}, empty)
-    assert follow("elasticsearch+http://HOST/n#time=ts&key=id", server, once=True).ids == ["n/a"]
 
 
 def test_searxng_reports_silent_engines():
     reply = {"results": [{"url": "u", "title": "Sun"}], "unresponsive_engines": [["bing", "timeout"]]}
     got = follow("searxng+http://HOST", replies(reply, reply), once=True, query="solar")
     assert (got.ids, got.source.health.gaps) == (["u"], 1)
+
+
+def test_searxng_names_its_limiter():
+    got = follow("searxng+http://HOST", plain(status=429), once=True, query="solar")
+    assert "limiter" in got.notes[0] and "pass_ip" in got.source.health.detail
+
+
+def rss(item):
+    return plain(text=f'<rss version="2.0"><channel><item><title>Sun</title>{item}</item></channel></rss>')
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("Tue, 07 Jul 2026 12:00:00 CEST", "2026-07-07T10:00"),
+        ("Tue, 07 Jul 2026 12:00:00 aest", "2026-07-07T02:00"),
+        ("Tue, 07 Jul 2026 12:00:00 EDT", "2026-07-07T16:00"),
+        ("Tue, 07 Jul 2026 12:00:00 +0530 IST", "2026-07-07T06:30"),
+        ("Tue, 07 Jul 2026 12:00:00 IST", None),
+    ],
+)
+def test_a_feeds_zone_is_read_or_else_its_time_is_not(written, meant):
+    [snippet] = follow("http://HOST/", rss(f"<pubDate>{written}</pubDate>"), once=True).snippets
+    assert snippet.time == parse_time(meant)
+
+
+def test_a_redirect_moves_a_feeds_links_and_not_its_ids():
+    moved = plain(status=301, headers={"Location": "/new/feed?x=1"})
+    got = follow("http://HOST/old/feed", replies(moved, rss("<link>sun.html</link>")), once=True)
+    assert got.snippets[0].url.endswith("/new/sun.html") and got.ids[0].endswith("/old/sun.html")
+
+
+def test_a_next_link_starts_where_its_page_was_found_and_keeps_the_login():
+    server = replies(plain(status=302, headers={"Location": "/new/1"}), {"items": ["Sun"], "more": "2"}, [])
+    follow("json+http://me:pw@HOST/old/1#next=more", server, once=True)
+    assert (server.requests[2].path, server.requests[2].headers["Authorization"]) == (
+        "/new/2",
+        "Basic bWU6cHc=",
+    )
+
+
+def test_a_json_feed_is_a_feed():
+    items = [
+        {
+            "id": 2,
+            "content_html": "<p>Rain</p>",
+            "url": "rain",
+            "date_published": "2026-01-05T11:00:00+01:00",
+        },
+        {"id": "1", "title": "Sun", "content_text": "Peaks", "date_published": "2026-01-04T10:00:00Z"},
+    ]
+    feed = {"version": "https://jsonfeed.org/version/1.1", "title": "Weather", "items": items}
+    got = follow("http://HOST/a/feed.json", replies(feed), once=True)
+    assert (got.ids, [each.text for each in got.snippets]) == (["1", "2"], ["Peaks", "<p>Rain</p>"])
+    assert got.snippets[1].url.endswith("/a/rain") and got.snippets[1].time == parse_time("2026-01-05T10:00")
+    assert "json+" in follow("http://HOST/", plain(text='{"items": []}'), once=True).source.health.detail
 
 
 def test_a_feed_with_one_guid_loses_nothing_and_is_polled_conditionally():
@@ -104,6 +126,57 @@ def test_an_event_stream_resumes_from_its_last_whole_event():
     got = follow("sse+http://HOST", server, steps=[nothing] * 2)
     assert ([each.text for each in got.snippets], got.waits) == (["one", "two"], [9, 9])
     assert server.requests[1].headers["Last-Event-ID"] == "1"
+
+
+def test_an_event_with_only_an_id_moves_the_place():
+    server = replies("id: 1\ndata: one\n\nid: 2\n\n", END)
+    assert len(follow("sse+http://HOST", server, steps=[nothing]).snippets) == 1
+    assert server.requests[1].headers["Last-Event-ID"] == "2"
+
+
+def event_streams(log, cuts):
+    """Like Kafka, it replays a topic from the first event that has the time asked for, or a later one."""
+    cuts = list(cuts)
+
+    async def handle(request):
+        fresh = [{"topic": topic, "partition": 0, "offset": -1} for topic in ("east", "west")]
+        asked = json.loads(request.headers.get("Last-Event-ID", "null"))
+        handle.asked.append(asked)
+        places, started, text = {each["topic"]: each for each in asked or fresh}, set(), ""
+        for number, (topic, time) in enumerate(log[: cuts.pop(0)]):
+            if not asked or topic in started or time >= places[topic].get("timestamp", float("inf")):
+                started.add(topic)
+                places[topic] = {"topic": topic, "partition": 0, "timestamp": time + 1}
+                change = {"meta": {"id": number}, "type": "edit", "title": "Sun"}
+                text += f"id: {json.dumps(list(places.values()))}\ndata: {json.dumps(change)}\n\n"
+        return web.Response(text=text, content_type="text/event-stream")
+
+    handle.asked = []
+    return handle
+
+
+def test_wikimedia_loses_no_edit_to_a_break():
+    start = NOW * 1000
+    log = [
+        ("east", start),
+        ("east", start + 5),
+        ("east", start + 5),
+        ("east", start - 900),
+        ("west", start + 9),
+    ]
+    server = event_streams(log, cuts=[2, 1, 1, 5])
+    got = follow("wikimedia+http://HOST", server, steps=[nothing] * 3)
+    assert (got.ids, got.source.health.gaps) == (list("01234"), 0)
+    assert server.asked[1] == server.asked[2] == server.asked[3]
+
+
+def test_wikimedia_resumes_from_a_released_cursor():
+    places = [
+        {"topic": "east", "partition": 0, "timestamp": 1001},
+        {"topic": "west", "partition": 0, "offset": -1},
+    ]
+    server = event_streams([("east", -90_000), ("east", 1000), ("west", 2000)], cuts=[3])
+    assert follow("wikimedia+http://HOST", server, cursor=released(json.dumps(places))).ids == ["1", "2"]
 
 
 def test_wikimedia_filters_and_reports_a_replay_that_starts_late():
@@ -168,6 +241,13 @@ def test_mastodon_takes_its_token_to_the_streaming_host(monkeypatch, is_named):
 def test_a_websocket_reports_its_breaks():
     got = follow("ws://HOST", replies(socket({"text": "one"}), socket({"text": "one"})), steps=[nothing])
     assert (got.ids, got.source.health.gaps) == (["#1", "#2"], 1)
+
+
+@pytest.mark.parametrize("code", [1008, 1011, 4001])
+def test_a_websockets_close_code_is_shown(code):
+    got = follow("ws://HOST", socket(code=code, message=b"token expired"))
+    assert f"code {code} (token expired)" in got.said
+    assert (got.waits[0] >= 5) == (code == 1008)
 
 
 def test_bluesky_rewinds_and_drops_what_it_had():
