@@ -3,19 +3,21 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.metrics.lag import LagHistogram, milliseconds
 from streamclust.pacing import Clock, Pace, Stage, as_read
-from streamclust.records import Assignment, Edit
-from streamclust.sources.bookmark import Bookmarked
-from streamclust.sources.protocol import Arrival, Batch, Rejected, Source
+from streamclust.records import Assignment, Edit, Snippet
+from streamclust.sources.ids import Held
+from streamclust.sources.protocol import Arrival, Batch, Rejected, Repeat, Source
 
 if TYPE_CHECKING:
-    from streamclust.engine import Engine
+    from streamclust.engine import Clustering, Engine
+    from streamclust.engine.departures import Departures
     from streamclust.storage.recorder import Recorder
     from streamclust.storage.state import State
+    from streamclust.text.embedding import Encoder
 
 
 class Applied(NamedTuple):
@@ -36,6 +38,29 @@ class Applied(NamedTuple):
         ]
 
 
+class Outbox(Protocol):
+    """Output that must not be lost if the process ends between saving a batch and publishing it."""
+
+    def begin(self) -> None:
+        """Called before a run under a state, to write what the last run may not have."""
+
+    def hold(self, applied: Applied) -> dict[str, Any]:
+        """Called before the batch is saved. Return the cursors to save with it."""
+
+    def end(self) -> dict[str, Any]:
+        """Called after a run that went well. Return the cursors which say that all is written."""
+
+
+def without_repeats(snippets: list[Snippet]) -> list[Snippet]:
+    """Those that the engine is to take."""
+    return [s for s in snippets if type(s) is not Repeat] if Repeat in map(type, snippets) else snippets
+
+
+def _embedded(encoder: "Encoder", snippets: list[Snippet]) -> list[Snippet]:
+    embedded = iter(encoder.embed(without_repeats(snippets)))
+    return [snippet if type(snippet) is Repeat else next(embedded) for snippet in snippets]
+
+
 class Consumer:
     """The one writer of an engine. Between batches, other tasks on its loop may read the engine."""
 
@@ -51,6 +76,10 @@ class Consumer:
         self.engine, self.state, self._recorder = engine, state, recorder
         if state and recorder:
             state.commit([], [[]], {}, recorder.mark())
+        self.held = Held(engine.window, recorder.held if recorder else None)
+        self.read_before = max(engine.window.counts["read"], recorder.earlier if recorder else 0)
+        """How many records earlier runs have read into the state or the recording."""
+        self.outbox: Outbox | None = None
         self.clock = clock or Clock()
         self.subscribers: list[Callable[[Applied], None]] = []
         """Called in order after each batch is durable. A slow one delays later snippets."""
@@ -91,7 +120,7 @@ class Consumer:
                 if item := await queue.get():
                     source, arrival = item
                     if encoder := self.engine.encoder:
-                        snippets = await asyncio.to_thread(encoder.embed, arrival.batch.snippets)
+                        snippets = await asyncio.to_thread(_embedded, encoder, arrival.batch.snippets)
                         arrival = arrival._replace(batch=arrival.batch._replace(snippets=snippets))
                     if self._failure:
                         break
@@ -129,6 +158,15 @@ class Consumer:
                 raise
         return cluster_id
 
+    def watch_departures(self) -> list["Departures"]:
+        """From now on, note each algorithm's cluster for the snippets that leave the window."""
+        from streamclust.engine.departures import Departures
+
+        watched = list(map(Departures, self.engine.clusterings))
+        for departures in watched:
+            departures.watch()
+        return watched
+
     def reports(self) -> list[dict[str, Any]]:
         """One report per algorithm. `finish_ms` leaves out time spent idle, or on another's report."""
         reports = []
@@ -153,16 +191,17 @@ class Consumer:
         """Publish any arrivals that `_take` has left under way."""
 
     def _apply(self, source: Source, arrival: Arrival) -> None:
-        self._publish(source, arrival, self.engine.feed(arrival.batch.snippets))
+        self._publish(source, arrival, self.engine.feed(without_repeats(arrival.batch.snippets)))
 
     def _publish(self, source: Source, arrival: Arrival, assignments: Sequence[Sequence[Assignment]]) -> None:
         """Every batch passes through here once it is applied: it is saved, then measured, then published."""
         batch, times, _ = arrival
         if batch.rejected:
             self.engine.reject(len(batch.rejected))
+        if len(assignments[0]) < len(batch.snippets):
+            assignments = self._with_repeats(batch.snippets, assignments)
         applied = Applied(source, batch, assignments)
-        if self.state or self._recorder:
-            self._save(applied, arrival)
+        self._save(applied, arrival)
         assigned = self.clock.now()
 
         if isinstance(times, list):
@@ -176,6 +215,22 @@ class Consumer:
         if batch.snippets:
             self._settled_in = self.clock.now() - (times[-1] if isinstance(times, list) else times)
 
+    def _with_repeats(
+        self, snippets: Sequence[Snippet], assignments: Sequence[Sequence[Assignment]]
+    ) -> list[list[Assignment]]:
+        """Count the snippets that the engine was spared, and give them the assignments of duplicates."""
+        window = self.engine.window
+        for name in ("read", "duplicates"):
+            window.counts[name] += len(snippets) - len(assignments[0])
+
+        def duplicate(clustering: "Clustering", id: str) -> Assignment:
+            return Assignment(id, (id in window.slots and clustering.home_id(id)) or None, "duplicate")
+
+        return [
+            [duplicate(clustering, str(s.id)) if type(s) is Repeat else next(given) for s in snippets]
+            for clustering, given in zip(self.engine.clusterings, map(iter, assignments), strict=True)
+        ]
+
     def _save(self, applied: Applied, arrival: Arrival) -> None:
         """The recording comes first, since a resumed run can cut it back to what the state has committed."""
         source, batch, assignments = applied
@@ -183,12 +238,14 @@ class Consumer:
         if self._recorder and (batch.snippets or batch.rejected):
             self._recorder.append(self._frames(applied, arrival.times))
             mark = self._recorder.mark()
-        if self.state:
-            given = batch._replace(snippets=list(arrival.given)) if arrival.given else batch
-            cursor = source.advance(given) if isinstance(source, Bookmarked) else batch.cursor
-            if batch.snippets or batch.rejected or cursor is not None:
-                moved = {} if cursor is None else {source.name: cursor}
-                self.state.commit(batch.snippets, assignments, moved, mark)
+        if advance := getattr(source, "advance", None):
+            moved = advance(batch._replace(snippets=list(arrival.given)) if arrival.given else batch)
+        else:
+            moved = {} if batch.cursor is None else {source.name: batch.cursor}
+        if self.state and (batch.snippets or batch.rejected or moved):
+            if self.outbox and batch.snippets:
+                moved |= self.outbox.hold(applied)
+            self.state.commit(batch.snippets, assignments, moved, mark)
 
     def _frames(self, applied: Applied, times: float | list[float]) -> list[dict[str, Any]]:
         source, batch, assignments = applied
@@ -196,6 +253,7 @@ class Consumer:
         each = times if isinstance(times, list) else [times] * max(1, len(batch.snippets))
         frames = [
             {"arrived": epoch + arrived, "source": source.name, **snippet._asdict(), "id": id}
+            | ({"repeat": True} if type(snippet) is Repeat else {})
             for arrived, snippet, (id, _, status) in zip(each, batch.snippets, assignments[0], strict=False)
             if status != "rejected"
         ]

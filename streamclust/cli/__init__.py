@@ -1,5 +1,6 @@
 """The command line. Importing it loads click alone; each command imports the rest when it runs."""
 
+import errno
 import io
 import logging
 import os
@@ -20,6 +21,12 @@ from streamclust.cli.sources import sources
 from streamclust.cli.tail import tail
 from streamclust.cli.trial import trial
 from streamclust.errors import InputError, StreamclustError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_OUT_OF_MEMORY = (
+    "Out of memory. Keep fewer snippets with --window. To have rows written as they arrive, and not held "
+    "until the end, use: streamclust replay --speed max --format jsonl"
+)
 
 
 @click.group(
@@ -52,12 +59,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.UsageError as error:
         return _fail(error.format_message(), 2)
     except StreamclustError as error:
+        if isinstance(error.__context__, BrokenPipeError):
+            _discard_output()
         return _fail(str(error), 2 if isinstance(error, InputError) else 1)
     except BrokenPipeError:
         _discard_output()
     except OSError as error:
         _discard_output()
-        return _fail(str(error), 1)
+        if error.errno in _NO_ROOM and not error.filename:
+            return _fail(f"Cannot write the output ({error.strerror}). Make room, or write elsewhere.", 1)
+        return _fail(_OUT_OF_MEMORY if error.errno == errno.ENOMEM else str(error), 1)
+    except MemoryError:
+        return _fail(_OUT_OF_MEMORY, 1)
     except KeyboardInterrupt:
         return _fail("Interrupted.", 1)
     finally:

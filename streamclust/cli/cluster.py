@@ -39,4 +39,7 @@ def cluster(output_format: str, explain: str | None, **options: Any) -> None:
         finish = results.prepare_explanation(run.consumer.engine, output_format, explain)
     with saving_page(run.consumer, options):
         run.consume([shared_out(source, run.consumer, options)], view="progress")
-    finish()
+    try:
+        finish()
+    finally:  # also if the signal has ended the reader of the output
+        run.require_whole_input()

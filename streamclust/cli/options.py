@@ -91,6 +91,12 @@ setting_options = together(
     ),
 )
 
+ids_option = click.option(
+    "--ids",
+    type=click.Choice(["keep", "replace"], case_sensitive=False),
+    help="A file repeats an id with other text: keep both records (the default), or replace the earlier.",
+)
+
 clustering_options = together(
     format_option("A table (the default), a JSON report, or your rows with their clusters."),
     algorithm_option(
@@ -98,6 +104,7 @@ clustering_options = together(
         f"Repeat to run several. Default: {DEFAULT_ALGORITHM}."
     ),
     setting_options,
+    ids_option,
     click.option("--fetch-pages", is_flag=True, help="Cluster the pages that the snippets link to."),
     click.option(
         "--allow-private",
@@ -135,7 +142,9 @@ def file_source(options: Options, *, in_time_order: bool) -> "FileSource":
     from streamclust.sources.files import FieldNames, FileSource
 
     fields = FieldNames(**{field: options[f"{field}_field"] for field in _FIELDS})
-    return FileSource(options["files"], fields, in_time_order=in_time_order)
+    return FileSource(
+        options["files"], fields, in_time_order=in_time_order, replace=options.get("ids") == "replace"
+    )
 
 
 def settings_from(

@@ -5,6 +5,8 @@ import os
 import re
 import stat
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import orjson
 
@@ -31,6 +33,17 @@ def write(data: bytes) -> None:
     while data:  # under PYTHONUNBUFFERED, a signal can cut a write short
         data = data[sys.stdout.buffer.write(data) :]
     sys.stdout.buffer.flush()
+
+
+def end_torn_line() -> None:
+    """A kill or a full disk can leave half a line in the file that is appended to. It would spoil the next."""
+    with suppress(OSError):  # There is no such file, or it is empty.
+        if not stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+            return
+        with Path(f"/dev/fd/{sys.stdout.fileno()}").open("rb") as file:
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":
+                write(b"\n")
 
 
 def to_json(value: object) -> bytes:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal
 
+from streamclust.cli.final_rows import FinalRows
+from streamclust.cli.lines import AssignmentLines
 from streamclust.cli.options import Options
 from streamclust.cli.output import leaves_terminal_free, write_json
-from streamclust.cli.rows import AssignmentLines, FinalRows
 from streamclust.cli.subclusters import Parts, parts_from
 from streamclust.consumer import Consumer
 
@@ -13,17 +14,23 @@ if TYPE_CHECKING:
     from streamclust.engine import Engine
 
 
-def prepare(consumer: Consumer, output_format: str, parts: Parts | None) -> Callable[[], None]:
-    """Start gathering what the format needs. Return the function that prints it after the run."""
+def prepare(
+    consumer: Consumer, output_format: str, parts: Parts | None, *, rereads: bool = True
+) -> Callable[[], None]:
+    """Start gathering what the format needs. Return the function that prints it after the run.
+
+    `rereads` says that a run under a state sees the rows of earlier runs again, as it does in files.
+    """
     if output_format == "json":
         return lambda: _write_one_or_list(_reports(consumer, parts))
     if output_format == "table":
         from streamclust.cli.table import print_clusters
 
         return lambda: print_clusters(consumer.engine, consumer.reports(), parts)
-    rows = FinalRows(consumer.engine, parts)
+    rows = FinalRows(consumer, parts, as_csv=output_format == "csv")
     consumer.subscribers.append(rows.gather)
-    return rows.write_csv if output_format == "csv" else rows.write_jsonl
+    consumer.outbox = None if rereads else rows
+    return rows.write
 
 
 def _reports(consumer: Consumer, parts: Parts | None) -> list[dict[str, Any]]:
@@ -40,12 +47,15 @@ def _prints_as_it_goes(consumer: Consumer, options: Options) -> bool:
     return known_on_arrival and bool(options["output_format"] == "jsonl" or options.get("events"))
 
 
-def prepare_stream(consumer: Consumer, options: Options) -> Callable[[], None]:
+def prepare_stream(consumer: Consumer, options: Options, *, rereads: bool = False) -> Callable[[], None]:
     """As `prepare`, for a command that follows a stream: JSON Lines are printed as snippets arrive."""
     if not _prints_as_it_goes(consumer, options):
-        return prepare(consumer, options["output_format"], parts_from(consumer.engine, options))
+        return prepare(
+            consumer, options["output_format"], parts_from(consumer.engine, options), rereads=rereads
+        )
     if not options.get("events"):
-        consumer.subscribers.append(AssignmentLines(consumer.engine))
+        consumer.outbox = lines = AssignmentLines(consumer)
+        consumer.subscribers.append(lines)
     return lambda: None
 
 

@@ -6,7 +6,6 @@ import selectors
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, closing
-from itertools import count
 from typing import TYPE_CHECKING, Literal
 
 from streamclust.batch import require_fit
@@ -14,13 +13,16 @@ from streamclust.cli.options import Options
 from streamclust.cli.output import warn
 from streamclust.cli.scaling import sharded_consumer, wants_workers
 from streamclust.cli.signals import quitting_on_signal, stopping_on_signal
-from streamclust.config import Settings
+from streamclust.config import STREAM_WINDOW, Settings
 from streamclust.consumer import Applied, Consumer
+from streamclust.errors import StreamclustError
 from streamclust.pacing import Pace, as_read
-from streamclust.sources.bookmark import Bookmarked
 from streamclust.sources.files import FileSource
+from streamclust.sources.ids import IdLedger
 from streamclust.sources.live.base import LiveSource
+from streamclust.sources.live.growing_file import GrowingFile
 from streamclust.sources.protocol import Arrival, Source
+from streamclust.sources.resuming import Bookmarked, take_over
 
 if TYPE_CHECKING:
     from streamclust.sources.pages.fetcher import Fetcher
@@ -51,12 +53,7 @@ class Run:
                     saved.engine if saved else Engine(settings), state=saved, recorder=recorder
                 )
             self._storage = stack.pop_all()
-        self._read_before = max(
-            self.consumer.engine.window.counts["read"], recorder.earlier if recorder else 0
-        )
-        window = self.consumer.engine.window
-        self._earlier = {id: window.snippet(slot) for id, slot in window.slots.items()}
-        self._earlier |= recorder.held if recorder else {}
+        self._replace = options.get("ids") == "replace"
         self._first_recorded = recorder.first_ids if recorder else {}
         self.consumer.subscribers.append(self._warn_about)
         self.consumer.subscribers.append(
@@ -84,10 +81,6 @@ class Run:
     def consume(self, sources: Sequence[Source], pace: Pace = as_read, *, view: View) -> None:
         """Return when the sources end or after Ctrl-C. The view is drawn only on a terminal."""
         title = ", ".join(source.name for source in sources)
-        for source in sources:
-            if isinstance(source, FileSource | LiveSource):
-                source.earlier = self._earlier
-        sources = [self._prepared(source) if isinstance(source, FileSource) else source for source in sources]
         # A full collection pauses for tens of milliseconds over numba's objects and the window's snippets,
         # and none of them is garbage. Leave the former out, and make such collections rare.
         gc.freeze()
@@ -99,7 +92,13 @@ class Run:
             self._storage,
             asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(selector())) as loop,
         ):
+            state, outbox = self.consumer.state, self.consumer.outbox
+            sources = list(map(self._prepared, sources))
+            if state and outbox:
+                outbox.begin()
             loop.run(self._consume(sources, pace, view, title))
+            if state and outbox and (written := outbox.end()):
+                state.commit([], [[]], written)
         if self._rejected > _REJECTS_NAMED:
             warn(f"{self._rejected:,} records were rejected. The first {_REJECTS_NAMED} are named above.")
         if sides := self.consumer.engine.pipeline.sides:
@@ -109,16 +108,36 @@ class Run:
         if self.consumer.stopped:
             warn(f"Stopped. The result covers the {self.consumer.lag.count:,} snippets that had arrived.")
 
-    def _prepared(self, files: FileSource) -> Source:
-        window = self.consumer.engine.settings.window
-        if isinstance(window, int):
-            files.window = window  # bounds its memory of ids
-        files.before = self._read_before
-        if not (state := self.consumer.state):
-            return files
-        if not files.live:
-            return Bookmarked(files)
-        state.cursors.pop(files.name, None)  # All that a pipe gives is new.
+    def require_whole_input(self) -> None:
+        """For a command whose result is of use only if it covers all the input."""
+        if self.consumer.stopped:
+            raise StreamclustError(
+                "Interrupted before the end of the input. Run it again for the whole result."
+            )
+
+    def _prepared(self, source: Source) -> Source:
+        """Tell a source what the window, the state and the recording already have."""
+        consumer, state, window = self.consumer, self.consumer.state, self.consumer.engine.settings.window
+        # Ids in the window are looked up there, so an endless input need not remember all of its own.
+        remembered = window if isinstance(window, int) else STREAM_WINDOW
+        if isinstance(source, LiveSource):
+            source.earlier = consumer.held
+        if isinstance(source, GrowingFile):
+            source.ledger = IdLedger(remembered, consumer.held, replace=self._replace)
+            if state:
+                take_over(source, state.cursors, consumer.read_before)
+        if not isinstance(source, FileSource):
+            return source
+        source.held, source.before = consumer.held, consumer.read_before
+        source.window = remembered if source.live or isinstance(window, int) else None
+        if not state:
+            return source
+        if source.live:
+            state.cursors.pop(source.name, None)  # All that a pipe gives is new.
+            return source
+        files = Bookmarked(source, state.cursors, consumer.held)
+        if converted := files.converted():
+            state.commit([], [[]], converted)
         return files
 
     async def _consume(self, sources: Sequence[Source], pace: Pace, view: View, title: str) -> None:
@@ -135,16 +154,8 @@ class Run:
 
     def _stage(self, source: Source, given: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
         """Pages are only for sources that the user named. A posted snippet must never cause a fetch."""
-        if isinstance(source, FileSource | Bookmarked | LiveSource):
-            return self._pages.arrivals(source, given) if self._pages else given
-        return self._numbered(given) if self._first_recorded else given
-
-    async def _numbered(self, given: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
-        """The engine would give posts the positions that an earlier run has used in the same recording."""
-        positions = count(self._read_before + 1)
-        async for batch, times, _ in given:
-            snippets = [s._replace(id=f"#{next(positions)}") if s.id is None else s for s in batch.snippets]
-            yield Arrival(batch._replace(snippets=snippets), times)
+        named = isinstance(source, FileSource | Bookmarked | LiveSource)
+        return self._pages.arrivals(source, given) if self._pages and named else given
 
     def _warn_about(self, applied: Applied) -> None:
         for note in applied.batch.notes:

@@ -14,6 +14,7 @@ from streamclust.cli.options import (
     field_options,
     file_source,
     format_option,
+    ids_option,
     setting_options,
     settings_from,
 )
@@ -60,6 +61,7 @@ def _steps(_: click.Context, __: click.Parameter, steps: Sequence[str]) -> list[
 @format_option("A table (the default), one JSON object, or a row for each result.")
 @algorithm_option("The algorithm whose clusters are searched.")
 @setting_options
+@ids_option
 @field_options
 def search(**options: Any) -> None:
     """Search and explore the clusters of files or of a saved state.
@@ -139,6 +141,7 @@ def _clustered(options: Options) -> "Engine":
     source = file_source(options, in_time_order=False)
     run = Run(settings_from(options, query=source.query, window=None, recorded=source.settings), options)
     run.consume([source], view="progress")
+    run.require_whole_input()
     return run.consumer.engine
 
 

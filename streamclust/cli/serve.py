@@ -47,6 +47,7 @@ def serve(host: str, port: int, token: str | None, **options: Any) -> None:
     announcer = announce(run, options, POLL_SECONDS)
     with quitting_on_signal():
         server = Server(run.consumer, announcer, [source.health for source in sources], token)
+    server.inbox.replace = options["ids"] == "replace"
 
     @asynccontextmanager
     async def serving() -> AsyncIterator[None]:

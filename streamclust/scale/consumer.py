@@ -6,8 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from streamclust.consumer import Consumer
+from streamclust.consumer import Consumer, without_repeats
+from streamclust.engine.departures import Departures
+from streamclust.kernels.tables import Array
 from streamclust.pacing import Pace, Stage, as_read
+from streamclust.records import Snippet
 from streamclust.scale.engine import ShardedEngine
 from streamclust.scale.messages import JOB_SIZE
 from streamclust.scale.shared_files import SharedFiles
@@ -19,6 +22,10 @@ if TYPE_CHECKING:
 
 _JOBS_EACH = 3
 """Under way for each worker, so that it has the next at hand when it finishes one."""
+
+
+def _snippets(arrivals: Sequence[tuple[Source, Arrival]]) -> list[Snippet]:
+    return without_repeats([snippet for _, arrival in arrivals for snippet in arrival.batch.snippets])
 
 
 class ShardedConsumer(Consumer):
@@ -56,8 +63,21 @@ class ShardedConsumer(Consumer):
         finally:
             self._prompt = False
 
+    def watch_departures(self) -> list[Departures]:
+        """A snippet that leaves is in the topic that the coordinator last gave it."""
+        departures, topics = Departures(self.engine.clustering()), self.engine._topics
+        unseat = topics.unseat
+
+        def noting(slots: Array) -> Array:
+            for slot in slots.tolist():
+                departures.note(slot)
+            return unseat(slots)
+
+        topics.unseat = noting  # type: ignore[method-assign]
+        return [departures]
+
     async def _take(self, source: Source, arrival: Arrival) -> None:
-        if arrival.batch.snippets:
+        if arrival.batch.snippets or not isinstance(source, FileSource):
             self._prompt = (
                 not isinstance(source, FileSource) or source.live or isinstance(arrival.times, list)
             )
@@ -80,16 +100,16 @@ class ShardedConsumer(Consumer):
 
     def _send(self) -> None:
         if self._gathered and not self._failure:
-            self.engine.submit([s for _, arrival in self._gathered for s in arrival.batch.snippets])
+            self.engine.submit(_snippets(self._gathered))
             self._contents.append(self._gathered)
             self._gathered, self._count, self._sent = [], 0, self._sent + self._count
 
     def _finish(self) -> None:
         reply, contents = self.engine.wait(), self._contents.popleft()
-        assignments = self.engine.take(reply, [s for _, arrival in contents for s in arrival.batch.snippets])
+        assignments = self.engine.take(reply, _snippets(contents))
         end = 0
         for source, arrival in contents:
-            start, end = end, end + len(arrival.batch.snippets)
+            start, end = end, end + len(without_repeats(arrival.batch.snippets))
             self._publish(source, arrival, [assignments[start:end]])
 
     async def _finish_until(self, left: int) -> None:

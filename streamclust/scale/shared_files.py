@@ -1,6 +1,5 @@
 """Input files that the workers read, as the driver sees them."""
 
-from bisect import bisect_left
 from collections.abc import AsyncIterator
 from itertools import repeat
 from pathlib import Path
@@ -10,6 +9,7 @@ from streamclust.records import Snippet, from_values
 from streamclust.scale.engine import ShardedEngine
 from streamclust.scale.messages import Read, Reading, Reply
 from streamclust.sources.files import FileSource
+from streamclust.sources.ids import Held, IdLedger
 from streamclust.sources.protocol import Batch, Rejected
 
 
@@ -27,14 +27,14 @@ class SharedFiles:
         for shard, share in enumerate(shares):
             files = [(file, str(Path(source.paths[file]).absolute())) for file in sorted(share)]
             self._readings[shard] = Reading(files, source.fields, 0)
-        self._ends, self._files = [0], [-1]
-        """For each batch so far: its last snippet's order of arrival, and its file."""
+        self._ledger = IdLedger(None, Held(engine.window))
+        self._remarked = False
 
     @staticmethod
     def suit(source: FileSource, workers: int) -> bool:
         """Whether each worker can have a file. A recording's settings are read by the driver alone."""
         files = not source.live and not source.settings and all(Path(path).is_file() for path in source.paths)
-        return files and len(source.paths) >= max(workers, 2)
+        return files and not source.replace and len(source.paths) >= max(workers, 2)
 
     def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
         """For a consumer without workers."""
@@ -46,10 +46,10 @@ class SharedFiles:
             return Batch([], progress=self._share_read())
         file, (texts, ids, titles, urls, times), rejected, notes, progress = Read(*reply.read)
         self._progress[file] = progress
-        if not self._engine.window.slots.keys().isdisjoint(ids):
-            ids = [self._kept_apart(file, *each) for each in zip(ids, texts, titles, strict=True)]
-        self._ends.append(self._ends[-1] + len(ids))
-        self._files.append(file)
+        if len(set(ids)) < len(ids) or not self._engine.window.slots.keys().isdisjoint(ids):
+            ids = self._ledger.assign(ids, range(len(ids)), titles, texts)
+            if not self._remarked and (remark := self._ledger.remark()):
+                notes, self._remarked = [*notes, f"{self._source.paths[file]}: {remark}"], True
         reading = self._readings[shard]
         self._readings[shard] = reading._replace(done=reading.done + len(ids) + len(rejected))
         rows = zip(texts, ids, titles, urls, times, repeat(None), repeat(None))
@@ -60,17 +60,3 @@ class SharedFiles:
         return sum(size * share for size, share in zip(self._sizes, self._progress, strict=True)) / sum(
             self._sizes
         )
-
-    def _kept_apart(self, file: int, id: str, text: str, title: str) -> str:
-        """Files are read side by side, so neither of two records is the later version. Both are kept."""
-        window, orders = self._engine.window, self._engine.pipeline.corpus.snippets.rows["order"]
-        given, number = id, 1
-        while slot := window.slots.get(given):
-            held = window.snippet(slot)
-            if (held.text, held.title) == (text, title) or self._files[
-                bisect_left(self._ends, orders[slot])
-            ] == file:
-                break
-            number += 1
-            given = f"{id}#{number}"
-        return given

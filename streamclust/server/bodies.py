@@ -1,21 +1,17 @@
 """From the bytes of a request to snippets, by way of the readers of files."""
 
 import re
-from hashlib import blake2b
-from typing import Any
 
 from streamclust.errors import InputError
 from streamclust.records import Snippet
-from streamclust.sources.decoding import up_to_limit
+from streamclust.server.uploads import read_file
 from streamclust.sources.fields import FieldNames, list_fields, names_text
-from streamclust.sources.formats import json_document, json_lines, read_parts
-from streamclust.sources.ids import IdLedger
-from streamclust.sources.live.intake import AsGiven
-from streamclust.sources.mapping import Mapped, Record, RecordMapper
-from streamclust.sources.order import oldest_first
+from streamclust.sources.formats import json_document, json_lines
+from streamclust.sources.mapping import Record, RecordMapper
 from streamclust.sources.protocol import Batch, Rejected
-from streamclust.sources.streams import GZIP_MAGIC, gunzip
 from streamclust.text.embedding import packed
+
+__all__ = ["read_file", "read_post"]
 
 _NAME = "The request"
 _LINE_AND_MORE = re.compile(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\S")
@@ -31,7 +27,7 @@ def read_post(body: bytes, content_type: str) -> Batch:
     # In a file, a field without letters is taken for something else. A post means what it says.
     rows = [record for record in records if isinstance(record, dict)]
     named = {role: role for role in ("text", "title") if all(role in row for row in rows)}
-    batch = RecordMapper(_NAME, FieldNames(**named), AsGiven()).map(records, 1).batch(None)
+    batch = RecordMapper(_NAME, FieldNames(**named)).map(records, 1).batch(None)
     if batch.rejected and not batch.snippets:
         raise InputError("{}: {}".format(*batch.rejected[0]))
     snippets = [s if s.id else s._replace(id=None) for s in batch.snippets]
@@ -62,27 +58,3 @@ def _with_text(record: Record, number: int) -> Record:
     else:
         reason = f"It has no 'text' or 'title' (found: {list_fields([record]) or 'nothing'}). Add one."
     return Rejected(f"{_NAME}, record {number}", reason)
-
-
-def read_file(body: bytes, name: str) -> Batch:
-    """Ids start with a digest of the file, so that no file replaces another's snippets, or doubles its own."""
-    if body.startswith(GZIP_MAGIC):
-        body = b"".join(up_to_limit(gunzip([body], name), name))
-    if body.startswith(GZIP_MAGIC):
-        raise InputError(f"{name}: it is compressed twice. Decompress it first.")
-    parts = list(read_parts(iter([body]), name))
-    records: list[Any] = [record for part in parts for record in part.records]
-    if any(part.settings for part in parts):
-        batch = Mapped(records).batch(None)
-    else:
-        mapper = RecordMapper(name, FieldNames(), IdLedger())
-        mapped = mapper.map(records, 1)
-        mapper.require_usable()
-        ordered = list(oldest_first(iter([mapped]), name))
-        items = [item for each in ordered for item in each.items]
-        batch = Mapped(items, [note for each in ordered for note in each.notes]).batch(None)
-    prefix = f"file-{blake2b(body, digest_size=5).hexdigest()}:"
-    return batch._replace(
-        snippets=[Snippet(s.text, f"{prefix}{s.id}", *s[2:]) for s in batch.snippets],
-        notes=[*(note for part in parts for note in part.notes), *batch.notes],
-    )

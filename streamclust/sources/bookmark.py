@@ -1,65 +1,175 @@
-"""Files read under a saved state: each run goes on where the last one stopped."""
+"""Which rows of a file a state or a server has had before.
+
+A file's bookmark says how many rows were read and has their checksum, so an unchanged start is known however
+much of it has left the window. Past that start, a row without an id is compared with those that files of the
+same name have in the window. A bookmark holds no text, and does not grow with the file.
+"""
 
 import zlib
-from collections.abc import AsyncIterator, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import blake2b
+from itertools import islice
+from pathlib import PurePath
+from typing import Any, NamedTuple, Self
 
-from streamclust.errors import InputError
-from streamclust.records import Snippet
-from streamclust.sources.files import FileSource
-from streamclust.sources.protocol import Batch
-from streamclust.sources.streams import STANDARD_INPUT
+from streamclust.records import Snippet, from_values
+from streamclust.sources.live.intake import ADDED_FIELDS
+from streamclust.sources.mapping import Mapped
+from streamclust.sources.pages import ORIGINAL, STATUS, original
+from streamclust.sources.protocol import Batch, Repeat
+from streamclust.storage.values import packer
+
+Positions = tuple[str, int, int]
+"""Ids made from positions: what stands before the number, and the lowest and the highest number."""
+
+_STEP = 500
+_NOT_THE_USERS = {*ADDED_FIELDS, STATUS, ORIGINAL}
 
 
-class _Place(NamedTuple):
+class Bookmark(NamedTuple):
     snippets: int = 0
     rejected: int = 0
     checksum: int = 0
+    made: Sequence[Positions] = ()
+    """The ids that the file's rows have been given for want of their own."""
+
+    @classmethod
+    def of(cls, cursor: Any) -> Self:
+        """An empty one, if the cursor is of another kind."""
+        return cls(**cursor) if isinstance(cursor, dict) and "checksum" in cursor else cls()
+
+    def after(self, snippets: Sequence[Snippet], rejected: int = 0) -> "Bookmark":
+        """The same however the snippets are cut into batches."""
+        rows = b"".join(map(packer().pack, [snippet.fields or snippet.text for snippet in snippets]))
+        checksum = zlib.crc32(rows, self.checksum)
+        return Bookmark(self.snippets + len(snippets), self.rejected + rejected, checksum, self.made)
 
 
-def _checksum(snippets: Sequence[Snippet], start: int) -> int:
-    """The same however the snippets are cut into batches."""
-    text = "".join([f"{snippet.title}\0{snippet.text}\0{snippet.url}\0" for snippet in snippets])
-    return zlib.crc32(text.encode(errors="surrogatepass"), start)
+def row_keys(snippets: Iterable[Snippet]) -> Iterator[bytes]:
+    """Equal for records that are equal in every field."""
+    pack = packer().pack
+    for snippet in snippets:
+        if not snippet.fields:
+            row = [("text", snippet.text)]
+        elif _NOT_THE_USERS.isdisjoint(snippet.fields):
+            row = list(snippet.fields.items())
+        else:
+            row = [item for item in snippet.fields.items() if item[0] not in _NOT_THE_USERS]
+            if STATUS in snippet.fields and row == [("id", snippet.id), ("text", original(snippet)[1])]:
+                del row[0]  # A plain line gets its id as a field when its page is fetched.
+        yield blake2b(b"".join(sorted(map(pack, row))), digest_size=16).digest()
 
 
-class Bookmarked:
-    """Known by the first file's full path. The files may have grown, but what was read must not change."""
+def _position(id: str) -> tuple[str, int]:
+    stem = id.rstrip("0123456789")
+    return stem.rstrip("#"), int(id[len(stem) :][:20] or 0)
 
-    def __init__(self, files: FileSource) -> None:
-        first = files.paths[0]
-        self.name = "redirected input" if first == STANDARD_INPUT else str(Path(first).resolve())
-        self._files = files
-        self._place = _Place()
 
-    def advance(self, batch: Batch) -> list[int]:
-        """Return the cursor after `batch`, which may be any slice that a replay has cut."""
-        snippets, rejected, checksum = self._place
-        checksum = _checksum(batch.snippets, checksum)
-        self._place = _Place(snippets + len(batch.snippets), rejected + len(batch.rejected), checksum)
-        return list(self._place)
+class Reading:
+    """One pass over a file: `compare` it, then `sift` each batch, and `advance` as each is clustered."""
 
-    async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
-        self._place = saved = _Place(*cursor) if cursor else self._place
-        snippets, rejected, _ = saved
-        self._files.before -= snippets + rejected  # since these are about to be numbered again
-        checksum, notes = 0, [f"{self._files.name}: going on after the {snippets:,} snippets already read."]
-        async for batch in self._files.batches():
-            if snippets:
-                known = batch.snippets[:snippets]
-                snippets, checksum = snippets - len(known), _checksum(known, checksum)
-                if not snippets and checksum != saved.checksum:
-                    raise self._changed(saved)
-                batch = batch._replace(snippets=batch.snippets[len(known) :], notes=() if snippets else notes)
-            fresh, rejected = batch.rejected[rejected:], max(0, rejected - len(batch.rejected))
-            if not snippets:
-                yield batch._replace(rejected=fresh)
-        if snippets:
-            raise self._changed(saved)
+    def __init__(
+        self,
+        key: str,
+        cursors: Mapping[str, Any],
+        held: Mapping[str, Snippet],
+        *,
+        resume: bool,
+        replace: bool,
+    ) -> None:
+        """`key` is the file's path. With `resume`, what was read from that very path is passed over."""
+        self.key, self._held, self._resume, self._replace = key, held, resume, replace
+        name = PurePath(key).name
+        self._marks = {
+            path: Bookmark.of(each) for path, each in cursors.items() if PurePath(path).name == name
+        }
+        self.passed = Bookmark()
+        """The start of the file, as far as this run goes on after it."""
+        self.finished = False
+        """Whether no snippet follows `passed`."""
+        self.changed = False
+        """Whether the file no longer starts with what was read from its path."""
+        self._mark = Bookmark()
+        self._made: list[Positions] = []
+        self._extended = False
+        """Whether the last of `_made` is of this pass."""
+        self._alike: defaultdict[bytes, deque[str]] = defaultdict(deque)
+        """By row: the ids that it has in the window, and that no row of this pass has claimed."""
+        self._known = self._snippets = self._rejected = 0
 
-    def _changed(self, saved: _Place) -> InputError:
-        return InputError(
-            f"{self._files.name}: it no longer starts with the {saved.snippets:,} snippets that the state "
-            "has read from it. To add it as a new input, give it another name. Otherwise use another --state."
-        )
+    def compare(self, snippets: Iterator[Snippet]) -> Iterator[None]:
+        """Find what is known of the file, in short steps. It is read no further than that takes."""
+        start = Bookmark()
+        for path, mark in sorted(self._marks.items(), key=lambda item: item[1].snippets):
+            while part := list(islice(snippets, min(_STEP, mark.snippets - start.snippets))):
+                start = start.after(part)
+                yield
+            same = (start.snippets, start.checksum) == (mark.snippets, mark.checksum)
+            self._known = mark.snippets if same else self._known
+            if path == self.key and self._resume:
+                self.passed, self.changed = mark if same else Bookmark(), not same
+        self._mark = self.passed
+        self.finished = 0 < self.passed.snippets == start.snippets and next(snippets, None) is None
+        yield from self._find_rows()
+
+    def _find_rows(self) -> Iterator[None]:
+        spans = [
+            (path, stem, low, high) for path, mark in self._marks.items() for stem, low, high in mark.made
+        ]
+        ids = list(self._held) if spans else []
+        used = set()
+        for start in range(0, len(ids), _STEP):
+            found = {}
+            for id in ids[start : start + _STEP]:
+                stem, number = _position(id)
+                span = next((s for s in reversed(spans) if s[2] <= number <= s[3] and s[1] == stem), None)
+                if span and id in self._held:
+                    found[id] = self._held[id]
+                    used.add(span)
+            for id, key in zip(found, row_keys(found.values()), strict=True):
+                self._alike[key].append(id)
+            yield
+        self._made = [span[1:] for span in spans if span in used and span[0] == self.key]
+
+    def sift(self, mapped: Mapped) -> Batch:
+        """Set apart the rows to pass over, and mark the duplicates that the engine could not tell."""
+        batch, made, first = mapped.batch(None), set(mapped.made), self._snippets
+        snippets, rejected = batch.snippets, batch.rejected[max(0, self.passed.rejected - self._rejected) :]
+        self._snippets += len(snippets)
+        self._rejected += len(batch.rejected)
+        passed = snippets[: max(0, self.passed.snippets - first)]
+        if self._alike or first < self._known:
+            snippets = self._with_repeats(snippets, made, self._known - first)
+        snippets = snippets[len(passed) :]
+        if made and (new := [str(s.id) for s in snippets if s.id in made and type(s) is Snippet]):
+            self._note_made(new[0], new[-1])
+        return batch._replace(snippets=snippets, rejected=rejected, passed=passed)
+
+    def _with_repeats(self, snippets: list[Snippet], made: set[str], known: int) -> list[Snippet]:
+        keys = row_keys(snippet for snippet in snippets if snippet.id in made)
+        marked: list[Snippet] = []
+        for index, snippet in enumerate(snippets):
+            if snippet.id in made and (ids := self._alike.get(next(keys))):
+                marked.append(from_values(Repeat, (snippet.text, ids.popleft(), *snippet[2:])))
+            elif index < known and (snippet.id in made or not self._replace):
+                marked.append(from_values(Repeat, snippet))
+            else:
+                marked.append(snippet)
+        return marked
+
+    def _note_made(self, first: str, last: str) -> None:
+        (stem, one), (_, other) = _position(first), _position(last)
+        low, high = sorted((one, other))
+        if self._extended:
+            _, lowest, highest = self._made.pop()
+            low, high = min(low, lowest), max(high, highest)
+        self._made.append((stem, low, high))
+        self._extended = True
+
+    def advance(self, batch: Batch) -> dict[str, Any]:
+        """The file's cursor, by its key, after `batch`. That may be any slice that a replay has cut."""
+        if not (batch.snippets or batch.rejected):
+            return {}
+        self._mark = self._mark.after(batch.snippets, len(batch.rejected))
+        return {self.key: self._mark._replace(made=list(self._made))._asdict()}

@@ -74,6 +74,14 @@ def has_letters(values: Iterable[object]) -> bool:
     return any(isinstance(value, str | list | dict) and _LETTER.search(as_text(value)) for value in values)
 
 
+def has_value(fields: object, spelled: str) -> bool:
+    """Whether a field at any depth, spelled as an id is, is this."""
+    if isinstance(fields, Mapping | list):
+        parts = fields.values() if isinstance(fields, Mapping) else fields
+        return any(has_value(part, spelled) for part in parts)
+    return as_text(fields).strip() == spelled
+
+
 def column(rows: Sequence[Row], paths: Sequence[str]) -> list[Any]:
     """Each row's value at the first of the paths where it has one."""
     if not paths:

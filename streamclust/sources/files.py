@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import deque
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
 from typing import Any
 
@@ -13,11 +13,10 @@ from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.folder import read_folder
 from streamclust.sources.formats import Part, read_parts
-from streamclust.sources.ids import IdLedger
+from streamclust.sources.ids import Held, IdLedger
 from streamclust.sources.mapping import Mapped, Record, RecordMapper
 from streamclust.sources.order import oldest_first
-from streamclust.sources.pages import original
-from streamclust.sources.protocol import Batch, Recorded, Rejected
+from streamclust.sources.protocol import Batch, Rejected
 from streamclust.sources.streams import STANDARD_INPUT, Stream
 
 __all__ = ["FieldNames", "FileSource", "read_alone"]
@@ -44,52 +43,59 @@ class FileSource:
         *,
         in_time_order: bool = False,
         window: int | None = None,
+        replace: bool = False,
     ) -> None:
         """`in_time_order` turns newest-first files round.
 
         `window` is how many snippets the engine keeps. It bounds the memory for ids, and can be set
-        until reading starts.
+        until reading starts. With `replace`, a repeated id with other text stays as it is, and so replaces.
         """
         if list(paths).count(STANDARD_INPUT) > 1:
             raise InputError("Standard input can be read only once. Give '-' once.")
-        self.paths, self.fields = paths, fields
+        self.paths, self.fields, self.replace = paths, fields, replace
         self.before = 0
         """How many records an earlier run has read. Positions, and so made ids, go on from there."""
-        self.earlier: Mapping[str, Snippet] = {}
-        """What earlier runs left in the same state or recording, by id. It counts as an earlier file."""
-        self._inputs = [_Input(path, fields) for path in paths]
+        self.held: Held | None = None
+        """What the engine and the recording hold. It counts as an earlier file."""
+        self.inputs = [Input(path, fields) for path in paths]
         self._in_time_order = in_time_order
         self.window = window
-        for index, each in enumerate(self._inputs):
+        for index, each in enumerate(self.inputs):
             if not each.live:
                 each.check(keep=index == 0)
-        self.name = ", ".join(each.name for each in self._inputs)
-        self.live = any(each.live for each in self._inputs)
-        self._bounds = [0, *accumulate(max(each.stream.size, 1) for each in self._inputs)]
-        queries = {each.query for each in self._inputs} - {None}
+        self.name = ", ".join(each.name for each in self.inputs)
+        self.live = any(each.live for each in self.inputs)
+        self._bounds = [0, *accumulate(max(each.stream.size, 1) for each in self.inputs)]
+        queries = {each.query for each in self.inputs} - {None}
         self.query = queries.pop() if len(queries) == 1 else None
         """The search that the files say they answer, if they agree on one."""
-        self.settings = next((each.settings for each in self._inputs if each.settings), None)
+        self.settings = next((each.settings for each in self.inputs if each.settings), None)
         """Those of the first recording among the files."""
 
     async def batches(self, cursor: int | None = None) -> AsyncIterator[Batch]:
         """Yield the records after `cursor`. A pipe cannot rewind, so all that it gives counts as new."""
         done = cursor or 0
-        ledger = IdLedger(self.window, self.earlier)
-        alone = len(self._inputs) == 1 and not self.earlier
-        count = 0
-        for index, each in enumerate(self._inputs):
+        ledger, count = self.ledger(), 0
+        for index, each in enumerate(self.inputs):
             if each.live:
                 count = max(count, done)
-            mapped = each.mapped(ledger, self.before + count + 1, alone)
-            if self._in_time_order and not each.live:
-                mapped = oldest_first(mapped, each.name)
-            for items, notes, progress in mapped:
-                new = items[max(0, done - count) :]
-                count += len(items)
-                if new or notes:
-                    yield Mapped(new, notes, self._progress(index, progress)).batch(max(count, done))
+            for mapped in self.mapped(index, ledger, self.before + count + 1):
+                new = mapped.items[max(0, done - count) :]
+                count += len(mapped.items)
+                if new or mapped.notes:
+                    yield mapped._replace(items=new).batch(max(count, done))
                 await each.stream.wait()
+
+    def ledger(self) -> IdLedger:
+        """For one pass over all the inputs."""
+        return IdLedger(self.window, self.held, replace=self.replace)
+
+    def mapped(self, index: int, ledger: IdLedger, position: int) -> Iterator[Mapped]:
+        """The records of one input, of which the first has this position."""
+        each = self.inputs[index]
+        batches = each.mapped(ledger, position, alone=len(self.inputs) == 1 and not self.held)
+        for mapped in oldest_first(batches, each.name) if self._in_time_order and not each.live else batches:
+            yield mapped._replace(progress=self._progress(index, mapped.progress))
 
     def _progress(self, index: int, share: float | None) -> float | None:
         if self.live or share is None:
@@ -98,8 +104,8 @@ class FileSource:
 
 
 def read_alone(path: str, fields: FieldNames, tag: str) -> Iterator[Mapped]:
-    """One of several files, without regard to the others. `tag` keeps its positions apart from theirs."""
-    return _Input(path, fields).mapped(IdLedger(tag=tag), 1, alone=True)
+    """One of several files, with its ids as they are. `tag` keeps its positions apart from the others'."""
+    return Input(path, fields).mapped(tag=tag)
 
 
 def _with_full_sample(parts: Iterator[Part]) -> Iterator[Part]:
@@ -131,24 +137,7 @@ def _words(query: str) -> list[str]:
     return re.findall(r"\w+", unicodedata.normalize("NFKC", query).casefold())
 
 
-def _kept_apart(records: Sequence[Any], ledger: IdLedger, position: int, first: bool) -> list[Any]:
-    """A recording's records, with new ids where another input has given theirs to something else."""
-    items = list(records)
-    places = [index for index, item in enumerate(items) if isinstance(item, Recorded)]
-    keys = [items[index].id for index in places]
-    titles, texts = ([original(items[index])[part] for index in places] for part in (0, 1))
-    if first:
-        ledger.begin(keys, titles, texts, final=True)
-    for index, id in zip(
-        places, ledger.assign(keys, [position + i for i in places], titles, texts), strict=True
-    ):
-        if id != (item := items[index]).id:
-            items[index] = item._replace(id=id)
-            items[index].arrived = item.arrived
-    return items
-
-
-class _Input:
+class Input:
     """One file, folder or pipe."""
 
     def __init__(self, path: str, fields: FieldNames) -> None:
@@ -162,7 +151,7 @@ class _Input:
 
     def check(self, keep: bool) -> None:
         """Read up to the first text. With `keep`, the next reader goes on from what was parsed."""
-        mapper = RecordMapper(self.name, self._fields, IdLedger(BATCH_SIZE))
+        mapper = RecordMapper(self.name, self._fields)
         parts = self._parts()
         opening: deque[Part] = deque(maxlen=_MOST_KEPT_PARTS)
         for part in parts:
@@ -182,25 +171,36 @@ class _Input:
         if keep and len(opening) < _MOST_KEPT_PARTS:
             self._opened = chain(opening, parts)
 
-    def mapped(self, ledger: IdLedger, position: int, alone: bool) -> Iterator[Mapped]:
+    def items(self, *, in_time_order: bool) -> Iterator[Snippet | Rejected]:
+        """All the records of a file, with their ids as they are."""
+        batches = self.mapped()
+        for mapped in oldest_first(batches, self.name) if in_time_order else batches:
+            yield from mapped.items
+
+    def mapped(
+        self, ledger: IdLedger | None = None, position: int = 1, *, alone: bool = True, tag: str | None = None
+    ) -> Iterator[Mapped]:
         """A recording that is `alone` has no other ids to keep clear of."""
-        mapper = RecordMapper(self.name, self._fields, ledger, tuple if self.live else self._all_records)
+        mapper = RecordMapper(self.name, self._fields, ledger, tuple if self.live else self._all_records, tag)
         parts, self._opened = self._opened or self._parts(), None
         start = position
+        if ledger:
+            ledger.begin_input()
         for part in parts:
             if part.settings:
-                if not alone:
-                    part = part._replace(
-                        records=_kept_apart(part.records, ledger, position, position == start)
-                    )
                 position += len(part.records)
-                yield self._recorded(part)
+                recorded = self._recorded(part)
+                yield (
+                    recorded._replace(items=ledger.keep_apart(recorded.items))
+                    if ledger and not alone
+                    else recorded
+                )
                 continue
-            items, notes, _ = mapper.map(part.records, position)
+            items, notes, _, made = mapper.map(part.records, position)
             position += len(part.records)
             if self.live and position - start >= _PATIENCE:
                 mapper.require_usable()
-            yield Mapped(items, [*part.notes, *notes], part.progress)
+            yield Mapped(items, [*part.notes, *notes], part.progress, made)
         if not self.settings:
             mapper.require_usable()
 

@@ -1,176 +1,188 @@
-"""Ids that keep distinct records apart, since the engine takes a repeated id for a new version."""
+"""Ids that keep a file's records apart, since the engine takes a repeated id for a new version."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
+from typing import TYPE_CHECKING, NamedTuple
 
-from streamclust.records import Snippet
+from streamclust.records import Snippet, from_values
+from streamclust.sources.fields import has_value
 from streamclust.sources.pages import original
+from streamclust.sources.protocol import Recorded, Rejected, Repeat
 
-Entry = tuple[str, str, str, int | None]
-"""The id given out, the title, the text, and the input whose own id it was, if any."""
+if TYPE_CHECKING:
+    from streamclust.engine.window import Window
 
-_WORD = re.compile(r"\w+")
-_MOST_VERSIONS = 3
-_EARLIER_RUN = -1
+_MADE = re.compile(r"#*\d+|.*#\d+", re.DOTALL)
+
+
+class Held(Mapping[str, Snippet]):
+    """By id: what a window holds at this moment, and what earlier runs left in a recording."""
+
+    def __init__(self, window: "Window", recorded: Mapping[str, Snippet] | None = None) -> None:
+        self._window, self._recorded = window, recorded or {}
+
+    def __getitem__(self, id: str) -> Snippet:
+        slot = self._window.slots.get(id)
+        return self._window.snippet(slot) if slot else self._recorded[id]
+
+    def __contains__(self, id: object) -> bool:
+        return id in self._window.slots or id in self._recorded
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self._window.slots, *(id for id in self._recorded if id not in self._window.slots)])
+
+    def __len__(self) -> int:
+        return len(self._window.slots) + sum(id not in self._window.slots for id in self._recorded)
+
+    def has_none(self, ids: Iterable[str]) -> bool:
+        return self._window.slots.keys().isdisjoint(ids) and self._recorded.keys().isdisjoint(ids)
+
+
+class _Memory(NamedTuple):
+    """What a ledger has given out. A key is a record's own id."""
+
+    holders: dict[str, tuple[str, str, bool]]
+    """By id: the title, the text, and whether the id is the record's key."""
+    renamed: dict[tuple[str, str, str] | tuple[str, int], str]
+    """The id for a key with this title and text, or for a key within the input of this number, if it is a recording."""
+    numbers: dict[str, int]
+    """By key: the N of its latest KEY#N."""
 
 
 class IdLedger:
-    """Gives each record its own id if that is safe, and otherwise one made from its position.
+    """Gives each record its own id, `ID#2` if another text has that, or its position if it has none.
 
-    It remembers between `window` and twice `window` records, or all if `window` is None: a record
-    that has left the engine's window cannot be replaced. Every step is O(1) a record.
+    It remembers at least the latest `window` ids, or all if `window` is None, since records may be read well
+    before they are clustered. Every step is O(1) a record.
     """
 
-    def __init__(
-        self, window: int | None = None, earlier: Mapping[str, Snippet] | None = None, tag: str = ""
-    ) -> None:
-        """`earlier` are the snippets, by id, that other runs left in the same state or recording.
-
-        `tag` goes before a position that serves as an id.
-        """
-        self._spell = f"{tag}{{}}".format if tag else str
-        self._earlier = earlier or {}
-        self._window = window
-        self._recent: dict[object, Entry] = {}
-        self._older: dict[object, Entry] = {}
+    def __init__(self, window: int | None = None, held: Held | None = None, *, replace: bool = False) -> None:
+        """With `replace`, a record keeps its id whatever its text, unless that id was made for another."""
+        self._window, self._held, self._replace = window, held, replace
+        self._recent, self._older, self._inherited = (_Memory({}, {}, {}) for _ in range(3))
+        self._fresh = 0
         self._input = 0
-        self._trusted = True
-        self._renumbered = self._final = False
-        self._fresh = self._rewritten = 0
-        self.renamed: tuple[str, str] | None = None
-        """The latest id that another record already had, and the id given in its place."""
-
-    def begin(
-        self, keys: Sequence[str], titles: Sequence[str], texts: Sequence[str], *, final: bool = False
-    ) -> bool:
-        """Start on a new input, given its first records. Return whether its ids identify records.
-
-        `final` ids, as in a recording, do so within their input, and yield only to those of other inputs.
-        """
-        versions = [v for v in dict.fromkeys(zip(keys, titles, texts, strict=True)) if v[0]]
-        latest: dict[str, tuple[str, str]] = {}
-        retitled = unrelated = 0
-        for key, title, text in versions:
-            if old := latest.get(key):
-                retitled += not title or title != old[0]
-                unrelated += not _related(*old, title, text)
-            latest[key] = (title, text)
-        self._input += 1
-        self._fresh = self._rewritten = 0
-        self._trusted = unrelated <= max(1, _rewrites_allowed(len(latest)))
-        self._trusted &= retitled < _MOST_VERSIONS * max(1, len(latest))
-        self._trusted |= final
-        self._final = final
-        repeated = sum((self._find(v[0]) or self._inherited(v[0]) or ())[1:3] == v[1:] for v in versions)
-        self._renumbered = not latest.keys().isdisjoint(("0", "1")) and repeated * 2 < len(versions)
-        return self._trusted
+        self._clash: tuple[str, str] | None = None
+        for id in held or ():
+            if held is not None and (key := id.rpartition("#")[0]):
+                self._inherited.renamed[key, *original(held[id])] = id
+                self._inherited.numbers[key] = 1
 
     def assign(
         self, keys: Sequence[str], positions: Sequence[int], titles: Sequence[str], texts: Sequence[str]
     ) -> list[str]:
         """Return an id for each record. Its key is its own id, or empty if it has none."""
-        if self._window and len(self._recent) >= self._window:
-            self._older, self._recent = self._recent, {}
+        self._begin_batch()
         keyed = any(keys)
-        ids = list(keys) if keyed else list(map(self._spell, positions))
-        if (
-            (not keyed or (self._trusted and all(ids) and len(set(ids)) == len(ids)))
-            and self._recent.keys().isdisjoint(ids)
-            and self._older.keys().isdisjoint(ids)
-            and self._earlier.keys().isdisjoint(ids)
-        ):
-            entries = zip(ids, titles, texts, repeat(self._input if keyed else None), strict=False)
-            self._recent.update(zip(ids, entries, strict=True))
-            self._fresh += len(ids) * keyed
+        ids = list(keys) if keyed else list(map(str, positions))
+        if (not keyed or (all(ids) and len(set(ids)) == len(ids))) and self._are_new(ids):
+            self._recent.holders.update(zip(ids, zip(titles, texts, repeat(keyed)), strict=True))
+            self._fresh += len(ids)
             return ids
-        own = set(keys) if self._trusted else set()
+        own = set(keys)
         return [
-            self._by_key(key, position, title, text, own) if key else self._make(position, title, text, own)
+            self._by_key(key, title, text) if key else self._by_position(position, title, text, own)
             for key, position, title, text in zip(keys, positions, titles, texts, strict=True)
         ]
 
-    def _find(self, key: object) -> Entry | None:
-        return self._recent.get(key) or self._older.get(key)
+    def begin_input(self) -> None:
+        self._input += 1
 
-    def _inherited(self, key: str) -> Entry | None:
-        """A number that none of the record's fields holds was a position."""
-        if (snippet := self._earlier.get(key)) is None:
+    def keep_apart(self, items: Sequence[Snippet | Rejected]) -> list[Snippet | Rejected]:
+        """As `assign`, for snippets that all have ids. A recording's yield only to those of other inputs."""
+        self._begin_batch()
+        return [item if isinstance(item, Rejected | Repeat) else self._kept_apart(item) for item in items]
+
+    def remark(self) -> str | None:
+        """What to tell the user, if a record of the latest batch did not get its own id."""
+        if not self._clash:
             return None
-        made = key.lstrip("#").isdecimal() and key not in map(str, (snippet.fields or {}).values())
-        return key, *original(snippet), None if made else _EARLIER_RUN
+        remedy = "" if self._replace else " To keep only the last of them, use --ids replace."
+        return "different records share an id; all are kept, {!r} as {!r}.".format(*self._clash) + remedy
 
-    def _make(self, position: int, title: str, text: str, own: set[str]) -> str:
-        made = self._spell(position)
-        while made in own or self._find(made) or is_taken(self._earlier, made, title, text):
-            made = f"#{made}"
-        self._recent[made] = (made, title, text, None)
-        return made
+    def _begin_batch(self) -> None:
+        self._clash = None
+        if self._window and self._fresh >= self._window:
+            self._older, self._recent, self._fresh = self._recent, _Memory({}, {}, {}), 0
 
-    def _by_key(self, key: str, position: int, title: str, text: str, own: set[str]) -> str:
-        version = (key, title, text)
-        inherited = self._inherited(key)
-        old = self._find(key) or inherited
-        if self._trusted and inherited and inherited[1:3] == (title, text):
-            self._fresh += old is inherited
-            self._recent[key] = (key, title, text, self._input)
-        elif old and old[3] and old[1:3] == (title, text):
-            self._recent[key] = old
-        elif old_version := self._find(version):
-            self._recent[version] = old_version
-            return old_version[0]
-        elif not self._trusted:
-            made = self._make(position, title, text, own)
-            self._recent[version] = self._recent[made]
-            return made
-        elif old is None:
-            self._fresh += 1
-            self._recent[key] = (key, title, text, self._input)
-        elif self._is_update(old, title, text):
-            self._recent[key] = (old[0], title, text, self._input)
+    def _are_new(self, ids: list[str]) -> bool:
+        return (self._held is None or self._held.has_none(ids)) and all(
+            not table or table.keys().isdisjoint(ids)
+            for memory in (self._recent, self._older, self._inherited)
+            for table in (memory.holders, memory.numbers)
+        )
+
+    def _holder(self, id: str) -> tuple[str, str, bool] | None:
+        if found := self._recent.holders.get(id) or self._older.holders.get(id):
+            return found
+        if self._held is None or id not in self._held:
+            return None
+        snippet = self._held[id]
+        return *original(snippet), not (self._replace and _MADE.fullmatch(id)) or has_value(
+            snippet.fields, id
+        )
+
+    def _has_text(self, id: str, title: str, text: str) -> bool:
+        holder = self._holder(id)
+        return holder is not None and holder[:2] == (title, text)
+
+    def _renamed(self, version: tuple[str, str, str] | tuple[str, int]) -> str | None:
+        recent, older, inherited = self._recent.renamed, self._older.renamed, self._inherited.renamed
+        return recent.get(version) or older.get(version) or inherited.get(version)
+
+    def _by_position(self, position: int, title: str, text: str, keys: set[str]) -> str:
+        id = str(position)
+        while id in keys or self._holder(id):
+            id = f"#{id}"
+        self._recent.holders[id] = title, text, False
+        self._fresh += 1
+        return id
+
+    def _by_key(self, key: str, title: str, text: str, usual: str | None = None) -> str:
+        """`usual` is the id that the key stands for, if that is settled."""
+        holder = self._holder(key)
+        if holder and holder[:2] == (title, text):
+            id = key
+        elif usual:
+            id = usual
+        elif self._replace:
+            id = key if not holder or holder[2] else f"{key}#2"
+        elif (known := self._renamed((key, title, text))) and self._has_text(known, title, text):
+            id = known
         else:
-            if old[3]:
-                self._recent[key, old[1], old[2]] = old
-            given = f"{key}#{position}"
-            while is_taken(self._earlier, given, title, text):
-                given += "#"
-            self.renamed = (key, given)
-            self._recent[key] = (given, title, text, self._input)
-        return self._recent[key][0]
+            self._fresh += 1
+            id = self._next_id(key) if holder else key
+        self._fresh += bool(usual or self._replace) and not self._holder(id)
+        self._recent.holders[id] = title, text, id == key
+        if id != key:
+            self._recent.renamed[key, title, text] = id
+            self._recent.numbers.setdefault(key, self._older.numbers.get(key, 1))
+            self._clash = self._clash or (key, id)
+        return id
 
-    def _is_update(self, old: Entry, title: str, text: str) -> bool:
-        _, old_title, old_text, origin = old
-        if origin is None:
-            return False
-        related = _related(old_title, old_text, title, text)
-        if origin != self._input:
-            return related and not self._renumbered
-        if related or self._final:
-            return True
-        # Wholly new text is an update only if the rest of the input shows its ids to be unique.
-        self._rewritten += 1
-        if title and old_title and _words(title, text).isdisjoint(_words(old_title, old_text)):
-            return False
-        return self._rewritten <= _rewrites_allowed(self._fresh)
+    def _next_id(self, key: str) -> str:
+        number = (self._recent.numbers.get(key) or self._older.numbers.get(key, 1)) + 1
+        while self._holder(f"{key}#{number}"):
+            number += 1
+        self._recent.numbers[key] = number
+        return f"{key}#{number}"
 
-
-def is_taken(earlier: Mapping[str, Snippet], id: str, title: str, text: str) -> bool:
-    """Whether an earlier run gave this id to another text."""
-    return id in earlier and original(earlier[id]) != (title, text)
-
-
-def _rewrites_allowed(ids: int) -> float:
-    """An edit seldom changes most of a text. More such changes than this mean that ids are shared."""
-    return min(ids / 2, 10 + ids / 100)
+    def _kept_apart(self, snippet: Snippet) -> Snippet:
+        key = str(snippet.id)
+        if not isinstance(snippet, Recorded):
+            id = self._by_key(key, snippet.title, snippet.text)
+            return snippet if id == key else snippet._replace(id=id)
+        within = key, self._input
+        id = self._recent.renamed[within] = self._by_key(key, *original(snippet), self._renamed(within))
+        if id == key:
+            return snippet
+        renamed = from_values(Recorded, snippet._replace(id=id))
+        renamed.arrived = snippet.arrived
+        return renamed
 
 
-def _words(title: str, text: str) -> set[str]:
-    return set(_WORD.findall(f"{title} {text}".casefold()))
-
-
-def _related(old_title: str, old_text: str, title: str, text: str) -> bool:
-    """Whether two records look like versions of one: the same title, or mostly the same words."""
-    if title and title == old_title:
-        return True
-    old, new = _words(old_title, old_text), _words(title, text)
-    return len(old & new) * 2 >= max(len(old), len(new)) or old <= new
+def own_id(id: str, snippet: Snippet) -> str:
+    """The id as the user wrote it, without the number that keeps it apart from another record's."""
+    key = id.rpartition("#")[0]
+    return key if key and has_value(snippet.fields, key) and not has_value(snippet.fields, id) else id

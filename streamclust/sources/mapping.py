@@ -33,6 +33,8 @@ class Mapped(NamedTuple):
     items: list[Snippet | Rejected]
     notes: Sequence[str] = ()
     progress: float | None = None
+    made: Sequence[str] = ()
+    """The ids of the records that had none."""
 
     def batch(self, cursor: Any) -> Batch:
         snippets = [item for item in self.items if isinstance(item, Snippet)]
@@ -47,11 +49,15 @@ class RecordMapper:
         self,
         name: str,
         wanted: FieldNames,
-        ledger: IdLedger,
+        ledger: IdLedger | None = None,
         look_ahead: Callable[[], Iterable[Sequence[Record]]] = tuple,
+        tag: str | None = None,
     ) -> None:
-        """`look_ahead` gives all the input's records, if it can be read twice."""
-        self._name = name
+        """`look_ahead` gives all the input's records, if it can be read twice.
+
+        Without a ledger, ids stay as they are. A missing one is then `tag` and the position, or else empty.
+        """
+        self._name, self._tag = name, tag
         self._wanted = wanted
         self._ledger = ledger
         self._look_ahead = look_ahead
@@ -81,7 +87,7 @@ class RecordMapper:
         if Rejected in set(map(type, records)):
             positions = [p for p, r in zip(positions, records, strict=True) if not isinstance(r, Rejected)]
             sound = [record for record in records if not isinstance(record, Rejected)]
-        items = self._snippets(sound, positions) if sound else []
+        items, made = self._snippets(sound, positions) if sound else ([], [])
         if sound is not records:
             mapped = iter(items)
             items = [record if isinstance(record, Rejected) else next(mapped) for record in records]
@@ -90,7 +96,7 @@ class RecordMapper:
             rejected = (item for item in items if isinstance(item, Rejected))
             self._first_rejected = self._first_rejected or next(rejected, None)
         notes, self._notes = self._notes, []
-        return Mapped(items, notes)
+        return Mapped(items, notes, made=made)
 
     def require_usable(self) -> None:
         """Raise an InputError that says what the input lacks, unless it is usable."""
@@ -112,7 +118,9 @@ class RecordMapper:
             f"{self._name}: it is empty or has no text. Give an input with some text to cluster."
         )
 
-    def _snippets(self, records: Sequence[Any], positions: Sequence[int]) -> list[Snippet | Rejected]:
+    def _snippets(
+        self, records: Sequence[Any], positions: Sequence[int]
+    ) -> tuple[list[Snippet | Rejected], list[str]]:
         rows = fields = records
         bare = str in set(map(type, records))
         if bare:
@@ -123,12 +131,8 @@ class RecordMapper:
         if bare:
             texts = [r if type(r) is str else text for r, text in zip(records, texts, strict=True)]
         keys = list(map(str.strip, keys))
-        if not self._begun and not self._ledger.begin(keys, titles, texts):
-            self._say("ids", "the ids are not unique, so each record is known by its position.")
-        self._begun, self._ledger.renamed = True, None
-        ids = self._ledger.assign(keys, positions, titles, texts)
-        if clash := self._ledger.renamed:
-            self._say("ids", "different records share an id; all are kept, {!r} as {!r}.".format(*clash))
+        self._begun = True
+        ids = self._ids(keys, positions, titles, texts)
         columns = zip(
             texts, ids, titles, [url or None for url in urls], self._read_times(rows), fields, repeat(None)
         )
@@ -137,7 +141,21 @@ class RecordMapper:
             for index, position in enumerate(positions):
                 if too_large(titles[index] + texts[index]):
                     items[index] = Rejected(f"{self._name}, record {position}", TOO_LARGE)
-        return items
+        if not any(keys):
+            return items, ids
+        return items, [] if all(keys) else [id for id, key in zip(ids, keys, strict=True) if not key]
+
+    def _ids(
+        self, keys: list[str], positions: Sequence[int], titles: list[str], texts: list[str]
+    ) -> list[str]:
+        if self._tag:
+            return [key or f"{self._tag}{position}" for key, position in zip(keys, positions, strict=True)]
+        if not self._ledger:
+            return keys
+        ids = self._ledger.assign(keys, positions, titles, texts)
+        if remark := self._ledger.remark():
+            self._say("ids", remark)
+        return ids
 
     def _texts(self, rows: Sequence[Row], role: str) -> list[str]:
         if not self._paths[role]:

@@ -47,5 +47,5 @@ def _reverse(batches: list[Mapped], name: str) -> Iterator[Mapped]:
     total = len(batches)
     while batches:
         batch = batches.pop()
-        yield Mapped(batch.items[::-1], notes, 1 - len(batches) / total)
+        yield Mapped(batch.items[::-1], notes, 1 - len(batches) / total, batch.made)
         notes = []

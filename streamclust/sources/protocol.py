@@ -18,8 +18,12 @@ class Rejected(NamedTuple):
 class Recorded(Snippet):
     """A snippet from a recording."""
 
-    arrived: float
+    arrived: float | None = None
     """When the recorded run received it, in seconds since the epoch. A replay is paced by this."""
+
+
+class Repeat(Recorded):
+    """A row that an earlier file had. It counts as a duplicate, even if it has left the window since."""
 
 
 class Batch(NamedTuple):
@@ -35,6 +39,8 @@ class Batch(NamedTuple):
     """Plain data from which the source can resume after this batch."""
     arrived: list[float] | None = None
     """When each snippet's bytes were read, on the consumer's clock, if the source reads ahead."""
+    passed: Sequence[Snippet] = ()
+    """Rows before these that an earlier run has clustered. They are neither clustered nor counted again."""
 
 
 class Arrival(NamedTuple):
@@ -46,7 +52,11 @@ class Arrival(NamedTuple):
 
 
 class Source(Protocol):
-    """A stream of snippets."""
+    """A stream of snippets.
+
+    One that reads files has a cursor for each, and so a method `advance(batch)` too. It is called with every
+    batch, or slice of one, that has been clustered, and returns the cursors that have moved, by name.
+    """
 
     name: str
 

@@ -87,3 +87,42 @@ def test_a_closed_pipe_ends_quietly(start, save, rows, arguments):
     process.stdout.close()
     assert process.wait(300) == 0
     assert b"Error" not in process.stderr.read()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("arguments", [("cluster", "-f", "csv"), ("search", "ferry")])
+def test_a_result_that_a_signal_cut_short_is_a_failure(start, rows, arguments, number):
+    process = start(*arguments, "-")
+    process.stdin.write(json.dumps(rows[0]).encode() + b"\n")
+    process.stdin.flush()
+    while b"text from" not in process.stderr.readline():
+        assert process.poll() is None
+    process.send_signal(number)
+    assert process.wait(60) == 1
+    assert b"Interrupted before the end" in process.stderr.read()
+
+
+def test_the_rows_of_a_killed_run_are_written_by_the_next(start, run, save, rows, tmp_path):
+    given = "tail", save(rows[:4]), "-f", "csv", "--state", tmp_path / "state"
+    process = start(*given)
+    while b"text from" not in process.stderr.readline():
+        assert process.poll() is None
+    process.kill()
+    process.wait()
+    save(rows)
+    assert [line[0] for line in run(*given, "--once").out.splitlines()[1:]] == [*"abcdefg"]
+    assert run(*given, "--once").out.splitlines()[1:] == []
+
+
+def test_half_a_line_from_a_broken_run_spoils_no_row(start, save, rows, tmp_path):
+    (out := tmp_path / "out.jsonl").write_text('{"id": "a", "te')
+    with out.open("ab") as file:
+        assert start("replay", save(rows), "-f", "jsonl", "--state", tmp_path / "s", stdout=file).wait() == 0
+    assert [json.loads(line)["id"] for line in out.read_text().splitlines()[1:]] == [*"abcdefg"]
+
+
+def test_running_out_of_memory_names_a_remedy(run, save, rows, monkeypatch):
+    monkeypatch.setattr("streamclust.engine.Engine.feed", lambda *_: bytearray(1 << 62))
+    done = run("cluster", save(rows))
+    assert (done.status, done.out) == (1, "")
+    assert "Error: Out of memory. Keep fewer snippets with --window" in done.err

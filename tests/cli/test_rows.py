@@ -1,8 +1,14 @@
 import csv
+import errno
 import io
 import json
+from itertools import count
 
 import pytest
+
+from streamclust import Clusterer, cli
+from streamclust.cli import lines
+from streamclust.online import ALGORITHMS
 
 
 def from_jsonl(done):
@@ -28,9 +34,100 @@ def test_rows_come_back_in_order_with_their_final_clusters(run, save, rows, name
 @pytest.mark.parametrize("window", ["all", "4"])
 def test_a_replaced_or_expired_row_does_not_take_its_successors_cluster(run, save, rows, window):
     path = save([{**rows[-1], "id": "f"}, *rows[:-1]])
-    first, *_, last = from_jsonl(run("cluster", path, "-f", "jsonl", "--window", window, "--id-field", "id"))
+    first, *_, last = from_jsonl(run("cluster", path, "-f", "jsonl", "--window", window, "--ids", "replace"))
     assert first["cluster_id"] is None
     assert last["cluster_id"] is not None
+
+
+def test_rows_that_share_an_id_keep_it_and_get_their_own_clusters(run, save, rows):
+    path = save({**row, "id": 7} for row in rows)
+    found = from_csv(run("cluster", path, "-f", "csv"))
+    assert [(row["id"], row["cluster_id"]) for row in found] == [("7", n) for n in [*"121212", ""]]
+    lines = from_jsonl(run("replay", path, "-f", "jsonl"))
+    assert [(line["id"], line.get("snippet_id")) for line in lines[:3]] == [(7, None), (7, "7#2"), (7, "7#3")]
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_an_expired_row_has_the_cluster_that_it_was_last_in(run, save, recordings, algorithm):
+    texts = [row["title"] for row in recordings["news"]]
+    clusterer, expected = Clusterer(algorithm, window=40), {}
+    for position, text in enumerate(texts, 1):
+        if position > 40:
+            expected[position - 40] = clusterer.cluster_of(str(position - 40))
+        clusterer.add(text)
+    path, given = save({"text": text} for text in texts), ("-f", "csv", "--window", 40, "-a", algorithm)
+    done = run("replay", path, *given)
+    found = from_csv(done)
+    assert sum(map(bool, expected.values())) > 40
+    assert all(found[at - 1]["cluster_id"] == str(cluster) for at, cluster in expected.items() if cluster)
+    labels = {row["cluster_id"]: row["cluster_label"] for row in found}
+    assert all(row["cluster_label"] == labels[row["cluster_id"]] != "" for row in found if row["cluster_id"])
+    assert run("replay", path, *given, "--rate", 5000).out == done.out
+
+
+def test_the_last_row_to_leave_a_cluster_still_has_it(run, save, rows):
+    order = [0, 2, 4, 1, 3, 5]
+    path = save({**rows[index], "time": 1.8e9 + 3600 * at} for at, index in enumerate(order))
+    for window in ("3", "150m"):
+        found = from_csv(run("cluster", path, "-f", "csv", "--window", window))
+        assert [row["cluster_id"] for row in found] == [*"111222"]
+
+
+@pytest.mark.parametrize("window", ["all", "40"])
+@pytest.mark.parametrize("form", ["plain", "no ids", "few ids"])
+def test_a_replay_under_a_state_writes_the_whole_file_each_time(
+    run, save, recordings, tmp_path, window, form
+):
+    titles = [row["title"] for row in recordings["news"]] * 2
+    records = {
+        "plain": [json.dumps(title) for title in titles],
+        "no ids": [{"text": title} for title in titles],
+        "few ids": [{"id": f"t{n % 170}", "text": title} for n, title in enumerate(titles)],
+    }[form]
+    given, state = ("-f", "csv", "--window", window), ("--state", tmp_path / "state")
+    unbroken = run("replay", save(records), *given).out
+    run("replay", save(records[:250]), *given, *state)
+    assert run("replay", save(records), *given, *state).out == unbroken
+    assert run("replay", save(records), *given, *state).out == unbroken
+
+
+def test_rows_that_a_state_can_no_longer_place_are_written_with_a_note(run, save, rows, tmp_path):
+    given = "-f", "csv", "--window", 4, "--state", tmp_path / "state"
+    first = save(rows[:4]).rename(tmp_path / "first.jsonl")
+    run("replay", first, *given)
+    run("replay", save(rows[4:6]), *given)
+    done = run("replay", first, *given)
+    assert [row["cluster_id"] for row in from_csv(done)] == ["", "", "1", "2"]
+    assert "2 rows from earlier runs" in done.err
+
+
+def fill_disk(monkeypatch, after):
+    """The output fails after so many writes."""
+    real, calls = lines.write_json, count()
+
+    def write(*values):
+        if next(calls) >= after:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        real(*values)
+
+    monkeypatch.setattr(lines, "write_json", write)
+    monkeypatch.setattr(cli, "_discard_output", lambda: None)
+
+
+@pytest.mark.parametrize("window", [5, 5000])
+@pytest.mark.parametrize("command", [("replay",), ("tail", "--once")])
+def test_every_row_is_written_at_least_once(run, save, rows, tmp_path, monkeypatch, command, window):
+    path = save({"id": n, "text": rows[n % 7]["text"]} for n in range(1200))
+    given, printed = (*command, path, "-f", "jsonl", "--window", window, "--state", tmp_path / "state"), []
+    for after in (1, 0, 2):
+        with monkeypatch.context() as patch:
+            fill_disk(patch, after)
+            done = run(*given)
+        printed += from_jsonl(done)
+        assert done.status == 0 or "Cannot write the output (No space" in done.err
+    printed += from_jsonl(run(*given))
+    assert list(dict.fromkeys(row["id"] for row in printed)) == list(range(1200))
+    assert run(*given).out == ""
 
 
 @pytest.mark.parametrize("command", ["cluster", "replay"])

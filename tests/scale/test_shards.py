@@ -24,7 +24,9 @@ from streamclust.scale.local import LocalWorker
 from streamclust.scale.shard import Shard
 from streamclust.scale.shared_files import SharedFiles
 from streamclust.sources.files import FileSource
+from streamclust.sources.protocol import Batch, Repeat
 from streamclust.text.vectors import entries_of
+from tests.doubles import ListSource
 
 SYLLABLES = [a + b for a in "bdfgklmnprtvz" for b in "aiou"]
 
@@ -212,6 +214,24 @@ def test_ids_repeated_across_files_lose_no_record(tmp_path):
     assert sorted(texts.values()) == ["ferry fire", "storm warning", "train strike", "train strike"]
     assert {"7", "4:1", "5:1"} < texts.keys()
     assert engine.window.counts["duplicates"] == 1
+
+
+def test_ids_repeated_within_and_across_files_lose_no_record(tmp_path):
+    files = [[Snippet(f"ferry {file} {n}", str(n % 400)) for n in range(1200)] for file in range(2)]
+    engine = read_by_workers([save(tmp_path / f"{n}.jsonl", each) for n, each in enumerate(files)]).engine
+    assert len(engine) == 2400
+
+
+def test_departures_and_repeats_on_workers():
+    snippets = [Snippet("ferry fire at the harbour", str(n)) for n in range(30)]
+    consumer, given = ShardedConsumer(sharded(2, window=10)), []
+    [departures] = consumer.watch_departures()
+    consumer.subscribers.append(lambda applied: given.extend(applied.assignments[0]))
+    batches = [*([snippet] for snippet in snippets), [Repeat(*snippets[0])]]
+    asyncio.run(consumer.run([ListSource(*map(Batch, batches))]))
+    assert list(departures.clusters) == [str(n) for n in range(20)]
+    assert all(cluster in departures.labels for (cluster,) in departures.clusters.values())
+    assert (given[-1], consumer.engine.window.counts["duplicates"]) == (("0", None, "duplicate"), 1)
 
 
 def test_a_file_is_published_in_order_as_on_one_process(tmp_path):

@@ -22,8 +22,10 @@ def write(tmp_path):
 def read():
     """Read paths to the end. Keywords other than the source's own are field names."""
 
-    def read(*paths, cursor=None, in_time_order=False, window=None, **fields):
-        source = FileSource(paths, FieldNames(**fields), in_time_order=in_time_order, window=window)
+    def read(*paths, cursor=None, in_time_order=False, window=None, replace=False, **fields):
+        source = FileSource(
+            paths, FieldNames(**fields), in_time_order=in_time_order, window=window, replace=replace
+        )
 
         async def collect():
             return [batch async for batch in source.batches(cursor)]

@@ -46,13 +46,12 @@ def test_other_files_are_added_under_ids_of_their_own(tmp_path, stream, report):
     assert report(tmp_path / "a.jsonl", *state) == report(write(tmp_path / "whole.jsonl", stream[:300]))
 
 
-@pytest.mark.parametrize("changed", [slice(1, 200), slice(50)])
-def test_a_changed_file_is_refused(tmp_path, stream, report, run, changed):
+def test_a_changed_file_adds_only_its_new_rows(tmp_path, stream, report):
     path, state = tmp_path / "a.jsonl", ("--state", tmp_path / "state")
-    before = report(write(path, stream[:100]), *state)
-    result = run("replay", write(path, stream[changed]), *state)
-    assert (result.status, "no longer starts with the 98 snippets" in result.err) == (2, True)
-    assert report(write(path, stream[:100]), *state) == before
+    stream = [snippet._replace(title=f"Story {n}") for n, snippet in enumerate(stream)]
+    report(write(path, stream[:100]), *state)
+    counts = report(write(path, stream[50:200]), *state)["counts"]
+    assert (counts["duplicates"], counts["clustered"] + counts["unclustered"]) == (49, 196)
 
 
 def test_a_file_is_not_recorded_onto_itself(tmp_path, stream, run):
@@ -87,6 +86,6 @@ def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(
             printed += process.stdout.readlines()
         assert process.returncode == -9
         for row in (json.loads(line) for line in printed if line.endswith(b"\n")):
-            assert expected.pop(row["id"]) == row["cluster_id"], "printed once, and as in the unbroken run"
+            assert expected[row["id"]] == row["cluster_id"], "as in the unbroken run"
     assert report(*given, *kept) == unbroken
     assert report(tmp_path / "run.msgpack") == unbroken

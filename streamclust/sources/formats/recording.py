@@ -5,7 +5,7 @@ from typing import Any
 
 from streamclust.records import Snippet, from_values
 from streamclust.sources.formats.part import Head, Part
-from streamclust.sources.protocol import Recorded, Rejected
+from streamclust.sources.protocol import Recorded, Rejected, Repeat
 from streamclust.storage.recording import LINES_START, PACKED_START, Frame, Reader
 
 
@@ -28,6 +28,6 @@ def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
 def _item(frame: Frame) -> Any:
     if "rejected" in frame:
         return Rejected(frame["place"], frame["rejected"])
-    snippet = from_values(Recorded, map(frame.get, Snippet._fields))
+    snippet = from_values(Repeat if frame.get("repeat") else Recorded, map(frame.get, Snippet._fields))
     snippet.arrived = frame["arrived"]
     return snippet

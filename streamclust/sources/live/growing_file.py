@@ -2,23 +2,26 @@
 
 import asyncio
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from contextlib import aclosing, suppress
 from io import FileIO
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, cast
 
 import orjson
 
-from streamclust.config import MAX_SNIPPET_BYTES
+from streamclust.config import MAX_SNIPPET_BYTES, STREAM_WINDOW
 from streamclust.errors import InputError
+from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.formats import read_parts
+from streamclust.sources.ids import IdLedger
 from streamclust.sources.live.address import Address, split_settings
 from streamclust.sources.live.backlog import BATCH_SIZE
 from streamclust.sources.live.base import LiveSource, Options
-from streamclust.sources.live.intake import Traits
+from streamclust.sources.live.intake import ID_FIELD, Traits
 from streamclust.sources.live.seen import digest
+from streamclust.sources.protocol import Batch
 from streamclust.sources.streams import CHUNK_BYTES, STANDARD_INPUT, readable
 
 _INTERVAL = 0.05
@@ -38,6 +41,10 @@ class GrowingFile(LiveSource):
     traits = Traits(remembered=0)
     settings = FieldNames._fields
 
+    def prepare(self) -> None:
+        self.ledger = IdLedger(STREAM_WINDOW)
+        """Its ids are a file's: one that comes again with other text does not replace, unless this says so."""
+
     @classmethod
     def open(cls, kind: str, text: str, options: Options) -> Sequence[Self]:
         text, settings = split_settings(text, kind, cls.settings)
@@ -50,6 +57,25 @@ class GrowingFile(LiveSource):
                 "Check the path, or run: streamclust sources"
             )
         return [cls(kind, Address(str(path), str(path), settings), options)]
+
+    async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
+        remarked = False
+        async with aclosing(cast("AsyncGenerator[Batch]", super().batches(cursor))) as batches:
+            async for batch in batches:
+                snippets, notes = self._kept_apart(batch.snippets), batch.notes
+                if not remarked and (remark := self.ledger.remark()):
+                    notes, remarked = [*notes, f"{self.name}: {remark}"], True
+                yield batch._replace(snippets=snippets, notes=notes)
+
+    def _kept_apart(self, snippets: list[Snippet]) -> list[Snippet]:
+        keys = [str(snippet.id) for snippet in snippets]
+        titles, texts = [snippet.title for snippet in snippets], [snippet.text for snippet in snippets]
+        if (ids := self.ledger.assign(keys, range(len(keys)), titles, texts)) == keys:
+            return snippets
+        return [
+            snippet._replace(id=id, fields={**(snippet.fields or {}), ID_FIELD: id})
+            for snippet, id in zip(snippets, ids, strict=True)
+        ]
 
     async def follow(self) -> None:
         self._path = Path(self.address.url)
@@ -72,25 +98,20 @@ class GrowingFile(LiveSource):
         """The file that the position is in. If it is gone, start on the current one."""
         if not self.position or not self.position[0]:
             return self._path
-        if self._holds_position(self._path):
+        if holds_position(self._path, self.position):
             return self._path
         others = [
             p for p in self._path.parent.iterdir() if p.name.startswith(self._path.stem) and p.is_file()
         ]
         others.sort(key=lambda path: path.stat().st_mtime_ns)
         others = [path for path in others if path != self._path]
-        if found := next(filter(self._holds_position, reversed(others)), None):
+        if found := next((path for path in reversed(others) if holds_position(path, self.position)), None):
             if found != others[-1]:
                 await self.report_gap(f"{others[-1].name} is newer than {found.name}, and is not read.")
             return found
         await self.report_gap(f"it was truncated or replaced after {self.position[2]:,} records were read.")
         await self.deliver([], [0, b"", 0])
         return self._path
-
-    def _holds_position(self, path: Path) -> bool:
-        with suppress(OSError), FileIO(path) as file:
-            return bool(_fingerprint(file, self.position[0]) == self.position[1])
-        return False
 
     async def _read(self, file: FileIO, rotated: bool) -> None:
         """Parse from the start, since a header or an encoding is there, and skip what was delivered."""
@@ -137,6 +158,19 @@ class GrowingFile(LiveSource):
 
     def _unfinished(self, file: FileIO) -> bytes:
         return _before(file, self._offset, MAX_SNIPPET_BYTES).rpartition(b"\n")[2].strip(b"\0")
+
+
+def holds_position(path: str | Path, position: Sequence[Any]) -> bool:
+    with suppress(OSError), FileIO(path) as file:
+        return bool(_fingerprint(file, position[0]) == position[1])
+    return False
+
+
+def position_at_end(path: str, records: int) -> list[Any]:
+    """The position in this file, as it is now, after so many of its records."""
+    with readable(path), FileIO(path) as file:
+        size = file.seek(0, os.SEEK_END)
+        return [size, _fingerprint(file, size), records]
 
 
 def _before(file: FileIO, offset: int, size: int) -> bytes:

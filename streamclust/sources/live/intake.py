@@ -1,20 +1,21 @@
 """From the pages that a live source has read to batches of new snippets, each with its cursor."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
-from streamclust.sources.ids import IdLedger, is_taken
 from streamclust.sources.live.backlog import Page
 from streamclust.sources.live.seen import Seen, digest
 from streamclust.sources.mapping import RecordMapper
+from streamclust.sources.pages import original
 from streamclust.sources.protocol import Batch, Rejected
 
 FIXED_FIELDS = FieldNames(*FieldNames._fields)
 """For a service whose records are given these very names."""
+ADDED_FIELDS = ID_FIELD, SOURCE_FIELD = "snippet_id", "snippet_source"
 
-_LEDGER_WINDOW = 10_000
 _PATIENCE = 1000
 """A stream fails if this many records bring no text, or lack a named field."""
 
@@ -27,21 +28,11 @@ class Traits(NamedTuple):
     polled: bool = False
     """Whether it reads the same results again, so that even those without ids repeat."""
     unique_ids: bool = False
-    """Whether the service guarantees them. Otherwise they are checked as a file's are."""
+    """Whether the service guarantees them. Otherwise a feed may give one id to all its items."""
 
 
-class AsGiven(IdLedger):
-    """Leaves ids alone, since repeats have to be dropped before the real ledger numbers them."""
-
-    def begin(
-        self, keys: Sequence[str], titles: Sequence[str], texts: Sequence[str], *, final: bool = False
-    ) -> bool:
-        return True
-
-    def assign(
-        self, keys: Sequence[str], positions: Sequence[int], titles: Sequence[str], texts: Sequence[str]
-    ) -> list[str]:
-        return list(keys)
+def new_cursor(tag: str, position: Any = None, count: int = 0) -> dict[str, Any]:
+    return {"position": position, "count": count, "seen": b"", "tag": tag}
 
 
 class Intake:
@@ -49,11 +40,12 @@ class Intake:
         self, name: str, tag: str, traits: Traits, cursor: Any, earlier: Mapping[str, Snippet]
     ) -> None:
         """`tag` goes before every id. A source that resumes keeps the one it had."""
-        self.cursor = cursor or {"position": None, "count": 0, "seen": b"", "tag": tag}
+        self.cursor = cursor or new_cursor(tag)
         self._name, self._traits, self._earlier = name, traits, earlier
         self._seen = Seen(self.cursor["seen"], traits.remembered)
         self._mapper: RecordMapper | None = None
-        self._ledger: IdLedger | None = None
+        self._keys: set[str | None] = set()
+        """The first few ids that the records had."""
         self._fixed = False
         self._patience = 1 if traits.polled and not self.cursor["count"] else _PATIENCE
         self._read = 0
@@ -61,11 +53,13 @@ class Intake:
     def batch(self, pages: Sequence[Page], fields: FieldNames) -> Batch | None:
         """None if the pages hold no news. Raises InputError if the records lack the fields."""
         items, notes = self._map(pages, fields)
+        if self._traits.polled and not self._traits.unique_ids:
+            notes += self._notice_shared_id(pages, items)
         times = (page.arrived for page in pages for _ in page.records)
         fresh = [(item, time) for item, time in zip(items, times, strict=True) if self._is_new(item)]
         if not (fresh or notes or pages[-1].position != self.cursor["position"]):
             return None
-        snippets = self._identified([item for item, _ in fresh if type(item) is Snippet], items)
+        snippets = self._identified([item for item, _ in fresh if type(item) is Snippet])
         count = self.cursor["count"] + len(snippets)
         self.cursor = self.cursor | {
             "position": pages[-1].position,
@@ -86,7 +80,7 @@ class Intake:
         if not records:
             return [], notes
         self._fixed = fields is FIXED_FIELDS
-        self._mapper = self._mapper or RecordMapper(self._name, fields, AsGiven())
+        self._mapper = self._mapper or RecordMapper(self._name, fields)
         mapped = self._mapper.map(records, 1 if self._traits.polled else self._read + 1)
         self._read += len(records)
         if self._read >= self._patience:
@@ -103,34 +97,32 @@ class Intake:
             return self._seen.add(digest(item.id, item.title, item.text))
         return not self._traits.polled or self._seen.add(digest(item.url, item.time, item.title, item.text))
 
-    def _identified(self, snippets: list[Snippet], sample: Sequence[Snippet | Rejected]) -> list[Snippet]:
-        """Give each snippet an id that no other record of any source has."""
-        keys, titles, texts = _columns(snippets)
-        if snippets and not (self._traits.unique_ids and all(keys)):
-            if not self._ledger:
-                self._ledger = IdLedger(_LEDGER_WINDOW)
-                self._ledger.begin(*_columns([item for item in sample if type(item) is Snippet]))
-            first = self.cursor["count"] + 1
-            made = self._ledger.assign(keys, range(first, first + len(keys)), titles, texts)
-            # The ledger forgets, so a position is marked lest a later record have it as its own id.
-            keys = [
-                id if key and id.startswith(key) else self._unused(f"#{id}", title, text)
-                for id, key, title, text in zip(made, keys, titles, texts, strict=True)
-            ]
-        return [
-            self._labelled(each, self.cursor["tag"] + key) for each, key in zip(snippets, keys, strict=True)
-        ]
+    def _notice_shared_id(self, pages: Sequence[Page], items: Sequence[Snippet | Rejected]) -> list[str]:
+        """An id means nothing if the source has no other, and lists several items with it at once."""
+        rest = iter(items)
+        for page in pages:
+            if len(self._keys) > 1 or "shared" in self.cursor:
+                break
+            listed = [item for item in islice(rest, len(page.records)) if type(item) is Snippet and item.id]
+            self._keys.update(item.id for item in listed)
+            if len(self._keys) == 1 and len({(item.title, item.text) for item in listed}) > 1:
+                self.cursor = self.cursor | {"shared": digest(*self._keys)}
+                return [f"{self._name}: all its items have the same id, so each is known by its position."]
+        return []
 
-    def _unused(self, position: str, title: str, text: str) -> str:
+    def _identified(self, snippets: list[Snippet]) -> list[Snippet]:
+        """Give each snippet an id that no record of another source has."""
+        tag, shared, identified = self.cursor["tag"], self.cursor.get("shared"), []
+        for position, (text, key, title, url, time, row, _) in enumerate(snippets, self.cursor["count"] + 1):
+            if key and not (shared and digest(key) == shared):
+                id = tag + key
+            else:
+                id = self._unused(f"{tag}#{position}", title, text)
+            fields = {**(row or {"text": text}), ID_FIELD: id, SOURCE_FIELD: self._name}
+            identified.append(Snippet(text, id, title, url, time, fields))
+        return identified
+
+    def _unused(self, id: str, title: str, text: str) -> str:
         """Positions start again where no cursor was saved, as when a run appends to a recording."""
-        taken = is_taken(self._earlier, self.cursor["tag"] + position, title, text)
-        return f"{position}-{digest(title, text).hex()}" if taken else position
-
-    def _labelled(self, snippet: Snippet, id: str) -> Snippet:
-        text, _, title, url, time, row, _ = snippet
-        fields = {**(row or {"text": text}), "snippet_id": id, "snippet_source": self._name}
-        return Snippet(text, id, title, url, time, fields)
-
-
-def _columns(snippets: Sequence[Snippet]) -> tuple[list[str], list[str], list[str]]:
-    return [s.id or "" for s in snippets], [s.title for s in snippets], [s.text for s in snippets]
+        taken = id in self._earlier and original(self._earlier[id]) != (title, text)
+        return f"{id}-{digest(title, text).hex()}" if taken else id

@@ -1,0 +1,63 @@
+"""An uploaded file, from its bytes to batches whose ids are clear of those in the window."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any
+
+from streamclust.errors import InputError
+from streamclust.records import Snippet
+from streamclust.sources.bookmark import Reading
+from streamclust.sources.decoding import up_to_limit
+from streamclust.sources.fields import FieldNames
+from streamclust.sources.files import BATCH_SIZE
+from streamclust.sources.formats import read_parts
+from streamclust.sources.ids import IdLedger
+from streamclust.sources.mapping import Mapped, RecordMapper
+from streamclust.sources.order import oldest_first
+from streamclust.sources.protocol import Batch, Rejected
+from streamclust.sources.streams import GZIP_MAGIC, gunzip
+
+
+@dataclass
+class Upload:
+    name: str
+    snippets: list[Snippet]
+    rejected: list[Rejected]
+    notes: list[str]
+    tag: str
+    """It stands before the position of a row without an id, so that no client's id is the same."""
+
+    def batches(self, reading: Reading, ledger: IdLedger) -> Iterator[Batch]:
+        """Each is made for the window as it is then."""
+        remarked = False
+        for start in range(0, len(self.snippets) or 1, BATCH_SIZE):
+            part = self.snippets[start : start + BATCH_SIZE]
+            items = [*ledger.keep_apart(part), *(() if start else self.rejected)]
+            if not remarked and (remark := ledger.remark()):
+                self.notes.append(f"{self.name}: {remark}")
+                remarked = True
+            made = [snippet.id for snippet in part if snippet.id and snippet.id.startswith(self.tag)]
+            yield reading.sift(Mapped(items, made=made))
+
+
+def read_file(body: bytes, name: str) -> Upload:
+    if body.startswith(GZIP_MAGIC):
+        body = b"".join(up_to_limit(gunzip([body], name), name))
+    if body.startswith(GZIP_MAGIC):
+        raise InputError(f"{name}: it is compressed twice. Decompress it first.")
+    parts = list(read_parts(iter([body]), name))
+    items: list[Any] = [record for part in parts for record in part.records]
+    notes = [note for part in parts for note in part.notes]
+    digest = blake2b(body, digest_size=5)
+    digest.update(name.encode(errors="replace"))
+    tag = f"file-{digest.hexdigest()}:"
+    if not any(part.settings for part in parts):
+        mapper = RecordMapper(name, FieldNames(), tag=tag)
+        mapped = mapper.map(items, 1)
+        mapper.require_usable()
+        ordered = list(oldest_first(iter([mapped]), name))
+        items = [item for each in ordered for item in each.items]
+        notes += [note for each in ordered for note in each.notes]
+    batch = Mapped(items).batch(None)
+    return Upload(name, batch.snippets, list(batch.rejected), notes, tag)

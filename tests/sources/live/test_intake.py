@@ -1,0 +1,25 @@
+from tests.sources.live.harness import follow, nothing, replies
+
+API = "json+http://HOST/"
+
+
+def items(ids, texts):
+    return [{"id": id, "text": text} for id, text in zip(ids, texts.split(), strict=True)]
+
+
+def test_a_known_id_with_any_other_text_is_a_new_version():
+    got = follow(API, replies(items("ab", "roof door"), items("ab", "lift gate")), steps=[nothing])
+    assert got.ids == [*"abab"]
+
+
+def test_a_lone_item_that_changes_keeps_its_id():
+    assert follow(API, replies(items("a", "roof"), items("a", "door")), steps=[nothing]).ids == ["a", "a"]
+
+
+def test_one_id_on_all_items_is_no_id_even_after_a_restart():
+    first = follow(API, replies(items("a", "roof"), items("aaa", "roof door lift")), steps=[nothing])
+    later = follow(
+        API, replies(items("a", "gate"), items("aa", "gate door")), steps=[nothing], cursor=first.cursor
+    )
+    assert first.ids + later.ids == ["a", "#2", "#3", "#4"]
+    assert "the same id" in first.said
