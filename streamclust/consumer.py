@@ -83,6 +83,8 @@ class Consumer:
         self.clock = clock or Clock()
         self.subscribers: list[Callable[[Applied], None]] = []
         """Called in order after each batch is durable. A slow one delays later snippets."""
+        self.deletions: list[Callable[[Sequence[str]], None]] = []
+        """Called with the ids of deleted snippets."""
         self.lag = LagHistogram()
         self.stopped = False
         self._failure: Exception | None = None
@@ -150,6 +152,8 @@ class Consumer:
     def edit(self, edit: Edit) -> int | None:
         """As `Engine.edit`, and durable on return. Call it on the loop that runs the consumer."""
         cluster_id = self.engine.edit(edit)
+        for subscriber in self.deletions if edit.action == "delete" else ():
+            subscriber(edit.snippets)
         if self.state:
             try:
                 self.state.commit_edit()

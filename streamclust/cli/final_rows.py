@@ -106,6 +106,7 @@ class FinalRows:
 
     def _with_clusters(self, columns: Sequence[str]) -> Iterator[list[Row]]:
         algorithms, part_of = len(self._engine.clusterings), cache(self._part_of)
+        deleted = self._homes.deleted
         width = len(columns) // algorithms
         for start in range(0, len(self._rows), _ROWS_PER_WRITE):
             rows = [{**row} for row in self._rows[start : start + _ROWS_PER_WRITE]]
@@ -118,7 +119,11 @@ class FinalRows:
                         held = stay and not left and not self._homes.has_left(stay)
                         part = part_of(at, row[id_column]).get(stay[0]) if stay and held else None
                         row.update(zip(below, part or NOWHERE, strict=True))
-            yield rows
+            yield (
+                [row for at, row in enumerate(rows, start) if self._stays[at] not in deleted]
+                if deleted
+                else rows
+            )
 
     def _part_of(self, algorithm: int, cluster: int | None) -> dict[str, Home]:
         """For each member of a cluster, the id and label of the first of its parts that holds it."""

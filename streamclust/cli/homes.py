@@ -17,6 +17,7 @@ Home = tuple[int | None, str | None]
 
 NOWHERE: Home = None, None
 _BATCH = 500
+IN_THE_WINDOW = "added", "replaced", "duplicate"
 
 
 class Homes:
@@ -25,6 +26,8 @@ class Homes:
         self._departures = consumer.watch_departures()
         self._stays = dict.fromkeys(engine.window.slots, 0)
         self._replaced: set[Stay] = set()
+        self.deleted: set[Stay] = set()
+        consumer.deletions.append(self._forget)
         self._labellers = [cache(clustering.label) for clustering in engine.clusterings]
 
     def enter(self, assignments: Sequence[Assignment]) -> list[Stay | None]:
@@ -35,7 +38,7 @@ class Homes:
                 self._replaced.add((id, stays[id]))
             if status in ("added", "replaced"):
                 stays[id] = stays.get(id, -1) + 1
-            found.append((id, stays[id]) if status != "rejected" and id in stays else None)
+            found.append((id, stays[id]) if status in IN_THE_WINDOW and id in stays else None)
         return found
 
     def of(self, stay: Stay | None, algorithm: int) -> Home:
@@ -57,6 +60,13 @@ class Homes:
             return NOWHERE
         label = self._labellers[algorithm](cluster) or self._departures[algorithm].labels.get(cluster)
         return (cluster, label) if label else NOWHERE
+
+    def _forget(self, ids: Sequence[str]) -> None:
+        """The label that a deleted snippet's cluster had may be in that snippet's words."""
+        self.deleted.update((id, self._stays[id]) for id in ids)
+        for departures in self._departures:
+            for id in ids:
+                departures.labels.pop(departures.clusters[id][-1], None)
 
     def adopt_labels(self, earlier: "Homes") -> None:
         """Those of clusters that snippets left before this run began."""

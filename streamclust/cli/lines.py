@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+from streamclust.cli.homes import IN_THE_WINDOW
 from streamclust.cli.output import end_torn_line, write_json
 from streamclust.cli.rows import cluster_columns, own_fields, unused_names
 from streamclust.consumer import Applied, Consumer
@@ -45,11 +46,10 @@ class AssignmentLines:
 
     def hold(self, applied: Applied) -> dict[str, Any]:
         """A row that the window does not have could not be written later, so it is written now."""
-        ids = [assignment.id for assignment in applied.assignments[0]]
-        slots, distinct = self._engine.window.slots, set(ids)
-        if len(distinct) < len(ids) or not distinct <= slots.keys():
-            last = {id: at for at, id in enumerate(ids)}
-            end = self._written = 1 + max(at for at, id in enumerate(ids) if at < last[id] or id not in slots)
+        given, slots = applied.assignments[0], self._engine.window.slots
+        last = {id: at for at, (id, _, status) in enumerate(given) if status in IN_THE_WINDOW and id in slots}
+        if len(last) < len(given):
+            end = self._written = 1 + max(at for at, each in enumerate(given) if last.get(each.id) != at)
             self._write(applied.batch.snippets[:end], [each[:end] for each in applied.assignments])
         return {_UNPRINTED: [each[self._written :] for each in applied.assignments]}
 

@@ -94,3 +94,12 @@ def test_a_state_knows_rows_after_a_kill_and_beyond_its_window(tmp_path, run):  
     with serve(*given) as server:
         assert upload(server, "a.csv", table(range(220))) == (10, 210, 0)
         assert upload(server, "a.csv", table([300, 215, 205])) == (1, 2, 0)
+
+
+def test_the_rows_printed_at_the_end_leave_out_a_deleted_snippet():
+    with serve("-f", "csv") as server:
+        server.post("/api/snippets", [{"id": id, "text": f"Roof leak in flat {id}"} for id in "xyz"])
+        server.ask("DELETE", "/api/snippets/y")
+        server.process.terminate()
+        rows = list(csv.DictReader(server.process.stdout))
+    assert [(row["id"], row["cluster_id"]) for row in rows] == [("x", "1"), ("z", "1")]

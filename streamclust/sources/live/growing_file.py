@@ -38,7 +38,7 @@ class GrowingFile(LiveSource):
     A file is known by the fingerprint, so it is found again after it was renamed or copied.
     """
 
-    traits = Traits(remembered=0)
+    traits = Traits(remembered=0, unique_ids=True)  # once `ledger` has seen to them
     settings = FieldNames._fields
 
     def prepare(self) -> None:

@@ -28,7 +28,7 @@ class Traits(NamedTuple):
     polled: bool = False
     """Whether it reads the same results again, so that even those without ids repeat."""
     unique_ids: bool = False
-    """Whether the service guarantees them. Otherwise a feed may give one id to all its items."""
+    """Whether they can be relied on. Otherwise the source may give one id to all its items."""
 
 
 def new_cursor(tag: str, position: Any = None, count: int = 0) -> dict[str, Any]:
@@ -46,6 +46,8 @@ class Intake:
         self._mapper: RecordMapper | None = None
         self._keys: set[str | None] = set()
         """The first few ids that the records had."""
+        self._namesakes: dict[tuple[str, str], Snippet] = {}
+        """While there is only one id: the items that had it, by title and text."""
         self._fixed = False
         self._patience = 1 if traits.polled and not self.cursor["count"] else _PATIENCE
         self._read = 0
@@ -53,10 +55,13 @@ class Intake:
     def batch(self, pages: Sequence[Page], fields: FieldNames) -> Batch | None:
         """None if the pages hold no news. Raises InputError if the records lack the fields."""
         items, notes = self._map(pages, fields)
-        if self._traits.polled and not self._traits.unique_ids:
-            notes += self._notice_shared_id(pages, items)
         times = (page.arrived for page in pages for _ in page.records)
         fresh = [(item, time) for item, time in zip(items, times, strict=True) if self._is_new(item)]
+        delivered = list(self._namesakes.values())
+        if not self._traits.unique_ids and self._shows_shared_id(pages, items):
+            notes.append(f"{self._name}: all its items have the same id, so each is known by its position.")
+            if not self._traits.polled:  # It will not send again those that the next has replaced.
+                fresh[:0] = [(item, pages[0].arrived) for item in delivered[:-1]]
         if not (fresh or notes or pages[-1].position != self.cursor["position"]):
             return None
         snippets = self._identified([item for item, _ in fresh if type(item) is Snippet])
@@ -97,18 +102,20 @@ class Intake:
             return self._seen.add(digest(item.id, item.title, item.text))
         return not self._traits.polled or self._seen.add(digest(item.url, item.time, item.title, item.text))
 
-    def _notice_shared_id(self, pages: Sequence[Page], items: Sequence[Snippet | Rejected]) -> list[str]:
-        """An id means nothing if the source has no other, and lists several items with it at once."""
-        rest = iter(items)
+    def _shows_shared_id(self, pages: Sequence[Page], items: Sequence[Snippet | Rejected]) -> bool:
+        """An id means nothing if there is no other, and a poll lists two items with it or a stream sends three."""
+        rest, polled = iter(items), self._traits.polled
         for page in pages:
             if len(self._keys) > 1 or "shared" in self.cursor:
+                self._namesakes = {}
                 break
             listed = [item for item in islice(rest, len(page.records)) if type(item) is Snippet and item.id]
             self._keys.update(item.id for item in listed)
-            if len(self._keys) == 1 and len({(item.title, item.text) for item in listed}) > 1:
+            self._namesakes = ({} if polled else self._namesakes) | {(s.title, s.text): s for s in listed}
+            if len(self._keys) == 1 and len(self._namesakes) >= (2 if polled else 3):
                 self.cursor = self.cursor | {"shared": digest(*self._keys)}
-                return [f"{self._name}: all its items have the same id, so each is known by its position."]
-        return []
+                return True
+        return False
 
     def _identified(self, snippets: list[Snippet]) -> list[Snippet]:
         """Give each snippet an id that no record of another source has."""

@@ -1,3 +1,6 @@
+from streamclust.sources.fields import FieldNames
+from streamclust.sources.live.backlog import Page
+from streamclust.sources.live.intake import Intake, Traits
 from tests.sources.live.harness import follow, nothing, replies
 
 API = "json+http://HOST/"
@@ -23,3 +26,10 @@ def test_one_id_on_all_items_is_no_id_even_after_a_restart():
     )
     assert first.ids + later.ids == ["a", "#2", "#3", "#4"]
     assert "the same id" in first.said
+
+
+def test_a_stream_with_one_id_on_all_items_loses_none():
+    intake, kept = Intake("stream", "", Traits(remembered=10), None, {}), {}
+    for record in items("aaaa", "roof door lift gate"):
+        kept |= {s.id: s.text for s in intake.batch([Page([record], None, 0, 0)], FieldNames()).snippets}
+    assert sorted(kept.values()) == ["door", "gate", "lift", "roof"]
