@@ -6,6 +6,7 @@ same name have in the window. A bookmark holds no text, and does not grow with t
 """
 
 import zlib
+from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
@@ -114,23 +115,25 @@ class Reading:
         yield from self._find_rows()
 
     def _find_rows(self) -> Iterator[None]:
-        spans = [
-            (path, stem, low, high) for path, mark in self._marks.items() for stem, low, high in mark.made
-        ]
-        ids = list(self._held) if spans else []
-        used = set()
+        ids = list(self._held) if any(mark.made for mark in self._marks.values()) else []
+        numbered: list[tuple[str, int, str]] = []
         for start in range(0, len(ids), _STEP):
-            found = {}
-            for id in ids[start : start + _STEP]:
-                stem, number = _position(id)
-                span = next((s for s in reversed(spans) if s[2] <= number <= s[3] and s[1] == stem), None)
-                if span and id in self._held:
-                    found[id] = self._held[id]
-                    used.add(span)
-            for id, key in zip(found, row_keys(found.values()), strict=True):
+            numbered += [(*_position(id), id) for id in ids[start : start + _STEP]]
+            yield
+        numbered.sort()
+        found: dict[str, None] = {}
+        for path, mark in self._marks.items():
+            for stem, low, high in mark.made:
+                within = numbered[bisect(numbered, (stem, low)) : bisect(numbered, (stem, high + 1))]
+                found |= {id: None for _, _, id in within}
+                if within and path == self.key:
+                    self._made.append((stem, low, high))
+        rest = iter(found)
+        while part := list(islice(rest, _STEP)):
+            rows = {id: self._held[id] for id in part if id in self._held}
+            for id, key in zip(rows, row_keys(rows.values()), strict=True):
                 self._alike[key].append(id)
             yield
-        self._made = [span[1:] for span in spans if span in used and span[0] == self.key]
 
     def sift(self, mapped: Mapped) -> Batch:
         """Set apart the rows to pass over, and mark the duplicates that the engine could not tell."""

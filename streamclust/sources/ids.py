@@ -180,9 +180,3 @@ class IdLedger:
         renamed = from_values(Recorded, snippet._replace(id=id))
         renamed.arrived = snippet.arrived
         return renamed
-
-
-def own_id(id: str, snippet: Snippet) -> str:
-    """The id as the user wrote it, without the number that keeps it apart from another record's."""
-    key = id.rpartition("#")[0]
-    return key if key and has_value(snippet.fields, key) and not has_value(snippet.fields, id) else id

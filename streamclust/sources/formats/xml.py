@@ -42,7 +42,9 @@ def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
     tags = Counter(_tag(child) for child in root if len(child) or child.attrib)
     record = "document" if "document" in tags else max(tags, key=tags.__getitem__, default=None)
     query = (root.findtext("{*}query") or "").strip() or None
-    yield Part([_row(child) for child in root if _tag(child) == record], query=query)
+    others = ", ".join(f"{count:,} <{tag}>" for tag, count in tags.most_common(6) if tag != record)
+    notes = [f"{name}: reading only the <{record}> elements, and not {others}."] if others else []
+    yield Part([_row(child) for child in root if _tag(child) == record], notes, query)
 
 
 def _tag(element: "Element") -> str:

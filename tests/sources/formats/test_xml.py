@@ -31,3 +31,10 @@ def test_further_fields_of_a_carrot2_document_travel(read, write):
 def test_an_error_page_is_not_a_feed(read, write):
     with pytest.raises(InputError, match="not an RSS or Atom feed"):
         read(write("a.rss", "<html><body>Not found</body></html>"))
+
+
+def test_elements_that_are_left_out_are_named(read, write):
+    bug, wish = "<bug><text>Roof leak</text></bug>", "<wish><text>A lift</text></wish>"
+    result = read(write("a.xml", f"<all>{bug}{wish}{bug}</all>"))
+    assert len(result.snippets) == 2
+    assert "only the <bug> elements, and not 1 <wish>" in result.notes
