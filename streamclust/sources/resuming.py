@@ -67,7 +67,9 @@ class Bookmarked:
                 if size := len(batch.snippets) + len(batch.rejected):
                     self._under_way.append((reading, size))
                 read += size
-                yield batch
+                if batch.passed:  # on their own, since a replay may cut the rest into slices
+                    yield Batch([], progress=batch.progress, passed=batch.passed)
+                yield batch._replace(passed=())
                 await asyncio.sleep(0)
             passed += known
 

@@ -86,7 +86,7 @@ def test_a_replay_under_a_state_writes_the_whole_file_each_time(
     }[form]
     given, state = ("-f", "csv", "--window", window), ("--state", tmp_path / "state")
     unbroken = run("replay", save(records), *given).out
-    run("replay", save(records[:250]), *given, *state)
+    run("replay", save(records[:100]), *given, *state)
     assert run("replay", save(records), *given, *state).out == unbroken
     assert run("replay", save(records), *given, *state).out == unbroken
 
