@@ -75,7 +75,7 @@ class Run:
         state = self.consumer.state
         if state and (state.cursors or len(state.engine)):
             return False
-        first = self._first_recorded.get(source.name)
+        first = self._first_recorded.get(source.name) or self._first_recorded.get(source.identity)
         return not first.startswith(source.tag) if first else not self._first_recorded
 
     def consume(self, sources: Sequence[Source], pace: Pace = as_read, *, view: View) -> None:

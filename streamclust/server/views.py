@@ -8,6 +8,7 @@ from streamclust.engine import Clustering, Engine
 from streamclust.engine.edits import no_such_cluster
 from streamclust.engine.trends import Trends
 from streamclust.records import Cluster, Copies, Event, Snippet
+from streamclust.sources.fields import has_value
 from streamclust.sources.spreadsheet import inert
 from streamclust.text.markup import plain
 
@@ -65,12 +66,21 @@ def csv_rows(clustering: Clustering) -> Iterator[Sequence[object]]:
     """A row for each snippet, as they all stood at the first step. The stream may go on between the others."""
     slots, labels = clustering.slots(), clustering.labels()
     ids, values, homes = clustering.window.ids[:], clustering.window.values[:], clustering.home_ids(slots)
-    yield "id", "title", "text", "url", "time", "cluster_id", "cluster_label"
+    numbered = (slot for slot in slots.tolist() if "#" in ids[slot])
+    own = {slot: key for slot in numbered if (key := _own_id(ids[slot], Snippet(*values[slot])))}
+    yield "id", "title", "text", "url", "time", "cluster_id", "cluster_label", *["snippet_id"] * bool(own)
     for slot, home in zip(slots.tolist(), homes.tolist(), strict=True):
         snippet = Snippet(*values[slot])
         time = "" if snippet.time is None else datetime.fromtimestamp(snippet.time, UTC).isoformat()
         cluster = (home, inert(labels[home])) if home in labels else ("", "")
-        yield *map(inert, (ids[slot], snippet.title, snippet.text, snippet.url or "")), time, *cluster
+        texts = own.get(slot, ids[slot]), snippet.title, snippet.text, snippet.url or ""
+        yield *map(inert, texts), time, *cluster, *[inert(ids[slot])] * bool(own)
+
+
+def _own_id(id: str, snippet: Snippet) -> str | None:
+    """The id as the user wrote it, if it has been given a number to keep it apart from another record's."""
+    key = id.rpartition("#")[0]
+    return key if key and has_value(snippet.fields, key) and not has_value(snippet.fields, id) else None
 
 
 def summary(

@@ -74,6 +74,8 @@ def test_an_upload_keeps_both_records_with_one_id(server):
     assert "'k0' as 'k0#2'" in " ".join(reply["notes"])
     found = server.post("/api/lookup", {"snippets": ["k0", "k0#2", "k0#3", "k1"]})["snippets"]
     assert [snippet["text"][-5:] for snippet in found] == ["first", "lat 0", "lat 1", "lat 2"]
+    rows = csv.DictReader(io.StringIO(server.get("/api/export?format=csv")))
+    assert [row["snippet_id"] for row in rows if row["id"] == "k0"] == ["k0", "k0#2", "k0#3"]
     assert upload(server, "other.csv", table([1], lambda _: "k0")) == (0, 1, 0)
 
 
