@@ -24,7 +24,7 @@ from streamclust.scale.engine import ShardedEngine
 from streamclust.scale.local import LocalWorker
 from streamclust.sources.files import FileSource
 
-SAMPLE = Path(__file__).parents[1] / "replay_data" / "news.jsonl"
+SAMPLE = Path(__file__).parents[2] / "replay_data" / "news.jsonl"
 
 
 def rows_of(path: Path) -> list[dict]:
