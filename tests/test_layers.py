@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -55,3 +56,14 @@ def test_a_module_imports_only_the_layers_above_it(path):
             assert DEPTH[imported] <= DEPTH[part], f"{part} imports {imported}"
         if DEPTH[part] <= DEPTH["explore"]:
             assert top not in IO_MODULES, f"{part} is synchronous and does no I/O"
+
+
+def test_the_sources_have_no_import_circle():
+    paths = (PACKAGE / "sources").rglob("*.py")
+    modules = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in paths}
+    graph = {
+        name: modules.keys() & {".".join(parts[:end]) for parts in imports(path) for end in (-1, None)}
+        for name, path in modules.items()
+    }
+    order = list(TopologicalSorter(graph).static_order())
+    assert order.index("streamclust.sources.pages.fetcher") < order.index("streamclust.sources.live.base")

@@ -18,6 +18,7 @@ from streamclust.sources.live.intake import Intake, Traits
 from streamclust.sources.live.seen import digest
 from streamclust.sources.mapping import Record
 from streamclust.sources.protocol import Batch
+from streamclust.sources.setback import Setback
 
 if TYPE_CHECKING:
     from streamclust.sources.pages.fetcher import Fetcher
@@ -64,14 +65,6 @@ class Health:
     """Records that were read and wait for the clusterer."""
     retries: int = 0
     gaps: int = 0
-
-
-class Setback(Exception):
-    """A fault that may pass. `busy` means that the service itself asked for another try."""
-
-    def __init__(self, reason: str, *, busy: bool = False, wait: float = 0.0) -> None:
-        super().__init__(reason)
-        self.busy, self.wait = busy, wait
 
 
 class Refused(StreamclustError):

@@ -15,10 +15,11 @@ from streamclust.sources.formats.feeds import parse_feed, parse_json_feed
 from streamclust.sources.formats.part import Part
 from streamclust.sources.formats.xml import refuse_entities
 from streamclust.sources.live.address import make_address
-from streamclust.sources.live.base import Options, Setback
+from streamclust.sources.live.base import Options
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.polling import Polled
 from streamclust.sources.live.web import Reply
+from streamclust.sources.setback import Setback
 from streamclust.sources.streams import readable
 from streamclust.times import parse_time
 

@@ -9,9 +9,9 @@ from yarl import URL
 from streamclust.records import lookup
 from streamclust.sources.fields import as_text, list_fields
 from streamclust.sources.formats.json_values import reply_items
-from streamclust.sources.live.base import Setback
 from streamclust.sources.live.polling import Polled
 from streamclust.sources.mapping import Record
+from streamclust.sources.setback import Setback
 
 MOST_PAGES = 100
 

@@ -4,11 +4,12 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 from streamclust.records import lookup
-from streamclust.sources.live.base import Refused, Setback
+from streamclust.sources.live.base import Refused
 from streamclust.sources.live.search import PAGE_SIZE, SAMPLE_SIZE, TIME, Found, Orders, Part, Search
 from streamclust.sources.live.tally import Key
 from streamclust.sources.live.web import listed
 from streamclust.sources.mapping import Record
+from streamclust.sources.setback import Setback
 
 _NANOSECONDS = 10**17  # no time in a coarser unit is as large
 _SHARD_FACTS = "indices.*.uuid,indices.*.shards.*.seq_no.max_seq_no,indices.*.shards.*.refresh.external_total"

@@ -10,11 +10,12 @@ import orjson
 from streamclust.sources.fields import Row
 from streamclust.sources.formats.json_values import TOO_DEEP, too_deep
 from streamclust.sources.live.backlog import BATCH_SIZE
-from streamclust.sources.live.base import LiveSource, Refused, Setback
+from streamclust.sources.live.base import LiveSource, Refused
 from streamclust.sources.live.intake import Traits
 from streamclust.sources.live.seen import digest
 from streamclust.sources.mapping import Record
 from streamclust.sources.protocol import Rejected
+from streamclust.sources.setback import Setback
 
 _Entry = tuple[bytes, dict[bytes, bytes]]
 

@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from streamclust.sources.fields import Row
-from streamclust.sources.live.base import Setback
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.polling import Polled
 from streamclust.sources.live.web import listed
 from streamclust.sources.mapping import Record
+from streamclust.sources.setback import Setback
 
 _PAGES = 10
 

@@ -6,7 +6,6 @@ from typing import Any
 from yarl import URL
 
 from streamclust.records import lookup
-from streamclust.sources.live.base import Setback
 from streamclust.sources.live.search import (
     PAGE_SIZE,
     SAMPLE_SIZE,
@@ -20,6 +19,7 @@ from streamclust.sources.live.search import (
 from streamclust.sources.live.tally import Key
 from streamclust.sources.live.web import listed
 from streamclust.sources.mapping import Record
+from streamclust.sources.setback import Setback
 from streamclust.times import parse_time
 
 _VERSION = "_version_"

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from yarl import URL
 
 from streamclust.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES
-from streamclust.sources.live.base import Setback
 from streamclust.sources.live.pushed import Pushed
 from streamclust.sources.mapping import Record
+from streamclust.sources.setback import Setback
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _IDLE_TIMEOUTS = 3

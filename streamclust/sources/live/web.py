@@ -1,32 +1,28 @@
 """HTTP for live sources: time limits, size limits, credentials, and which faults may pass."""
 
 import asyncio
-import os
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import aiohttp
 from yarl import URL
 
 from streamclust.config import MAX_DOCUMENT_BYTES
-from streamclust.errors import InputError
 from streamclust.sources.fields import Row, as_text, column
 from streamclust.sources.formats.json_document import MAX_CONTAINERS
 from streamclust.sources.formats.json_values import parse_values, unpack
+from streamclust.sources.http import as_setbacks, read_body, retry_after, user_agent
 from streamclust.sources.live.address import Address
-from streamclust.sources.live.base import LiveSource, Options, Refused, Setback
+from streamclust.sources.live.base import LiveSource, Options, Refused
 from streamclust.sources.mapping import Record
 from streamclust.sources.pages.addresses import as_link, site_of
 from streamclust.sources.pages.guard import PRIVATE, Guard
-from streamclust.times import parse_time
+from streamclust.sources.setback import Setback
 
 T = TypeVar("T")
 
-CONTACT = "STREAMCLUST_CONTACT"
-"""The environment variable that says how a service's operator can reach the user."""
 _TIMEOUTS_PER_REPLY = 10
-_LONGEST_RETRY_AFTER = 86_400
 _ERROR_PATHS = ("error.root_cause.0.reason", "error.reason", "error.msg", "message", "error")
 _LOGIN_ADVICE = "Put a valid token in an environment variable, and add #token=ITS_NAME to the source."
 
@@ -182,53 +178,11 @@ class WebSource(LiveSource):
         return Refused(f"{reason}. {self.advice.get(status, usual)}", mistaken=status in self.mistakes)
 
 
-def user_agent() -> str:
-    contact = os.environ.get(CONTACT, "").strip()
-    if not contact.isprintable():
-        raise InputError(f"{CONTACT} is not one line of text. Set it to an email address or a web page's.")
-    return f"streamclust ({contact or 'clusters search results and feeds'})"
-
-
-@contextmanager
-def as_setbacks() -> Iterator[None]:
-    """Turn the network's faults into Setbacks."""
-    try:
-        yield
-    except TimeoutError:
-        raise Setback("the service stalled") from None
-    except aiohttp.InvalidURL:
-        raise Setback("the address is malformed") from None
-    except aiohttp.ClientSSLError as error:
-        raise Setback(f"TLS failed ({error.os_error})") from None
-    except aiohttp.ClientConnectorError as error:
-        number = error.errno or 0
-        raise Setback(f"cannot connect ({os.strerror(number) if number > 0 else error.strerror})") from None
-    except (aiohttp.ClientError, ConnectionError) as error:  # their messages quote the address
-        raise Setback(f"the reply broke off or was unreadable ({type(error).__name__})") from None
-
-
-def retry_after(headers: Mapping[str, str], now: float) -> float:
-    """For how many seconds a reply asks to be left alone."""
-    value = headers.get("Retry-After", "").strip()
-    seconds = float(value) if value.isdecimal() else (parse_time(value) or 0) - now
-    return min(max(seconds, 0), _LONGEST_RETRY_AFTER)
-
-
 def listed(value: object) -> list[Any]:
     """For a function that reads a reply: the value, which must be a list."""
     if not isinstance(value, list):
         raise TypeError
     return value
-
-
-async def read_body(response: aiohttp.ClientResponse, limit: int) -> bytes:
-    """Stop as soon as there are more bytes than the limit, counted as they are decompressed."""
-    body = bytearray()
-    async for chunk in response.content.iter_any():
-        body += chunk
-        if len(body) > limit:
-            break
-    return bytes(body)
 
 
 async def _body(response: aiohttp.ClientResponse) -> bytes:

@@ -7,9 +7,10 @@ from aiohttp import WSCloseCode, WSMsgType
 from yarl import URL
 
 from streamclust.config import MAX_DOCUMENT_BYTES
-from streamclust.sources.live.base import Refused, Setback
+from streamclust.sources.live.base import Refused
 from streamclust.sources.live.pushed import Pushed
 from streamclust.sources.mapping import Record
+from streamclust.sources.setback import Setback
 
 
 class WebSocket(Pushed):

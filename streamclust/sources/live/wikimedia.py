@@ -8,9 +8,9 @@ from yarl import URL
 
 from streamclust.records import lookup
 from streamclust.sources.fields import Row
+from streamclust.sources.http import CONTACT
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.sse import Event, EventStream
-from streamclust.sources.live.web import CONTACT
 from streamclust.sources.mapping import Record
 
 _REWIND_MS = 30_000

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import aiohttp
 from yarl import URL
 
-from streamclust.sources.live.base import Setback
-from streamclust.sources.live.web import as_setbacks, read_body, retry_after, user_agent
+from streamclust.sources.http import as_setbacks, read_body, retry_after, user_agent
 from streamclust.sources.pages import robots
 from streamclust.sources.pages.addresses import as_link, site_of
 from streamclust.sources.pages.content import TYPES, Page, Unavailable, read_page
 from streamclust.sources.pages.guard import PRIVATE, Guard
+from streamclust.sources.setback import Setback
 
 MOST_BYTES = 5_000_000
 PAUSE = 0.5
