@@ -1,4 +1,4 @@
-"""Tests run the kernels with bounds checks, which are compiled into a cache of their own."""
+"""Tests run the kernels with bounds checks, or under NUMBA_BOUNDSCHECK=0 as users do. Each has its own cache."""
 
 import json
 import os
@@ -8,8 +8,8 @@ import pytest
 from hypothesis import settings
 
 ROOT = Path(__file__).parents[1]
-os.environ["NUMBA_BOUNDSCHECK"] = "1"
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / "numba")
+CHECKED = os.environ.setdefault("NUMBA_BOUNDSCHECK", "1") != "0"
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / ("numba" if CHECKED else "numba-unchecked"))
 
 settings.register_profile("seeded", deadline=None, derandomize=True, database=None, max_examples=60)
 settings.load_profile("seeded")
