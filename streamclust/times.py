@@ -1,7 +1,7 @@
 """Times as people and services write them, read into seconds since the epoch."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from numbers import Real
 
@@ -147,3 +147,8 @@ def _zone_offset(name: str | None, offset: int | None) -> int:
     if name not in _ZONES:
         raise ValueError(name)
     return _ZONES[name]
+
+
+def in_utc(seconds: float) -> datetime:
+    """`datetime.fromtimestamp` refuses times before 1970 on Windows."""
+    return _EPOCH.replace(tzinfo=UTC) + timedelta(seconds=seconds)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from streamclust.cli.homes import NOWHERE, EarlierRuns, Home, Homes, Stay
 from streamclust.cli.output import warn, write_json
@@ -12,9 +12,6 @@ from streamclust.cli.subclusters import Parts
 from streamclust.consumer import Applied, Consumer
 from streamclust.records import Snippet
 from streamclust.sources.pages import STATUS
-
-if TYPE_CHECKING:
-    pass
 
 _ROWS_PER_WRITE = 1000
 _UNPRINTED = "unprinted rows"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from streamclust.cli.homes import IN_THE_WINDOW
 from streamclust.cli.output import end_torn_line, write_json
@@ -10,9 +10,6 @@ from streamclust.cli.rows import cluster_columns, own_fields, unused_names
 from streamclust.consumer import Applied, Consumer
 from streamclust.records import Assignment, Snippet
 from streamclust.sources.live.intake import ID_FIELD
-
-if TYPE_CHECKING:
-    pass
 
 _UNPRINTED = "unprinted lines"
 """Its name among a state's cursors."""

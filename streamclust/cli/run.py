@@ -33,6 +33,16 @@ View = Literal["clusters", "progress"] | None
 _REJECTS_NAMED = 100
 
 
+def _loop_for(pace: Pace) -> asyncio.AbstractEventLoop:
+    """select() wakes to the microsecond, where epoll rounds every pause of a replay up to a millisecond.
+
+    But it takes only 1,024 descriptors, and on Windows Ctrl-C does not wake it.
+    """
+    if pace is as_read or sys.platform == "win32":
+        return asyncio.new_event_loop()
+    return asyncio.SelectorEventLoop(selectors.SelectSelector())
+
+
 class Run:
     def __init__(self, settings: Settings, options: Options, fetcher: "Fetcher | None" = None) -> None:
         """The state, recording and workers that `options` name stay open until `consume` ends."""
@@ -85,13 +95,7 @@ class Run:
         # and none of them is garbage. Leave the former out, and make such collections rare.
         gc.freeze()
         gc.set_threshold(*gc.get_threshold()[:2], 1000)
-        # select() wakes to the microsecond; epoll rounds every pause of a replay up to a millisecond.
-        # But select() takes only 1,024 descriptors, so a run without pauses does not use it.
-        selector = selectors.DefaultSelector if pace is as_read else selectors.SelectSelector
-        with (
-            self._storage,
-            asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(selector())) as loop,
-        ):
+        with self._storage, asyncio.Runner(loop_factory=lambda: _loop_for(pace)) as loop:
             state, outbox = self.consumer.state, self.consumer.outbox
             sources = list(map(self._prepared, sources))
             if state and outbox:

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Iterable
 from datetime import timedelta
 from math import inf
-from time import gmtime, strftime
 from typing import Any, NamedTuple
 
 from sortedcontainers import SortedList
 
 from streamclust.engine.clock import StreamClock
 from streamclust.records import from_values
+from streamclust.times import in_utc
 
 _PATIENCE = 100
 """The snippets in a row that may be too old before the user is told."""
@@ -46,7 +46,7 @@ class Timeline:
                 "%d snippets in a row were too old for the window, which ends at %s UTC, and count as expired. "
                 "To keep such snippets, use a longer window or a count.",
                 _PATIENCE,
-                strftime("%Y-%m-%d %H:%M", gmtime(self.clock.now)),
+                f"{in_utc(self.clock.now):%Y-%m-%d %H:%M}",
             )
         return True
 

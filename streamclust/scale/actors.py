@@ -52,7 +52,8 @@ def started(settings: Settings, count: int | None, address: str | None) -> Itera
             if (count := count or free) > free or not free:
                 raise InputError(f"The cluster at {address} has {free} free CPUs. Each worker needs one.")
         else:
-            short = os.environ.get("RAY_TMPDIR", "/tmp")  # A socket's path has to fit in about 100 bytes.
+            # A Unix socket's path has to fit in about 100 bytes.
+            short = os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None)
             home = stack.enter_context(tempfile.TemporaryDirectory(dir=short, ignore_cleanup_errors=True))
             stack.callback(ray.shutdown)
             with _at_home(home):
@@ -136,11 +137,12 @@ def _at_home(home: str) -> Iterator[None]:
     token.write_text(secrets.token_hex())
     os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
     os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
-    own, os.environ["HOME"] = str(Path.home()), home
+    variable = "HOME" if os.name == "posix" else "USERPROFILE"
+    own, os.environ[variable] = str(Path.home()), home
     try:
         yield
     finally:
-        os.environ["HOME"] = own
+        os.environ[variable] = own
 
 
 def _pass_on_notice(data: Any, ignore_prefix: bool) -> None:

@@ -1,7 +1,6 @@
 """The clusters as plain data for a page. These need only an engine."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from streamclust.engine import Clustering, Engine
@@ -11,6 +10,7 @@ from streamclust.records import Cluster, Copies, Event, Snippet
 from streamclust.sources.fields import has_value
 from streamclust.sources.spreadsheet import inert
 from streamclust.text.markup import plain
+from streamclust.times import in_utc
 
 _SAMPLE_LENGTH = 300
 
@@ -71,7 +71,7 @@ def csv_rows(clustering: Clustering) -> Iterator[Sequence[object]]:
     yield "id", "title", "text", "url", "time", "cluster_id", "cluster_label", *["snippet_id"] * bool(own)
     for slot, home in zip(slots.tolist(), homes.tolist(), strict=True):
         snippet = Snippet(*values[slot])
-        time = "" if snippet.time is None else datetime.fromtimestamp(snippet.time, UTC).isoformat()
+        time = "" if snippet.time is None else in_utc(snippet.time).isoformat()
         cluster = (home, inert(labels[home])) if home in labels else ("", "")
         texts = own.get(slot, ids[slot]), snippet.title, snippet.text, snippet.url or ""
         yield *map(inert, texts), time, *cluster, *[inert(ids[slot])] * bool(own)

@@ -6,6 +6,7 @@ import zlib
 from collections import deque
 from collections.abc import AsyncIterator, Collection, Iterable, Iterator, Mapping
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from streamclust.errors import InputError
@@ -24,7 +25,7 @@ def _key_of(path: str, cursors: Collection[str]) -> str:
     if path in cursors:
         return path
     real = os.path.realpath(path)
-    return next((key for key in cursors if key.startswith("/") and os.path.realpath(key) == real), path)
+    return next((key for key in cursors if Path(key).is_absolute() and os.path.realpath(key) == real), path)
 
 
 class Bookmarked:

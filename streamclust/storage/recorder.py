@@ -1,13 +1,13 @@
 """Append arrivals to a recording."""
 
-import fcntl
-import os
 import zlib
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from pathlib import Path
+
+from filelock import lock_descriptor
 
 from streamclust.config import STREAM_WINDOW, Settings
 from streamclust.errors import InputError, StreamclustError
@@ -37,7 +37,10 @@ class Recorder:
             raise InputError(f"{path} is not a regular file. Give --record the name of one.")
         with self._errors(), ExitStack() as stack:
             self._file = stack.enter_context(path.open("a+b", buffering=0))
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not lock_descriptor(self._file.fileno(), blocking=False):
+                raise StreamclustError(
+                    f"Another process is recording to {path}. Stop it, or record to another file."
+                )
             start = self._read(0, len(LINES_START))
             if not (LINES_START.startswith(start) or PACKED_START.startswith(start[: len(PACKED_START)])):
                 raise InputError(f"{path} is not a recording, and was left as it is. Record to another file.")
@@ -96,16 +99,13 @@ class Recorder:
                     self.held.popitem(last=False)
 
     def _read(self, at: int, size: int) -> bytes:
-        return os.pread(self._file.fileno(), size, at)
+        self._file.seek(at)  # Writes still go to the end.
+        return self._file.read(size)
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except BlockingIOError:
-            raise StreamclustError(
-                f"Another process is recording to {self._path}. Stop it, or record to another file."
-            ) from None
         except FileNotFoundError:
             raise InputError(
                 f"{self._path}: its folder does not exist. Make it, or check the path."

@@ -13,7 +13,7 @@ from streamclust.records import lookup
 from streamclust.sources.fields import Row, as_text
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.xml import refuse_entities
-from streamclust.times import parse_time
+from streamclust.times import in_utc, parse_time
 
 _ROOT = re.compile(r"<(?![?!])(?:(rss|(?:\w+:)?feed|rdf:RDF)\b)?")
 _ZONE_NAME = re.compile(r"\s(?!(?:GMT|UTC?|Z|[ECMP][SD]T)$)[a-z]{1,5}$", re.IGNORECASE)
@@ -76,7 +76,7 @@ def _time(entry: Any) -> str | None:
         written, moment = dict.get(entry, field, ""), dict.get(entry, f"{field}_parsed")
         if zone := _ZONE_NAME.search(written):
             seconds = parse_time(written[: zone.start()] + zone[0].upper())
-            moment = None if seconds is None else time.gmtime(seconds)
+            moment = None if seconds is None else in_utc(seconds).timetuple()
         if moment:
             return time.strftime("%Y-%m-%dT%H:%M:%SZ", moment)
     return dict.get(entry, "published") or dict.get(entry, "updated")

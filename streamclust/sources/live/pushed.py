@@ -1,7 +1,5 @@
 """Sources that hold a connection open and are sent records."""
 
-from datetime import UTC, datetime
-
 from streamclust.config import MAX_SNIPPET_BYTES
 from streamclust.sources.decoding import TOO_LARGE
 from streamclust.sources.formats.json_lines import read_line
@@ -9,6 +7,7 @@ from streamclust.sources.live.intake import Traits
 from streamclust.sources.live.web import WebSource
 from streamclust.sources.mapping import Record
 from streamclust.sources.protocol import Rejected
+from streamclust.times import in_utc
 
 _LONGEST_LULL = 600.0
 """A public firehose is never silent for so many seconds."""
@@ -52,4 +51,4 @@ class Pushed(WebSource):
 
 
 def _spelled(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+    return in_utc(seconds).strftime("%Y-%m-%d %H:%M:%S UTC")

@@ -7,7 +7,7 @@ what was read, and a span that differs is read again.
 
 import heapq
 from collections.abc import AsyncIterator, Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from typing import Any, ClassVar, NamedTuple
 
 from streamclust.config import parse_window
@@ -18,7 +18,7 @@ from streamclust.sources.live.intake import Traits
 from streamclust.sources.live.polling import REMEMBERED, Polled
 from streamclust.sources.live.tally import Key, Span, Tally
 from streamclust.sources.mapping import Record
-from streamclust.times import parse_time
+from streamclust.times import in_utc, parse_time
 
 PAGE_SIZE = 500
 SAMPLE_SIZE = 50
@@ -238,4 +238,4 @@ class Search(Polled):
 
 def spell_time(seconds: float) -> str:
     """In ISO 8601 of a fixed width, so that texts sort as their times do."""
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return in_utc(seconds).isoformat(timespec="milliseconds").replace("+00:00", "Z")
