@@ -36,7 +36,7 @@ class Timeline:
 
     def refuses(self, time: float | None) -> bool:
         """Whether a snippet is too old to enter."""
-        if time is None or time >= self.clock.now - self.clock.span:
+        if time is None or self.clock.admits(time):
             self._refused = 0
             return False
         self._refused += 1
@@ -57,8 +57,15 @@ class Timeline:
         clock, entries, leaving = self.clock, self._entries, []
         # If the clock jumps, what has come since its first witness belongs after the jump.
         since = 0 if clock.now == -inf else min(each for _, each in clock.ahead) if clock.ahead else inf
+        was = clock.now
         clock.advance(time, self._arrivals + 1, len(entries))
         start = clock.now - clock.span
+        if time < start:  # It speaks against a jump, and stays with its like until a snippet speaks for it.
+            return []
+        if clock.now < was:
+            for _, arrival, slot, own in list(entries.irange((clock.now, inf))):
+                self.remove(slot)
+                self._file(self._stamp(own), arrival, slot, own)
         while entries and entries[0].stamp < start:
             _, arrival, slot, own = entries.pop(0)
             if own >= start if own is not None and clock.credits(own) else arrival >= since:
@@ -82,6 +89,7 @@ class Timeline:
         return {
             "now": self.clock.now,
             "ahead": self.clock.ahead[:],
+            "jump": [self.clock.before, self.clock.lead],
             "arrivals": self._arrivals,
             "stamps": stamps,
         }
@@ -89,6 +97,7 @@ class Timeline:
     def restore(self, saved: dict[str, Any], times: dict[int, float | None]) -> None:
         """`times` are the snippets' own, by slot."""
         self.clock.now, self.clock.ahead = saved["now"], list(map(tuple, saved["ahead"]))
+        self.clock.before, self.clock.lead = saved["jump"]
         self._arrivals = saved["arrivals"]
         for (slot, time), (stamp, arrival) in zip(times.items(), saved["stamps"], strict=True):
             self._file(stamp, arrival, slot, time)

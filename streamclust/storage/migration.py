@@ -36,7 +36,8 @@ def window_of_format_1(
         if snippet.time is not None and (number >= len(kept) or not clock["confirmed"]):
             moving.advance(snippet.time, arrival, size)
     assert window.timeline
-    window.timeline.restore({"now": moving.now, "ahead": [], "arrivals": counts["read"], "stamps": []}, {})
+    saved = window.timeline.saved([]) | {"now": moving.now, "arrivals": counts["read"]}
+    window.timeline.restore(saved, {})
     for slot, (_, snippet) in enumerate(held, 1):
         window.timeline.add(slot, snippet.time)
     return window

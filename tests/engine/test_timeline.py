@@ -78,6 +78,21 @@ def test_a_few_dates_in_the_future_cost_no_snippet_its_place(ahead, run):
     assert set(range(2000, 2000 + run)) <= set(held)
 
 
+@pytest.mark.parametrize("ahead", [48, 720, 300 * 24])
+@pytest.mark.parametrize("run", [3, 5, 40])
+def test_a_run_of_wrong_dates_does_not_shut_out_what_follows(ahead, run):
+    start = [*steady(20, 1), *[ahead] * run, None]
+    assert set(range(len(start), len(start) + 60)) <= set(kept([*start, *steady(60, 1, start=1)]))
+    after = steady(200, 20, start=1)
+    held = [n - len(start) for n in kept([*start, *after]) if not 20 <= n < 20 + run]
+    assert held == recent(after)
+
+
+def test_late_snippets_do_not_take_back_a_real_gap():
+    assert kept([0, 1, 50, 51, 52, 2, 3, 52]) == [2, 3, 4, 7]
+    assert kept([0, 1, *steady(150, 1, start=50), *[2] * 500]) == list(range(2, 152))
+
+
 def test_placeholder_dates_do_not_shut_out_a_stream_with_a_small_window():
     dice = random.Random(0)
     hours = [dice.choice([time] * 4 + ["2099-12-31"]) for time in range(3000)]
@@ -122,8 +137,8 @@ def test_a_snippet_that_is_too_old_changes_nothing(recordings):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_the_clock_never_goes_back_and_a_restored_window_goes_on_alike(seed):
-    dice, span, time, now = random.Random(seed), timedelta(hours=6), 0, float("-inf")
+def test_a_restored_window_goes_on_alike(seed):
+    dice, span, time = random.Random(seed), timedelta(hours=6), 0
     unbroken, restored = Window(span), Window(span)
     for n in range(300):
         time += dice.choice([0.1] * 30 + [9, 900])
@@ -132,7 +147,7 @@ def test_the_clock_never_goes_back_and_a_restored_window_goes_on_alike(seed):
         if unbroken.plan([snippet])[1]:  # A state logs only those that enter.
             restored.plan([snippet])
         assert list(restored.slots) == list(unbroken.slots)
-        assert now <= (now := unbroken.timeline.clock.now)
+        assert vars(restored.timeline.clock) == vars(unbroken.timeline.clock)
         if n % 7 == 0:
             held, saved = list(map(restored.snippet, restored.slots.values())), snapshot.clock_of(restored)
             restored = Window(span)
