@@ -52,6 +52,11 @@ def _event(kind: EventType, cluster: Cluster) -> Event:
     return Event(kind, id, label, size, score, phrases, typical)
 
 
+def _without_old_label(event: Event) -> Event:
+    """A label from before a deletion may be in the deleted snippet's words."""
+    return event._replace(was=event.was and "") if event.size else event._replace(label="")
+
+
 class Watcher:
     """Costs nothing between polls. A poll costs O(window) at most, however much has arrived."""
 
@@ -62,6 +67,8 @@ class Watcher:
         self._versions: dict[int, int] = {}
         self._signals: dict[int, Trend | None] = {}
         self._names: dict[int, str] = {}
+        self._deleted = 0
+        """How many snippets had been deleted when the last poll began."""
         self._unsettled: dict[int, _Change] = {}
         """The last poll's changes, if the clusters moved under it. It may have seen half of a merge."""
 
@@ -75,6 +82,8 @@ class Watcher:
         Each cluster is then reported as it was at its own step, and the next poll has the rest. That includes
         all trends, unless it is `signalling`.
         """
+        counts = self._clustering.window.counts
+        deleted, self._deleted = self._deleted, counts["deleted"]
         for _ in self.trends.prepare():
             yield []
         clustering = self._clustering
@@ -93,7 +102,8 @@ class Watcher:
         earlier = self._unsettled
         self._unsettled = {} if np.array_equal(self._listing()[2], versions) else dict(changes)
         gone = [old[id] for id in sorted(old.keys() - listed)]
-        yield from self._explain(old, gone, changes, earlier)
+        for events in self._explain(old, gone, changes, earlier):
+            yield events if counts["deleted"] == deleted else list(map(_without_old_label, events))
         for signal in signals:
             yield [signal]
 

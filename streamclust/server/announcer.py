@@ -63,10 +63,14 @@ class Announcer:
         await self.catch_up()
         await self.catch_up()
 
-    def poll_members(self) -> None:
-        """As `poll`, but leave the trends, which are most of its cost here, to the next one."""
+    def finish_poll(self) -> None:
+        """Publish the rest of the poll that is under way, if one is."""
         if self._steps:
             self._work(math.inf)
+
+    def poll_members(self) -> None:
+        """As `poll`, but leave the trends, which are most of its cost here, to the next one."""
+        self.finish_poll()
         if self._stale:
             self._steps = self.watcher.steps(signalling=False)
             self._work(math.inf)

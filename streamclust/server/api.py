@@ -213,7 +213,9 @@ class Api:
         return reply({"deleted": ids})
 
     async def _delete(self, ids: tuple[str, ...]) -> None:
+        self.announcer.finish_poll()
         self._apply(Edit("delete", snippets=ids))
+        self.hub.forget()  # Their labels may be in the deleted words.
         if self.announcer.audience:  # Trending clusters are listed with the labels of the latest poll.
             await self.announcer.catch_up()
 

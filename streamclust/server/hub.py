@@ -39,6 +39,11 @@ class Hub:
         self._news.set()
         self._news = asyncio.Event()
 
+    def forget(self) -> None:
+        """Drop the events so far. A client that lacks some gets `resync`."""
+        self._chunks.clear()
+        self._bytes = 0
+
     def close(self) -> None:
         self._closed = True
         self._news.set()

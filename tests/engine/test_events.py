@@ -97,3 +97,16 @@ def test_a_merge_is_named_at_whichever_step_it_falls(step, short_steps):
     clusterer.merge(ferry, tomato)
     events = [*chain.from_iterable(steps), *watcher.poll()]
     assert [(e.type, e.cluster_id, e.other) for e in events if not e.size] == [("merged", ferry, tomato)]
+
+
+@pytest.mark.parametrize("algorithm", ["hybrid", "stc"])
+@pytest.mark.parametrize("others", [0, 3])
+def test_no_event_names_a_deleted_label(algorithm, others):
+    clusterer = Clusterer(algorithm)
+    clusterer.add_many([f"Zelda Quorn: {FERRY}", f"Zelda Quorn says {FERRY}", *[FERRY] * others, TOMATO])
+    clusterer.rename(clusterer.cluster_of("1"), "Zelda Quorn")
+    assert "Quorn" in repr(clusterer.events())
+    clusterer.rename(clusterer.cluster_of("1"), "")
+    clusterer.delete(["1", "2"])
+    events = clusterer.events()
+    assert events and "Quorn" not in repr(events)

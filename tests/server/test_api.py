@@ -243,3 +243,13 @@ def test_snippets_that_are_too_old_are_told_so_and_cost_no_others_their_place(ro
         upload = b"text,time\n" + b"Old news,2001-01-01\n" * 5
         assert "Too old for the window: 5" in server.post("/api/files?name=old.csv", upload)["notes"][-1]
         assert server.get("/api/clusters")["counts"]["expired"] == 6
+
+
+def test_kept_events_are_not_served_after_a_deletion():
+    with serve() as server:
+        start = server.get("/api/clusters")["last_event_id"]
+        server.post("/api/snippets", [{"id": n, "text": f"Zelda Quorn wins round {n}"} for n in (1, 2)])
+        assert "Quorn" in server.get("/api/clusters")["clusters"][0]["label"]
+        server.post("/api/delete", {"snippets": [1, 2]})
+        with server.open("GET", f"/api/events?after={start}") as reply:
+            assert next(events(reply))[1]["type"] == "resync"
