@@ -89,6 +89,8 @@ class Consumer:
         self.stopped = False
         self._failure: Exception | None = None
         self._readers: list[asyncio.Task[None]] = []
+        self._draining: dict[object, Callable[[], None]] = {}
+        """By reader: how to make its source end once it has given what it read ahead."""
         self._settled_in = 0.0  # from the latest arrival until it was published
 
     async def run(self, sources: Sequence[Source], pace: Pace = as_read, stage: Stage | None = None) -> None:
@@ -104,7 +106,12 @@ class Consumer:
         async def read(source: Source) -> None:
             cursor = self.state.cursors.get(source.name) if self.state else None
             arrivals = pace(source.batches(cursor), self.clock)
-            async for arrival in stage(source, arrivals) if stage else arrivals:
+            staged = stage(source, arrivals) if stage else arrivals
+            if staged is arrivals and (
+                stop := getattr(source, "stop_reading", None)
+            ):  # A stage may take long.
+                self._draining[asyncio.current_task()] = stop
+            async for arrival in staged:
                 queue.put_nowait((source, arrival))
                 await queue.join()  # back-pressure
 
@@ -142,12 +149,14 @@ class Consumer:
     def stop(self) -> None:
         """Read no more. What has already arrived is still applied."""
         self.stopped = True
-        self._cancel_readers()
+        for reader in self._readers:
+            self._draining.get(reader, reader.cancel)()
 
     def fail(self, error: Exception) -> None:
         """Apply no more, and make `run` raise this."""
         self._failure = self._failure or error
-        self.stop()
+        self.stopped = True
+        self._cancel_readers()
 
     def edit(self, edit: Edit) -> int | None:
         """As `Engine.edit`, and durable on return. Call it on the loop that runs the consumer."""

@@ -8,6 +8,8 @@ from streamclust.engine import Engine
 from streamclust.errors import InputError
 from streamclust.pacing import as_read, replayed
 from streamclust.records import Snippet
+from streamclust.sources.live.base import LiveSource, Options
+from streamclust.sources.live.intake import Traits
 from streamclust.sources.protocol import Batch, Rejected
 from tests.doubles import FakeClock, ListSource
 
@@ -92,3 +94,17 @@ def test_the_pace_does_not_change_the_clusters():
         asyncio.run(consumer.run([ListSource(batch(range(300)))], pace))
         found.append(consumer.engine.clusterings[0].clusters())
     assert found[0] == found[1] == found[2] != []
+
+
+def test_stopping_applies_what_a_live_source_has_read_ahead(consumer):
+    class Burst(LiveSource):
+        traits = Traits(remembered=0)
+
+        async def follow(self):
+            await self.deliver([{"text": f"post {n}"} for n in range(3000)])
+            await asyncio.Event().wait()
+
+    [source] = Burst.open("sse", "http://127.0.0.1/", Options())
+    consumer.subscribers.append(lambda _: consumer.stop())
+    asyncio.run(consumer.run([source]))
+    assert len(consumer.engine) == 3000

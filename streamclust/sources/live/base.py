@@ -112,6 +112,7 @@ class LiveSource:
         self.resumed = False
         """Whether it has been read before, in this run or an earlier one."""
         self._backlog = Backlog()
+        self._reader: asyncio.Task[None] | None = None
         self._failures = self._refusals = self._unsent_bytes = 0
         self._read_at = options.now()
         self._said: deque[str] = deque(maxlen=32)
@@ -139,7 +140,7 @@ class LiveSource:
         self.resumed = self.position is not None or intake.cursor["count"] > 0
         self._backlog = backlog = Backlog()
         self._failures = self._refusals = 0
-        reader = asyncio.create_task(self._persist())
+        self._reader = reader = asyncio.create_task(self._persist())
         reader.add_done_callback(lambda _: backlog.close())
         try:
             if not (cursor or self.tag):  # A run that stops inside its first batch must resume untagged too.
@@ -149,6 +150,8 @@ class LiveSource:
                 if batch := intake.batch(pages, self.fields):
                     self.health.snippets += len(batch.snippets)
                     yield batch
+            if reader.cancelled():
+                return
             reader.result()
             intake.require_text()
             self.health.state = "done"
@@ -164,6 +167,11 @@ class LiveSource:
                     "%s: stopped with %d records read ahead and not clustered.", self.name, backlog.records
                 )
             await asyncio.gather(reader, return_exceptions=True)
+
+    def stop_reading(self) -> None:
+        """End the batches after what was read ahead, which a stream may never send again."""
+        if self._reader:
+            self._reader.cancel()
 
     def stamp(self, size: int) -> None:
         """Call when bytes have been read. That is when the records in them arrive."""
