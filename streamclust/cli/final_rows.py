@@ -21,8 +21,8 @@ _UNPRINTED = "unprinted rows"
 class FinalRows:
     """Holds every row until the input ends, then writes them in order with their final clusters.
 
-    Under a state, files are written whole, with the rows that earlier runs have read. For other input it is an
-    `Outbox`: a run that follows a broken one first writes all the window.
+    Under a state, files are written whole, with the rows that earlier runs have read. A live source does not give
+    those again, so the window's come first. For a pipe it is an `Outbox`, and they do so only after a broken run.
     """
 
     def __init__(self, consumer: Consumer, parts: Parts | None, *, as_csv: bool) -> None:
@@ -46,10 +46,14 @@ class FinalRows:
         self._rows += [own_fields(s, given.id) for s, given in zip(batch.snippets, assignments, strict=True)]
         self._stays += self._homes.enter(assignments)
 
-    def begin(self) -> None:
-        if self._earlier and self._cursors.get(_UNPRINTED):
+    def start_with_window(self) -> None:
+        if self._earlier:
             self._rows += [own_fields(snippet, id) for id, snippet in self._earlier.snippets.items()]
             self._stays += [(id, 0) for id in self._earlier.snippets]
+
+    def begin(self) -> None:
+        if self._cursors.get(_UNPRINTED):
+            self.start_with_window()
 
     def hold(self, applied: Applied) -> dict[str, Any]:
         return {_UNPRINTED: True}

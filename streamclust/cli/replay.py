@@ -89,7 +89,7 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
     settings = settings_from(options, query=query, window=STREAM_WINDOW, recorded=source.settings)
     run = Run(settings, options)
     announce(run, options)
-    finish = results.prepare_stream(run.consumer, options, rereads=not source.live)
+    finish = results.prepare_stream(run.consumer, options, reads="pipe" if source.live else "files")
     with saving_page(run.consumer, options):
         run.consume([source], pace, view=results.stream_view(run.consumer, options))
     finish()

@@ -13,14 +13,13 @@ from streamclust.consumer import Consumer
 if TYPE_CHECKING:
     from streamclust.engine import Engine
 
+Reads = Literal["files", "pipe", "live"]
+
 
 def prepare(
-    consumer: Consumer, output_format: str, parts: Parts | None, *, rereads: bool = True
+    consumer: Consumer, output_format: str, parts: Parts | None, *, reads: Reads = "files"
 ) -> Callable[[], None]:
-    """Start gathering what the format needs. Return the function that prints it after the run.
-
-    `rereads` says that a run under a state sees the rows of earlier runs again, as it does in files.
-    """
+    """Start gathering what the format needs. Return the function that prints it after the run."""
     if output_format == "json":
         return lambda: _write_one_or_list(_reports(consumer, parts))
     if output_format == "table":
@@ -29,7 +28,10 @@ def prepare(
         return lambda: print_clusters(consumer.engine, consumer.reports(), parts)
     rows = FinalRows(consumer, parts, as_csv=output_format == "csv")
     consumer.subscribers.append(rows.gather)
-    consumer.outbox = None if rereads else rows
+    if reads == "pipe":
+        consumer.outbox = rows
+    elif reads == "live":
+        rows.start_with_window()
     return rows.write
 
 
@@ -47,12 +49,10 @@ def _prints_as_it_goes(consumer: Consumer, options: Options) -> bool:
     return known_on_arrival and bool(options["output_format"] == "jsonl" or options.get("events"))
 
 
-def prepare_stream(consumer: Consumer, options: Options, *, rereads: bool = False) -> Callable[[], None]:
+def prepare_stream(consumer: Consumer, options: Options, *, reads: Reads = "live") -> Callable[[], None]:
     """As `prepare`, for a command that follows a stream: JSON Lines are printed as snippets arrive."""
     if not _prints_as_it_goes(consumer, options):
-        return prepare(
-            consumer, options["output_format"], parts_from(consumer.engine, options), rereads=rereads
-        )
+        return prepare(consumer, options["output_format"], parts_from(consumer.engine, options), reads=reads)
     if not options.get("events"):
         consumer.outbox = lines = AssignmentLines(consumer)
         consumer.subscribers.append(lines)
