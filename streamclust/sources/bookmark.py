@@ -1,8 +1,8 @@
 """Which rows of a file a state or a server has had before.
 
 A file's bookmark says how many rows were read and has their checksum, so an unchanged start is known however
-much of it has left the window. Past that start, a row without an id is compared with those that files of the
-same name have in the window. A bookmark holds no text, and does not grow with the file.
+much of it has left the window. Past that start, a row without an id is looked up in the `RowLog` of files of the
+same name, and among their rows in the window, which have ids to give it. Neither record holds any text.
 """
 
 import zlib
@@ -10,7 +10,7 @@ from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
-from itertools import islice
+from itertools import compress, islice
 from pathlib import PurePath
 from typing import Any, NamedTuple, Self
 
@@ -19,6 +19,7 @@ from streamclust.sources.live.intake import ADDED_FIELDS
 from streamclust.sources.mapping import Mapped
 from streamclust.sources.pages import ORIGINAL, STATUS, original
 from streamclust.sources.protocol import Batch, Repeat
+from streamclust.sources.row_log import KEY_BYTES, RowLog
 from streamclust.storage.values import packer
 
 Positions = tuple[str, int, int]
@@ -59,7 +60,7 @@ def row_keys(snippets: Iterable[Snippet]) -> Iterator[bytes]:
             row = [item for item in snippet.fields.items() if item[0] not in _NOT_THE_USERS]
             if STATUS in snippet.fields and row == [("id", snippet.id), ("text", original(snippet)[1])]:
                 del row[0]  # A plain line gets its id as a field when its page is fetched.
-        yield blake2b(b"".join(sorted(map(pack, row))), digest_size=16).digest()
+        yield blake2b(b"".join(sorted(map(pack, row))), digest_size=KEY_BYTES).digest()
 
 
 def _position(id: str) -> tuple[str, int]:
@@ -82,9 +83,11 @@ class Reading:
         """`key` is the file's path. With `resume`, what was read from that very path is passed over."""
         self.key, self._held, self._resume, self._replace = key, held, resume, replace
         name = PurePath(key).name
-        self._marks = {
-            path: Bookmark.of(each) for path, each in cursors.items() if PurePath(path).name == name
-        }
+        namesakes = {path: each for path, each in cursors.items() if PurePath(path).name == name}
+        self._marks = {path: Bookmark.of(each) for path, each in namesakes.items() if type(each) is not bytes}
+        self._log = RowLog(key, namesakes)
+        self._unlogged: deque[bytes] = deque()
+        """For each snippet that is sifted and not yet clustered: its key if the log lacks it, or else nothing."""
         self.passed = Bookmark()
         """The start of the file, as far as this run goes on after it."""
         self.finished = False
@@ -142,20 +145,27 @@ class Reading:
         self._snippets += len(snippets)
         self._rejected += len(batch.rejected)
         passed = snippets[: max(0, self.passed.snippets - first)]
-        if self._alike or first < self._known:
-            snippets = self._with_repeats(snippets, made, self._known - first)
+        places = [index for index, snippet in enumerate(snippets) if snippet.id in made]
+        keys = dict(zip(places, row_keys(snippets[index] for index in places), strict=True))
+        logged = set(compress(places, self._log.claim(list(keys.values()))))
+        new_rows = range(len(passed), len(snippets))
+        self._unlogged += [b"" if index in logged else keys.get(index, b"") for index in new_rows]
+        if self._alike or logged or first < self._known:
+            snippets = self._with_repeats(snippets, keys, logged, self._known - first)
         snippets = snippets[len(passed) :]
         if made and (new := [str(s.id) for s in snippets if s.id in made and type(s) is Snippet]):
             self._note_made(new[0], new[-1])
         return batch._replace(snippets=snippets, rejected=rejected, passed=passed)
 
-    def _with_repeats(self, snippets: list[Snippet], made: set[str], known: int) -> list[Snippet]:
-        keys = row_keys(snippet for snippet in snippets if snippet.id in made)
+    def _with_repeats(
+        self, snippets: list[Snippet], keys: dict[int, bytes], logged: set[int], known: int
+    ) -> list[Snippet]:
+        """`keys` are of the rows without ids, by their index."""
         marked: list[Snippet] = []
         for index, snippet in enumerate(snippets):
-            if snippet.id in made and (ids := self._alike.get(next(keys))):
+            if index in keys and (ids := self._alike.get(keys[index])):
                 marked.append(from_values(Repeat, (snippet.text, ids.popleft(), *snippet[2:])))
-            elif index < known and (snippet.id in made or not self._replace):
+            elif index in logged or (index < known and (index in keys or not self._replace)):
                 marked.append(from_values(Repeat, snippet))
             else:
                 marked.append(snippet)
@@ -171,8 +181,9 @@ class Reading:
         self._extended = True
 
     def advance(self, batch: Batch) -> dict[str, Any]:
-        """The file's cursor, by its key, after `batch`. That may be any slice that a replay has cut."""
+        """The file's cursors after `batch`. That may be any slice that a replay has cut."""
         if not (batch.snippets or batch.rejected):
             return {}
         self._mark = self._mark.after(batch.snippets, len(batch.rejected))
-        return {self.key: self._mark._replace(made=list(self._made))._asdict()}
+        pages = self._log.add([self._unlogged.popleft() for _ in batch.snippets])
+        return {self.key: self._mark._replace(made=list(self._made))._asdict(), **pages}

@@ -143,6 +143,25 @@ def test_a_grown_export_is_known_beyond_the_window(counts, tickets, tmp_path):
     assert counts("replay", tickets("tuesday/a.jsonl", "roof door lift gate sink"), *state) == (9, 4, 0)
 
 
+@pytest.mark.parametrize("more", [(), ("--record", "kept")])
+def test_so_is_one_in_another_order(counts, tickets, tmp_path, more, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    state, old = ("--state", "state", "--window", 2, *more), " ".join(f"room{n}" for n in range(1200))
+    counts("replay", tickets("a.jsonl", f"roof roof {old}"), *state)
+    assert counts("replay", tickets("a.jsonl", f"sink {old} roof roof roof"), *state) == (2406, 1202, 0)
+    again = tickets("later/a.jsonl", "roof sink gate roof roof roof")
+    assert counts("replay", again, *state) == (2412, 1206, 0)
+
+
+def test_so_is_an_upload_and_a_deleted_row_does_not_come_back():
+    with serve("--window", 2) as server:
+        server.post("/api/files?name=a.txt", b"roof\ndoor\nlift\ngate\n")
+        server.post("/api/delete", {"snippets": server.get("/api/clusters")["unclustered"]})
+        server.post("/api/files?name=a.txt", b"sink\ngate\nlift\ndoor\nroof\n")
+        found = server.get("/api/clusters")["counts"]
+    assert (found["duplicates"], found["unclustered"]) == (4, 1)
+
+
 def test_each_of_several_files_may_grow(counts, tickets, tmp_path):
     state = "--state", tmp_path / "state"
     counts("replay", tickets("a.jsonl", "roof"), tickets("b.jsonl", "door"), *state)
