@@ -90,7 +90,9 @@ def make_address(
         raise InputError(f"{shown} has both a login and a token. Keep one of them.")
     known += [token.rpartition(" ")[2], parts.password or parts.username or ""]
     # Some services take the key as the user's name, with any password.
-    secrets = Secrets(known, [parts.username or "", *(value for _, value in hidden)])
+    secrets = Secrets(
+        known, [parts.username or "", *(value for _, value in hidden)], _TOKEN.findall(parts.path)
+    )
     return Address(url, shown, settings, token, secrets, own, identity if identity != shown else "")
 
 

@@ -16,14 +16,20 @@ _NEVER = re.compile("(?!)")
 
 
 class Secrets:
-    """`known` values are secrets for certain. `suspects` may as well be a topic's name or a page size."""
+    """`known` values are secrets for certain. `suspects` may as well be a topic's name or a page size.
 
-    def __init__(self, known: Iterable[str] = (), suspects: Iterable[str] = ()) -> None:
+    Those `in_path` may be a public id that every link needs, so only messages lose them.
+    """
+
+    def __init__(
+        self, known: Iterable[str] = (), suspects: Iterable[str] = (), in_path: Iterable[str] = ()
+    ) -> None:
         suspects = {each for each in suspects if len(each) >= _SHORTEST_SUSPECT}
         self._unsaid = {*known, *suspects} - {""}
         self._guarded = self._unsaid - {
             each for each in suspects - {*known} if _WORDS.fullmatch(unquote(each))
         }
+        self._unsaid.update(in_path)
         self._compile()
 
     def add(self, secret: str) -> None:

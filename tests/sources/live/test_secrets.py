@@ -9,7 +9,7 @@ from aiohttp import web
 from streamclust.errors import InputError
 from streamclust.sources.live import open_sources
 from streamclust.sources.live.base import Options
-from tests.sources.live.harness import follow, replies
+from tests.sources.live.harness import follow, plain, replies
 
 SECRET = "s3cret-value-0123456789"
 
@@ -102,3 +102,10 @@ def test_a_contact_goes_into_the_user_agent(monkeypatch):
     monkeypatch.setenv("STREAMCLUST_CONTACT", "two\nlines")
     with pytest.raises(InputError, match="STREAMCLUST_CONTACT"):
         name_of("wikimedia")
+
+
+def test_an_error_does_not_repeat_a_token_in_the_path():
+    token = "k3y4f1c09a2be77d0aa1"
+    refusal = plain(status=404, text=f'{{"message": "No such feed: /private/{token}"}}')
+    got = follow(f"json+http://HOST/private/{token}", refusal, once=True)
+    assert "No such feed: /private/***" in got.said and token not in got.said + got.source.health.detail
