@@ -88,6 +88,8 @@ class Reading:
         self._log = RowLog(key, namesakes)
         self._unlogged: deque[bytes] = deque()
         """For each snippet that is sifted and not yet clustered: its key if the log lacks it, or else nothing."""
+        self._to_log: list[bytes] = []
+        """The keys of rows that are passed over and yet not in the log, as when `tail` has read them."""
         self.passed = Bookmark()
         """The start of the file, as far as this run goes on after it."""
         self.finished = False
@@ -148,8 +150,9 @@ class Reading:
         places = [index for index, snippet in enumerate(snippets) if snippet.id in made]
         keys = dict(zip(places, row_keys(snippets[index] for index in places), strict=True))
         logged = set(compress(places, self._log.claim(list(keys.values()))))
-        new_rows = range(len(passed), len(snippets))
-        self._unlogged += [b"" if index in logged else keys.get(index, b"") for index in new_rows]
+        unlogged = [b"" if index in logged else keys.get(index, b"") for index in range(len(snippets))]
+        self._to_log += filter(None, unlogged[: len(passed)])
+        self._unlogged += unlogged[len(passed) :]
         if self._alike or logged or first < self._known:
             snippets = self._with_repeats(snippets, keys, logged, self._known - first)
         snippets = snippets[len(passed) :]
@@ -185,5 +188,6 @@ class Reading:
         if not (batch.snippets or batch.rejected):
             return {}
         self._mark = self._mark.after(batch.snippets, len(batch.rejected))
-        pages = self._log.add([self._unlogged.popleft() for _ in batch.snippets])
+        pages = self._log.add([*self._to_log, *(self._unlogged.popleft() for _ in batch.snippets)])
+        self._to_log.clear()
         return {self.key: self._mark._replace(made=list(self._made))._asdict(), **pages}

@@ -153,6 +153,13 @@ def test_so_is_one_in_another_order(counts, tickets, tmp_path, more, monkeypatch
     assert counts("replay", again, *state) == (2412, 1206, 0)
 
 
+def test_so_are_the_rows_that_tail_read_before_a_replay(counts, tickets, tmp_path):
+    state = "--state", tmp_path / "state", "--window", 2
+    counts("tail", tickets("a.jsonl", "roof door lift"), *state)
+    counts("replay", tickets("a.jsonl", "roof door lift gate"), *state)
+    assert counts("replay", tickets("a.jsonl", "sink gate lift door roof"), *state) == (9, 4, 0)
+
+
 def test_so_is_an_upload_and_a_deleted_row_does_not_come_back():
     with serve("--window", 2) as server:
         server.post("/api/files?name=a.txt", b"roof\ndoor\nlift\ngate\n")
