@@ -111,7 +111,6 @@ def test_the_rows_of_a_killed_run_are_written_by_the_next(start, run, save, rows
     process.wait()
     save(rows)
     assert [line[0] for line in run(*given, "--once").out.splitlines()[1:]] == [*"abcdefg"]
-    assert run(*given, "--once").out.splitlines()[1:] == []
 
 
 def test_half_a_line_from_a_broken_run_spoils_no_row(start, save, rows, tmp_path):

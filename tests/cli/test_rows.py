@@ -2,12 +2,13 @@ import csv
 import errno
 import io
 import json
+import os
 from itertools import count
 
 import pytest
 
 from streamclust import Clusterer, cli
-from streamclust.cli import lines
+from streamclust.cli import final_rows, lines
 from streamclust.online import ALGORITHMS
 
 
@@ -172,3 +173,22 @@ def test_json_escapes_every_control_character_without_loss(run, save, rows):
     done = run("cluster", save(rows), "-f", "jsonl")
     assert done.out.replace("\n", "").isprintable()
     assert from_jsonl(done)[0]["note"] == rows[0]["note"]
+
+
+def test_a_pipe_writes_the_window_first_only_after_a_broken_run(run, rows, tmp_path, monkeypatch):
+    def piped(part):
+        reading, writing = os.pipe()
+        os.write(writing, "".join(f"{json.dumps(row)}\n" for row in part).encode())
+        os.close(writing)
+        done = run("replay", f"/dev/fd/{reading}", "-f", "csv", "--state", tmp_path / "state")
+        os.close(reading)
+        return "".join(row["id"] for row in from_csv(done))
+
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(final_rows, "write_csv", fail)
+        patch.setattr(cli, "_discard_output", lambda: None)
+        assert piped(rows[:3]) == ""
+    assert (piped(rows[3:5]), piped(rows[5:])) == ("abcde", "fg")

@@ -102,6 +102,7 @@ def test_a_kernel_sees_nested_arrays_as_they_are_at_each_call():
     assert entry(state) == weighed(state) == 8 * 7 + 6 + 12_000
 
 
+@pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="Only a bounds check shows it.")
 def test_only_this_package_loses_negative_indices():
     with without_negative_indices():
         assert numba.njit(lambda values, at: values[at])(np.arange(3), -1) == 2

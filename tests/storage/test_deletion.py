@@ -24,7 +24,12 @@ SECRET = re.compile(rb"zebulon|quixl", re.IGNORECASE)
 
 
 def leaks(directory):
-    return [path.name for path in directory.iterdir() if SECRET.search(path.read_bytes())]
+    found = []
+    for path in directory.iterdir():
+        with suppress(FileNotFoundError):  # A running state drops old caches on another thread.
+            if SECRET.search(path.read_bytes()):
+                found.append(path.name)
+    return found
 
 
 def feed(state, snippets):
