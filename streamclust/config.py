@@ -104,6 +104,10 @@ class Settings:
         if any(not word.strip() for word in self.synonyms):
             raise InputError("A synonym is given for an empty word. Name the word, or leave it out.")
 
+    @property
+    def uses_word_vectors(self) -> bool:
+        return "birch" in self.algorithms or ("hybrid" in self.algorithms and not self.semantic)
+
     def _require_strings(self) -> None:
         words: dict[str, Iterable[object]] = {
             "algorithm": self.algorithms,

@@ -9,7 +9,7 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "streamclust"
 LAYERS = [
-    {"errors", "records", "config", "times", "kernels"},
+    {"errors", "records", "config", "times", "tuning", "kernels"},
     {"text"},
     {"metrics"},
     {"labels"},

@@ -15,7 +15,7 @@ from streamclust.batch.halving import Halver, load_halving
 from streamclust.batch.joining import LARGEST_BUCKET, join, load_joining
 from streamclust.batch.problem import Matrix, Problem, sums
 from streamclust.kernels.tables import Array
-from streamclust.text.vectors import CHANCE_LENGTH
+from streamclust.tuning import CHANCE_LENGTH
 
 IDENTICAL = 1 - 1e-6
 _TIE = 0.095

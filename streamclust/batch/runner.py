@@ -17,9 +17,9 @@ from streamclust.labels.board import LABEL_BYTES, Board, ban, new_board, unname
 from streamclust.labels.labeller import CANDIDATES, label, new_labeller
 from streamclust.online.base import Online, driver
 from streamclust.text.corpus import Corpus
-from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
-
-_NEAR = 0.06
+from streamclust.text.pipeline import Probe
+from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors, tf_idf
+from streamclust.tuning import NEAR
 
 
 @kernel
@@ -141,12 +141,13 @@ class Batch(Online):
         self.refresh()
         return self._homes[slots]
 
-    def nearest(self, vector: dict[int, float]) -> int:
+    def nearest(self, probe: Probe) -> int:
         self.refresh()
+        vector = tf_idf(self.vectors, probe.emphases)
         weights = np.zeros(len(self.vectors.terms.rows))
         weights[list(vector)] = list(vector.values())
         cosines = self._totals @ weights[self._terms] / self._lengths
-        return int(cosines.argmax()) + 1 if cosines.max(initial=0) > _NEAR else NONE
+        return int(cosines.argmax()) + 1 if cosines.max(initial=0) > NEAR else NONE
 
     def check_invariants(self, slots: list[int]) -> None:
         self.refresh()

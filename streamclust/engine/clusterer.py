@@ -25,7 +25,6 @@ from streamclust.records import (
     Explanation,
     Snippet,
 )
-from streamclust.text.vectors import tf_idf
 
 _BATCH = 512
 
@@ -168,12 +167,16 @@ class Clusterer:
         return self._clustering.memberships(str(id))
 
     @finishing()
-    def predict(self, text: str, title: str = "") -> int | None:
-        """The id of the listed cluster that is nearest to a text, if any is near. The text is not added."""
-        algorithm, snippet = self._clustering.algorithm, make_snippet(text, None, title, None, None)
-        with self.engine.lock:
-            vector = tf_idf(algorithm.vectors, self.engine.pipeline.peek(snippet.title, snippet.text))
-            return self._clustering.id_of(algorithm.nearest(vector)) or None
+    def predict(self, text: str, title: str = "", vector: ArrayLike | None = None) -> int | None:
+        """The id of the listed cluster that suits a text best, if any does. The text is not added."""
+        snippet, engine = make_snippet(text, None, title, None, None, None, vector), self.engine
+        if engine.encoder:
+            (snippet,) = engine.encoder.embed([snippet])
+        with engine.lock:
+            return (
+                self._clustering.id_of(self._clustering.algorithm.nearest(engine.pipeline.probe(snippet)))
+                or None
+            )
 
     def explain(self, id: str | int) -> Explanation:
         """Which words put a snippet where it is."""

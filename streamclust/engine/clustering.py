@@ -1,29 +1,25 @@
 """Read one algorithm's current clusters. Nothing here changes them."""
 
-import math
 from bisect import bisect
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from streamclust.batch import METHODS
+from streamclust.engine.explaining import ties
 from streamclust.engine.guard import Guard
 from streamclust.engine.window import Window
 from streamclust.kernels.tables import NONE, Array
 from streamclust.online.base import Online
 from streamclust.online.partition import Partition
 from streamclust.records import Cluster, Explanation
-from streamclust.text.corpus import parts_of, spelling, words_of
-from streamclust.text.vectors import snippet_vector
 
 if TYPE_CHECKING:
     from streamclust.batch.problem import Matrix
     from streamclust.batch.runner import Batch
 
-_EXPLAINED_BY = 200
-"""The members that a snippet is compared with to explain it."""
 _STEP = 4000
 """The work of one step, in members."""
 _CLUSTER_COST = 80
@@ -245,29 +241,7 @@ class Clustering:
             slot, cluster_id = self.window.slot_of(id), self.cluster_of(id)
             if cluster_id is None:
                 return Explanation(id, None, None, ())
-            vectors, corpus = self.algorithm.vectors, self.algorithm.corpus
-            members = self.algorithm.members(self.algorithm.home(slot))
-            others: Counter[int] = Counter()
-            for member in members[:: math.ceil(len(members) / _EXPLAINED_BY)].tolist():
-                if member != slot:
-                    others.update(snippet_vector(vectors, member))
-            shares = Counter(
-                {term: weight * others[term] for term, weight in snippet_vector(vectors, slot).items()}
-            )
-            own, first = words_of(corpus, slot), dict[int, tuple[int, int]]()
-            for term, start, size, _ in own.tolist():
-                first.setdefault(term, (start, size))
-            for term, start, *_ in parts_of(corpus, slot)[len(own) :].tolist():
-                if term not in first:  # An n-gram counts for the word that it is part of.
-                    shares[own["term"].item(own["start"].searchsorted(start, "right") - 1)] += shares.pop(
-                        term, 0
-                    )
-            words = [
-                (spelling(corpus, slot, *first[term]), round(share / shares.total(), 3))
-                for term, share in shares.most_common(10)
-                if share
-            ]
-            return Explanation(id, cluster_id, self.label(cluster_id), tuple(words))
+            return Explanation(id, cluster_id, self.label(cluster_id), ties(self.algorithm, slot))
 
     def counts(self) -> dict[str, int]:
         """`read` is the sum of the rest. O(clusters), unless they can overlap."""

@@ -132,7 +132,7 @@ class Engine:
         require_hybrid(self.settings)
         with self.lock:
             self.pipeline.require_vectors(snippets)
-            self.clustering("hybrid").algorithm.load()
+            self.clustering("hybrid").algorithm.take_vectors()
 
     def edit(self, edit: Edit) -> int | None:
         """Make a user's correction, or refuse it whole; return the id of the cluster that results."""

@@ -10,7 +10,6 @@ from streamclust.engine.window import Window
 from streamclust.kernels.jit import fingerprint
 from streamclust.kernels.tables import Array
 from streamclust.records import Snippet
-from streamclust.text.characters import characters
 
 
 def code_of(engine: Engine) -> str:
@@ -48,8 +47,6 @@ def refill(engine: Engine, snippets: Sequence[Snippet], copies: Sequence[Array])
             array.resize(copy.nbytes // array.itemsize, refcheck=False)
         array.reshape(-1).view(np.uint8)[:] = copy
     engine.pipeline.width = engine.pipeline.corpus.width.item()
-    for clustering in engine.clusterings:
-        clustering.algorithm.load()
 
 
 def seat(window: Window, snippets: Sequence[Snippet], slots: Sequence[int]) -> None:
@@ -81,5 +78,5 @@ def _leaves(state: Any) -> Iterator[Array]:
     if isinstance(state, tuple):
         for part in state:
             yield from _leaves(part)
-    elif isinstance(state, np.ndarray) and state is not characters():
+    elif isinstance(state, np.ndarray) and state.flags.writeable:  # The others are constant.
         yield state

@@ -35,7 +35,7 @@ def shared_words(snippets: Sequence[Snippet], settings: Settings, share: float) 
     pipeline.feed(array("i", slots), sample)
     holders, places = Counter[int](), dict[int, tuple[int, int, int]]()
     for slot in slots:
-        words = words_of(pipeline.corpus, slot).tolist()
+        words = words_of(pipeline.corpus, slot)[["term", "start", "size", "flags"]].tolist()
         own = {term: (slot, start, size) for term, start, size, flags in words if flags & KIND >= WEAK}
         holders.update(own.keys())
         places |= own

@@ -12,6 +12,7 @@ import numpy as np
 from streamclust.kernels.jit import load
 from streamclust.kernels.maps import get
 from streamclust.kernels.tables import NONE, Array
+from streamclust.records import Snippet
 from streamclust.text.characters import text_key
 from streamclust.text.languages import DETECTED
 from streamclust.text.pipeline import Pipeline
@@ -34,8 +35,8 @@ def _term_in_any_language(vocabulary: Vocabulary, characters: Array, word: Array
 
 
 def emphases_of(pipeline: Pipeline, text: str) -> dict[int, float]:
-    """As `Pipeline.peek`, but a word that it does not know is looked up by its spelling too."""
-    emphases, words = pipeline.peek("", text), folded_words(text[:1000])
+    """As `Pipeline.probe`, but a word that it does not know is looked up by its spelling too."""
+    emphases, words = pipeline.probe(Snippet(text)).emphases, folded_words(text[:1000])
     vocabulary, characters, tokens = (
         pipeline.reader.vocabulary,
         pipeline.corpus.characters,
@@ -45,6 +46,6 @@ def emphases_of(pipeline: Pipeline, text: str) -> dict[int, float]:
     if NONE in emphases and len(words) <= _FEW_WORDS:
         for word in words:
             term = look_up(vocabulary, characters, word.encode(), tokens)
-            if term != NONE and term not in emphases and NONE in pipeline.peek("", word):
+            if term != NONE and term not in emphases and NONE in pipeline.probe(Snippet(word)).emphases:
                 emphases[term], emphases[NONE] = 1.0, math.sqrt(max(emphases[NONE] ** 2 - 1, 0))
     return emphases

@@ -48,7 +48,7 @@ def _spellings(space: Space, term: int) -> Iterator[str]:
     """Newest first."""
     holders = space.index.holders(term)
     for slot in holders[np.argsort(-space.orders[holders])]:
-        for other, start, size, _ in words_of(space.corpus, slot).tolist():
+        for other, start, size, *_ in words_of(space.corpus, slot).tolist():
             if other == term:
                 yield spelling(space.corpus, slot, start, size)
                 break

@@ -13,6 +13,7 @@ from streamclust.kernels.maps import SEED, Map, crowded, drop, mix, new_map, reh
 from streamclust.kernels.tables import NONE, Array, Table, give, lacks, new_table, record, take
 from streamclust.text.detection import mark_texts
 from streamclust.text.markup import plain
+from streamclust.tuning import LABEL_PATIENCE
 
 LABEL_BYTES = 192
 TYPICAL = 3
@@ -44,7 +45,7 @@ class Board(NamedTuple):
     counters: Array
 
 
-def new_board(patience: float = 0.45) -> Board:
+def new_board(patience: float = LABEL_PATIENCE) -> Board:
     """`patience` is the share by which a cluster changes before it is labelled afresh."""
     return Board(new_table(_ROW), new_map(), np.array([(0, 0, NONE, patience)], _COUNTERS))
 

@@ -14,14 +14,13 @@ from streamclust.text.copies import alike
 from streamclust.text.corpus import KIND, Corpus
 from streamclust.text.scanner import BREAK, TITLE, WEAK
 from streamclust.text.vectors import Vectors
+from streamclust.tuning import INCUMBENCY, TITLE_SPELLING
 
 CANDIDATES = 3 * SAMPLE
 """The members that an algorithm offers, of which near-copies are passed over."""
 _STRIDE = 97
 """A prime above CANDIDATES. Stepping by it visits them all, out of order."""
 _RUNNERS_UP = 2
-_INCUMBENCY = 1.12
-"""How much better than a label its rival has to be, so that labels do not flicker."""
 _SPELLING = record(key="i8", start="i8", end="i8", votes="f8")
 
 
@@ -95,7 +94,7 @@ def _spell(labeller: Labeller, corpus: Corpus, spot_count: int, phrase: Row) -> 
         if s == found:
             spellings[s].key, spellings[s].start, spellings[s].end, spellings[s].votes = key, start, end, 0
             found += 1
-        spellings[s].votes += 0.6 if spots[i].flags & TITLE else 1.0
+        spellings[s].votes += TITLE_SPELLING if spots[i].flags & TITLE else 1.0
         if spellings[s].votes > spellings[best].votes:
             best = s
     return spellings[best]
@@ -191,7 +190,7 @@ def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, ro
     voices = _distinct(
         corpus.snippets.rows, corpus.words.rows, labeller.candidates[:offered], labeller.sample
     )
-    spot_count = read_sample(work.spots, corpus, labeller.sample[:voices])
+    spot_count = read_sample(work.spots, corpus, vectors, labeller.sample[:voices])
     incumbent, least, written = cluster.stem_key, 2, 0
     unname(board, row)
     while least and not written:
@@ -202,7 +201,7 @@ def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, ro
                 work.phrases[p].score > 0
                 and _stem_key(corpus.terms.rows, work.spots, work.phrases[p]) == incumbent
             ):
-                work.phrases[p].score *= _INCUMBENCY
+                work.phrases[p].score *= INCUMBENCY
         written = _choose(labeller, board, corpus, row, spot_count, count)
         least -= 1
     for at in range(written, LABEL_BYTES):

@@ -14,6 +14,23 @@ from streamclust.kernels.tables import NONE, Array, record
 from streamclust.text.corpus import KIND, Corpus
 from streamclust.text.scanner import BREAK, HYPHEN, NEUTRAL, NUMBER, PAIR, STOP, TITLE, WEAK
 from streamclust.text.vectors import Vectors
+from streamclust.tuning import (
+    DOUBTED_LABEL,
+    EXCLUSIVE_POWER,
+    FRAGMENT,
+    FRAGMENT_SHARE,
+    FREQUENT_POWER,
+    LONG_LABEL,
+    NUMBER_LABEL,
+    PART_LENGTH,
+    PHRASE_POWER,
+    QUERY_BONUS,
+    QUERY_INSIDE,
+    QUERY_SHARE,
+    STOP_LENGTH,
+    TITLE_BONUS,
+    WEAK_LABEL,
+)
 
 SAMPLE = 20
 """The members that a label is chosen from."""
@@ -66,14 +83,19 @@ def new_phrases() -> Phrases:
 
 
 @kernel
-def read_sample(spots: Array, corpus: Corpus, sample: Array) -> int:
-    """Lay the first words of each sampled snippet end to end; return how many there are."""
+def read_sample(spots: Array, corpus: Corpus, vectors: Vectors, sample: Array) -> int:
+    """Lay the first words of each sampled snippet end to end; return how many there are.
+
+    Shared wording is read as function words, so that it names nothing.
+    """
     count = 0
     for voice in range(len(sample)):
         snippet = corpus.snippets.rows[sample[voice]]
         for index in range(snippet.first, snippet.first + min(snippet.words, _SPOTS // len(sample))):
             spot, word = spots[count], corpus.words.rows[index]
             spot.word, spot.term, spot.flags, spot.voice = index, word.term, word.flags, voice
+            if vectors.terms.rows[word.term].doubt > DOUBTED_LABEL:
+                spot.flags = word.flags & ~KIND | STOP
             count += 1
     spots[count].flags = BREAK
     return count
@@ -157,13 +179,17 @@ def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voice
                     phrase.value = max(phrase.value - 2 * phrases[last.single].value, 0)  # says a word twice
             continue
         kind = last.flags & KIND
-        phrase.words = 0.25 if kind == STOP else 0.5 if kind == NEUTRAL or last.flags & PAIR else 1
+        phrase.words = (
+            STOP_LENGTH if kind == STOP else PART_LENGTH if kind == NEUTRAL or last.flags & PAIR else 1
+        )
         if kind >= WEAK:
             holders = vectors.terms.rows[last.term].holders
             inside = min(1.0, phrase.voices / voices * size / holders)
-            everywhere = inside < 0.7 and holders > 0.6 * (vectors.totals[0].count + 8)  # an undeclared query
-            say = 0.15 if kind == WEAK or everywhere else 0.3 if kind == NUMBER else phrase.words
-            phrase.value = say * inside**0.2 * (phrase.voices / voices) ** 0.75
+            everywhere = inside < QUERY_INSIDE and holders > QUERY_SHARE * (vectors.totals[0].count + 8)
+            say = (
+                WEAK_LABEL if kind == WEAK or everywhere else NUMBER_LABEL if kind == NUMBER else phrase.words
+            )
+            phrase.value = say * inside**EXCLUSIVE_POWER * (phrase.voices / voices) ** FREQUENT_POWER
     for p in range(count - 1, 0, -1):
         phrase = phrases[p]
         if phrase.voices < least:
@@ -180,10 +206,10 @@ def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voice
         phrases[phrase.tail].longer = max(phrases[phrase.tail].longer, longer)
         if whole and phrase.length <= LONGEST:
             # The words' values carry their own frequency, so a phrase needs only a few occurrences.
-            score = phrase.value * (phrase.voices - 0.5) ** 0.2
-            score *= 1 + 0.3 * phrase.titles / phrase.voices
+            score = phrase.value * (phrase.voices - 0.5) ** PHRASE_POWER
+            score *= 1 + TITLE_BONUS * phrase.titles / phrase.voices
             if first.flags & KIND == NEUTRAL or last.flags & KIND == NEUTRAL:
-                score *= 1.13  # "Atari Jaguar" reads better than "Atari"
-            if phrase.longer >= 0.85 * phrase.voices or (first.flags | spots[end].flags) & HYPHEN:
-                score *= 0.5  # a fragment of a longer phrase, or of a compound
-            phrase.score = score / (1 + 0.45 * max(0.0, phrase.words - 3))
+                score *= QUERY_BONUS
+            if phrase.longer >= FRAGMENT_SHARE * phrase.voices or (first.flags | spots[end].flags) & HYPHEN:
+                score *= FRAGMENT  # a fragment of a longer phrase, or of a compound
+            phrase.score = score / (1 + LONG_LABEL * max(0.0, phrase.words - 3))

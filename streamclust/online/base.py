@@ -12,6 +12,7 @@ from streamclust.kernels.state import Grower
 from streamclust.kernels.tables import NONE, STALLED, Array, wide
 from streamclust.labels.board import Board, ban, doubt_labels
 from streamclust.text.corpus import Corpus
+from streamclust.text.pipeline import Probe
 from streamclust.text.vectors import Vectors
 
 Add = Callable[[Any, Corpus, int], int]
@@ -54,13 +55,17 @@ class Online(ABC):
         self.board, self.vectors = self._parts()
         ban(self.board, settings.banned_labels)
         self._grow = Grower(self.state)
-        self.load()
+        self._used = self._in_use()
+        example = self._used, corpus, _NO_STEPS, 0, _NO_ID
+        self._run = load(self._apply, *example, variant=self._used is self.state)
 
-    def load(self) -> None:
-        """Get the kernel for what the corpus holds. Call it again when that comes to include sentence vectors."""
-        used = self._in_use()
-        run = load(self._apply, used, self.corpus, _NO_STEPS, 0, _NO_ID, variant=used is self.state)
-        self._used, self._run = used, run  # Together, since a kernel does not check what it is given.
+    def take_vectors(self) -> None:
+        """Called when the corpus comes to hold sentence vectors, which an algorithm may pass over."""
+        return
+
+    def ties_by_meaning(self, slot: int) -> Counter[int | None]:
+        """What meaning adds to a snippet's fit to its cluster: by term, or under None for the whole text."""
+        return Counter()
 
     def _in_use(self) -> Any:
         """The state, with None for the parts that need not be compiled."""
@@ -83,8 +88,8 @@ class Online(ABC):
         self.apply(array("i", [NONE]))
 
     @abstractmethod
-    def nearest(self, vector: dict[int, float]) -> int:
-        """The row of the cluster of two or more that suits a unit vector best, or NONE if none does."""
+    def nearest(self, probe: Probe) -> int:
+        """The row of the cluster of two or more that suits a text best, or NONE if none does."""
 
     @abstractmethod
     def homes(self, slots: list[int]) -> Array:

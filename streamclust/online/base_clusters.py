@@ -8,6 +8,14 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import LIVE, NONE, Array, Row, Table, give, new_table, record, take
 from streamclust.text.scanner import CONTENT, STOP
 from streamclust.text.vectors import Vectors
+from streamclust.tuning import (
+    BASE_PER_WORD,
+    COMMON_BASE,
+    COMMON_LENGTH,
+    COMMON_SHARE,
+    LEAST_COMMON_SHARE,
+    ONE_WORD_BASE,
+)
 
 _BASE = record(
     node="i4",
@@ -34,7 +42,7 @@ def new_bases(granularity: float) -> Bases:
 
 @kernel
 def length_factor(words: int) -> float:
-    return 0.9 if words == 1 else 1 + 0.4 * (words - 2)
+    return ONE_WORD_BASE if words == 1 else 1 + BASE_PER_WORD * (words - 2)
 
 
 @kernel
@@ -47,12 +55,16 @@ def score(node: Row, terms: Array, vectors: Vectors) -> float:
         return 0.0
     # The longer the snippets, the more words a large share of them have by chance.
     count, length = vectors.totals[0].count, vectors.entries.head[LIVE] / vectors.totals[0].count
-    words, telling, common = 0, 0, 2 + count * max(0.6 / (1 + (length / 55) ** 2), 0.08)
+    words, telling, common = (
+        0,
+        0,
+        2 + count * max(COMMON_SHARE / (1 + (length / COMMON_LENGTH) ** 2), LEAST_COMMON_SHARE),
+    )
     for i in range(node.depth):
         if terms[node.terms[i]].kind == CONTENT:
             words += 1
             telling += vectors.terms.rows[node.terms[i]].holders <= common
-    return node.snippets * length_factor(telling) if telling else 0.1 * words
+    return node.snippets * length_factor(telling) if telling else COMMON_BASE * words
 
 
 @kernel

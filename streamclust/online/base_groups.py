@@ -31,6 +31,7 @@ from streamclust.online.suffix_tree import (
 )
 from streamclust.text.copies import resemblance, sketch
 from streamclust.text.corpus import Corpus
+from streamclust.tuning import BASE_OVERLAP, LEADING_BASE
 
 _GROUP = record(
     first="i4",  # of its ring of bases
@@ -131,7 +132,7 @@ def _overlaps(bases: Array, nodes: Array, first: int, second: int) -> bool:
     if first == second or bases[second].group == NONE or 2 * min(sizes) <= max(sizes):
         return False
     share = resemblance(bases[first].sketch, bases[second].sketch)
-    return share * (sizes[0] + sizes[1]) / (1 + share) > 0.501 * max(sizes)
+    return share * (sizes[0] + sizes[1]) / (1 + share) > BASE_OVERLAP * max(sizes)
 
 
 @kernel
@@ -174,7 +175,7 @@ def join(state: Groups, corpus: Corpus, base: int, company: Array) -> None:
         other = nodes[node].base
         group = bases[other].group
         if group != target and group != bases[base].group and _overlaps(bases, nodes, base, other):
-            if target == NONE or bases[other].score >= 0.5 * clusters[group].score:
+            if target == NONE or bases[other].score >= LEADING_BASE * clusters[group].score:
                 target = _unite(state, target, group)
             else:
                 _regroup(bases, groups, other, target)

@@ -1,7 +1,7 @@
 """BIRCH: snippets gather in the leaf entries of a CF tree, and a global phase groups those into topics.
 
-The global phase runs as entries appear: a new one joins the most similar topic, and a topic that has grown
-may merge with another by group average. If the tree outgrows its budget, it is rebuilt with looser entries.
+The global phase is the hybrid's. A snippet that an entry absorbs joins that entry's topic; one that starts an
+entry joins the topic that suits it. If the tree outgrows its budget, it is rebuilt with looser entries.
 """
 
 from typing import NamedTuple
@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.maps import crowded
 from streamclust.kernels.tables import (
     DONE,
     LIVE,
     NONE,
     STALLED,
+    USED,
     Array,
     Table,
     lacks,
@@ -35,25 +35,17 @@ from streamclust.online.cf_tree import (
     new_cf_tree,
     next_below,
 )
-from streamclust.online.features import FRONT, forget_search, search
-from streamclust.online.merging import merge_with_nearest, note_links
+from streamclust.online.meaning import weigh_meaning
 from streamclust.online.partition import Partition, summed
-from streamclust.online.topics import (
-    Topics,
-    most_similar,
-    move,
-    new_topic,
-    new_topics,
-    prepare,
-    sample,
-    settle,
-    withdraw,
-)
+from streamclust.online.topics import Topics, new_topics, prepare, settle, withdraw
+from streamclust.online.upkeep import Upkeep, choose, maintain, new_upkeep, place
 from streamclust.text.corpus import Corpus
-from streamclust.text.vectors import UNIT, chance, weigh
+from streamclust.text.vectors import UNIT, Vectors, weigh
+from streamclust.text.word_vectors import WIDTH
+from streamclust.tuning import LEAF_LIKENESS
 
 LEAF_BUDGET = 200_000
-_FIRST_THRESHOLD, _JOIN, _MERGE = 0.4, 0.12, 0.42
+_LEAST_THRESHOLD = 0.02
 _CONTROL = record(
     threshold="f8",  # the least mean similarity at which a leaf entry absorbs a snippet
     budget="i8",  # leaf entries
@@ -67,54 +59,38 @@ class State(NamedTuple):
     tree: CfTree
     control: Array
     waiting: Table
-    sampled: Array
-    neighbours: Array
+    upkeep: Upkeep
+    entries: Table
+    """Those of `topics.vectors` as they went into the tree. Reviews weigh the others afresh."""
 
 
 @kernel
-def _consider_merge(state: State, topic: int) -> None:
-    topics, neighbours, chances = state.topics, 0, 0.0
-    topics.topics.rows[topic].unreviewed = 0
-    count = sample(topics, topic, state.sampled)
-    for i in range(count):
-        found = search(topics.features, topics.vectors, state.sampled[i], FRONT)
-        neighbours = note_links(topics, topic, found, state.neighbours, neighbours)
-        forget_search(topics.features, found)
-        chances += chance(topics.vectors, state.sampled[i])
-    merge_with_nearest(
-        topics,
-        topic,
-        count,
-        chances,
-        state.neighbours[:neighbours],
-        _MERGE,
-    )
+def _in_tree(state: State) -> Vectors:
+    vectors = state.topics.vectors
+    return Vectors(vectors.vectors, state.entries, vectors.terms, vectors.totals)
 
 
 @kernel
-def _place(state: State, slot: int) -> None:
-    """Insert a snippet. It joins the topic of the leaf entry that absorbs it."""
+def _insert(state: State, corpus: Corpus, slot: int) -> None:
     topics, tree = state.topics, state.tree
-    oldest = tree.entries.rows[insert(tree, topics.vectors, slot, state.control[0].threshold)].first
-    topic = topics.members.rows[oldest].topic
-    if topic == NONE:
-        topic = most_similar(topics, slot, FRONT, _JOIN)
-        topic = new_topic(topics) if topic == NONE else topic
-    if topic != topics.members.rows[slot].topic and not topics.members.rows[slot].pinned:
-        move(topics, slot, topic)
-        size = topics.features.clusters.rows[topic].count
-        if size > 1 and topics.topics.rows[topic].unreviewed >= 0.25 * size:
-            _consider_merge(state, topic)
+    oldest = tree.entries.rows[insert(tree, _in_tree(state), slot, state.control[0].threshold)].first
+    if topics.members.rows[slot].topic == NONE:  # Otherwise the tree is being rebuilt.
+        topic = wide(topics.members.rows[oldest].topic)
+        if topic == NONE:
+            topic = choose(topics, corpus, slot)
+        else:
+            weigh_meaning(topics.meaning, corpus, topics.vectors, slot)
+        place(topics, state.upkeep, slot, topic)
 
 
 @kernel
 def _loosen(state: State) -> None:
     """Empty the tree, to be filled again under a lower threshold. At 0, every entry absorbs."""
     tree, control = state.tree, state.control[0]
-    control.threshold = control.threshold / 2 if control.threshold > 0.02 else 0.0
+    control.threshold = control.threshold / 2 if control.threshold > _LEAST_THRESHOLD else 0.0
     while tree.top[0].root != NONE:
         slot = next_below(tree, tree.top[0].root, NONE)
-        delete(tree, state.topics.vectors, slot)
+        delete(tree, _in_tree(state), slot)
         state.waiting.rows[control.waiting] = slot
         control.waiting += 1
 
@@ -122,32 +98,36 @@ def _loosen(state: State) -> None:
 @kernel
 def _add(state: State, corpus: Corpus, slot: int) -> int:
     topics, tree, control = state.topics, state.tree, state.control[0]
-    if not prepare(topics, corpus, slot) or lacks(state.waiting, topics.vectors.totals[0].count):
+    if not prepare(topics, corpus, slot) or (
+        lacks(state.waiting, topics.vectors.totals[0].count)
+        | lacks(state.entries, topics.vectors.entries.head[USED])
+    ):
         return STALLED
-    if topics.vectors.vectors.rows[slot].size == 0:
+    vector = topics.vectors.vectors.rows[slot]
+    if vector.size == 0:
         return DONE
     if topics.members.rows[slot].topic == NONE and not control.waiting:
         weigh(topics.vectors, slot)
+        for i in range(vector.first, vector.first + vector.size):
+            state.entries.rows[i] = topics.vectors.entries.rows[i]
         state.waiting.rows[0], control.waiting = slot, 1
-    while mend(tree, topics.vectors):
+    while mend(tree, _in_tree(state)):
         if tree.top[0].leaves > control.budget:
             _loosen(state)
         if not control.waiting:
-            return DONE
+            return DONE if maintain(topics, state.upkeep, corpus) else STALLED
         waiting = wide(state.waiting.rows[control.waiting - 1])
-        if lacks_entries(tree, topics.vectors, waiting) | crowded(
-            topics.features.places, topics.vectors.vectors.rows[waiting].size
-        ):
+        if lacks_entries(tree, topics.vectors, waiting):
             break
         control.waiting -= 1
-        _place(state, waiting)
+        _insert(state, corpus, waiting)
     return STALLED
 
 
 @kernel
 def _remove(state: State, corpus: Corpus, slot: int) -> None:
     if state.topics.members.rows[slot].topic != NONE:
-        delete(state.tree, state.topics.vectors, slot)
+        delete(state.tree, _in_tree(state), slot)
     withdraw(state, corpus, slot)
 
 
@@ -155,9 +135,12 @@ class Birch(Partition):
     _apply = staticmethod(driver(_add, _remove, settle))
 
     def _new_state(self) -> State:
-        control = np.array([(_FIRST_THRESHOLD, LEAF_BUDGET, 0)], _CONTROL)
-        scratch = new_table(np.int32), np.zeros(16, np.int32), np.zeros(512, np.int32)
-        return State(new_topics(self.corpus, self.settings), new_labeller(), new_cf_tree(), control, *scratch)
+        control = np.array([(LEAF_LIKENESS, LEAF_BUDGET, 0)], _CONTROL)
+        topics = new_topics(self.corpus, self.settings, WIDTH)
+        entries = new_table(topics.vectors.entries.rows.dtype)
+        return State(
+            topics, new_labeller(), new_cf_tree(), control, new_table(np.int32), new_upkeep(), entries
+        )
 
     def check_invariants(self, slots: list[int]) -> None:
         super().check_invariants(slots)
@@ -178,7 +161,7 @@ class Birch(Partition):
                 below = [slot for child in children for slot in check(child)]
             if entry != root:
                 assert len(below) == row["count"]
-                assert summed(self.vectors, below) == (sums.pop(entry), row.square, row.squares)
+                assert summed(_in_tree(self.state), below) == (sums.pop(entry), row.square, row.squares)
             return below
 
         held = check(root) if root != NONE else []

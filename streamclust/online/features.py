@@ -20,15 +20,13 @@ from streamclust.kernels.tables import (
     take,
 )
 from streamclust.text.vectors import Vectors, entries_of
+from streamclust.tuning import SHORTLISTED
 
 FRONT = 32
 """Each term keeps its heaviest clusters among the first this many, and a bounded search reads only those."""
 
 SCANNED = 8
 """A term with no more room than this has no `places`, since its cells are found faster by looking at each."""
-
-MOVES = 60
-"""More snippets than the upkeep after one arrival moves, merges aside, which add no cells."""
 
 FEATURE = {
     "count": "i8",  # N
@@ -38,6 +36,7 @@ FEATURE = {
 _CLUSTER = record(
     dot="f8",
     root="f8",
+    fit="f8",
     total="f8",  # the sum of LS's components, which is the squared length of √LS
     **FEATURE,
 )
@@ -47,7 +46,7 @@ _CELL = record(cluster="i4", weight="f8")
 
 class Features(NamedTuple):
     clusters: Table
-    """By row of the board. `dot` and `root` are zero except between `search` and `forget_search`."""
+    """By row of the board. `dot`, `root` and `fit` hold only between `search` and `forget_search`."""
     postings: Table
     """By term. Each has room for as many cells as the term has snippets, so moves never allocate."""
     cells: Table
@@ -68,17 +67,17 @@ def new_features() -> Features:
 
 
 @kernel
-def reserve(features: Features, vectors: Vectors, slot: int, rows: int) -> bool:
-    """Make room for an arrival and for clusters up to row `rows`; return False if Python has to."""
+def lacks_features(features: Features, vectors: Vectors, rows: int, moves: int) -> bool:
+    """Whether there is no room for clusters up to row `rows`, or for this many snippets to move."""
+    cells = min((moves + SCANNED) * vectors.totals[0].widest, vectors.entries.head[LIVE])
+    return lacks(features.clusters, rows) | lacks(features.found, rows) | crowded(features.places, cells)
+
+
+@kernel
+def reserve(features: Features, vectors: Vectors, slot: int) -> bool:
+    """Make room in the postings of an arrival's terms; return False if Python has to."""
     entries = entries_of(vectors, slot)
-    if (
-        lacks(features.clusters, rows)
-        | lacks(features.found, rows)
-        | lacks(features.postings, len(vectors.terms.rows) - features.postings.head[USED])
-        | crowded(
-            features.places, min((MOVES + SCANNED) * vectors.totals[0].widest, vectors.entries.head[LIVE])
-        )
-    ):
+    if lacks(features.postings, len(vectors.terms.rows) - features.postings.head[USED]):
         return False
     for entry in entries:
         postings, holders = features.postings.rows[entry.term], vectors.terms.rows[entry.term].holders
@@ -186,6 +185,25 @@ def search(features: Features, vectors: Vectors, slot: int, depth: int) -> int:
             cluster.dot += weight * cell.weight
             cluster.root += weight * np.sqrt(np.float32(cell.weight))
     return count
+
+
+@kernel
+def shortlist(features: Features, count: int, expected: float) -> int:
+    """Set the `fit` of a search's results, and put those near the best first; return how many those are.
+
+    The fit is the cosine to √LS, less chance. The root makes several words in common count for more than one,
+    however frequent that is in the cluster.
+    """
+    clusters, found, best, listed = features.clusters.rows, features.found.rows, 0.0, 0
+    for i in range(count):
+        cluster = clusters[found[i]]
+        beyond_chance = 1 - np.float32(expected * cluster.count) / np.float32(cluster.dot)
+        cluster.fit = np.float32(cluster.root) / np.sqrt(np.float32(cluster.total)) * beyond_chance
+        best = max(best, cluster.fit)
+    for i in range(count):
+        found[i], found[listed] = found[listed], found[i]
+        listed += clusters[found[listed]].fit > SHORTLISTED * best
+    return listed
 
 
 @kernel

@@ -1,50 +1,84 @@
-"""Sentence vectors as a second, dense part of each snippet's vector, and so of each clustering feature.
+"""A dense part beside each snippet's words, and so beside each clustering feature.
 
-All sentence vectors of a stream have much in common, and those of one search above all its query. So most
-of the window's mean is subtracted whenever a snippet is weighed. The parts are whole numbers, so sums are exact.
+It is the sum of the snippet's word vectors, or its sentence vector once any snippet has brought one. All such
+vectors of a stream have much in common, so a share of the topics' mean is subtracted whenever a snippet is
+weighed. Parts are whole numbers, so sums are exact.
 """
 
 import math
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 
 from streamclust.kernels.jit import kernel, view
-from streamclust.kernels.tables import FIRST, NONE, USED, Array, Table, lacks, new_table, record
-from streamclust.online.features import Features
-from streamclust.text.corpus import Corpus
-from streamclust.text.vectors import UNIT
+from streamclust.kernels.tables import FIRST, NONE, USED, Array, Table, lacks, new_table, record, wide
+from streamclust.online.features import Features, cohesion_sum
+from streamclust.text.corpus import KIND, Corpus, words_of
+from streamclust.text.scanner import NEUTRAL, NUMBER, WEAK
+from streamclust.text.vectors import Vectors
+from streamclust.text.word_vectors import WIDTH
+from streamclust.tuning import (
+    MEAN_MEMORY,
+    SENTENCE_CENTRING,
+    SENTENCE_FLOOR,
+    SENTENCE_PULL,
+    SENTENCE_SHARE,
+    WORD_CENTRING,
+    WORD_GATE,
+    WORD_PULL,
+    WORD_SHARE,
+    WORDS_SUMMED,
+)
 
-SHARE = 0.125 / UNIT**2
-"""What the product of two dense parts adds to a similarity."""
+_TYPICAL_NUMBER = 20
+"""The size of a part's numbers, which leaves a byte room for those six times as large."""
 _CONTROL = record(
     width="i8",
-    count="i8",  # snippets in the window that have a vector
-    prior="f8",  # The count from which the mean is more believed than not.
-    floor="f8",  # A dense cosine above it adds to the fit, and one below takes away.
+    sentences="i8",  # whether the parts come from sentence vectors
+    unit="f8",  # the length of a part
+    share="f8",  # what the product of two parts adds to a similarity
+    weight="f8",  # of all that the mean has taken in
+    cohesion="f8",  # as in `Topics.totals`
 )
-_STREAM, _SEARCH = (0, 0, 8, 0.2), (0, 0, 2, 0.0)
-_PULL = 0.45
-_KEPT, _LEAST_KEPT = 0.36, 0.06
-"""The share of the mean that stays, for each unit of the vectors' variance. Without any, nothing would be left of
-a topic that fills the window. With more, an embedding whose vectors are all much alike would give one topic."""
+_FEATURE = record(count="i8", square="i8", squares="i8")
 
 
 class Meaning(NamedTuple):
-    """Tables hold `width` values for each index."""
+    """All tables but `features` hold `width` values for each index."""
 
     control: Array
     parts: Table
-    """By slot: the vector as it was last weighed."""
+    """By slot: the part as it was last weighed."""
     sums: Table
-    """By topic. Those of NONE are the sum of the window's vectors as they came."""
-    squares: Table
-    """One value for each topic: its sum's squared length."""
+    """By topic."""
+    features: Table
+    """By topic: N, LS·LS and SS of the parts."""
+    work: Table
+    """The rows named below."""
 
 
-def new_meaning(searched: bool) -> Meaning:
-    control = np.array([_SEARCH if searched else _STREAM], _CONTROL)
-    return Meaning(control, new_table(np.int16, 0), new_table(np.int32, 0), new_table(np.int64, 0))
+_MEAN, _GIVEN, SCRATCH = range(3)
+"""The topics' mean; the vector of the snippet that was last weighed; and one for any use."""
+_GIVEN_LENGTH = 2048
+
+
+def new_meaning(width: int) -> Meaning:
+    """By word vectors of this width, or for 0 with no parts at all."""
+    tables = new_table(np.int8, 0), new_table(np.int32, 0), new_table(_FEATURE), new_table(np.float32, 0)
+    return Meaning(np.array([_control(width, False)], _CONTROL), *tables)
+
+
+def _control(width: int, sentences: bool) -> tuple[float, ...]:
+    unit = _TYPICAL_NUMBER * math.sqrt(max(width, 1))
+    return width, sentences, unit, (SENTENCE_SHARE if sentences else WORD_SHARE) / unit**2, 0, 0
+
+
+def use_sentences(meaning: Meaning, width: int) -> None:
+    """Drop all parts, and go by sentence vectors from now on. The tables then need room."""
+    for table in meaning[1:]:
+        table.rows[:] = 0
+    meaning.control[0] = _control(width, True)
 
 
 @view
@@ -62,83 +96,193 @@ def product(first: Array, second: Array) -> int:
 
 
 @kernel
-def likeness(meaning: Meaning | None, first: int, second: int) -> float:
-    """What their dense parts add to the similarity of two slots."""
-    if meaning is None:
-        return 0.0
-    return SHARE * product(row_of(meaning, meaning.parts, first), row_of(meaning, meaning.parts, second))
+def _short_product(first: Array, second: Array) -> int:
+    """`product` for two parts, which fits in 32 bits and so takes a quarter of the time."""
+    total = np.int32(0)
+    for i in range(len(first)):
+        total = np.int32(total + first[i] * second[i])
+    return int(total)
 
 
 @kernel
-def lacks_meanings(meaning: Meaning | None, corpus: Corpus, rows: int) -> bool:
-    if meaning is None:
-        return False
-    width = meaning.control[0].width = corpus.width[0]
-    return width > 0 and (
-        lacks(meaning.parts, len(corpus.meanings.rows) - FIRST)
+def likeness(meaning: Meaning, first: int, second: int) -> float:
+    """What their parts add to the similarity of two slots."""
+    dot = _short_product(row_of(meaning, meaning.parts, first), row_of(meaning, meaning.parts, second))
+    return meaning.control[0].share * dot
+
+
+@kernel
+def sums_likeness(meaning: Meaning, first: int, second: int) -> float:
+    """What their parts add to LS1·LS2 of two topics."""
+    dot = product(row_of(meaning, meaning.sums, first), row_of(meaning, meaning.sums, second))
+    return meaning.control[0].share * dot
+
+
+@kernel
+def dense_cohesion(meaning: Meaning, topic: int, pairs: int) -> tuple[float, float]:
+    """What parts add to a topic's `cohesion_sum`, and to the usual cohesion of a topic that has as many."""
+    control, feature = meaning.control[0], meaning.features.rows[topic]
+    usual = (
+        max(control.cohesion, 0.0) / (pairs + 2) * feature.squares / max(feature.count * control.unit**2, 1)
+    )
+    return control.share * cohesion_sum(feature), control.share * usual
+
+
+@kernel
+def lacks_meanings(meaning: Meaning, slots: int, rows: int) -> bool:
+    width = meaning.control[0].width
+    return (
+        lacks(meaning.parts, slots * width)
         | lacks(meaning.sums, (rows + 1) * width)
-        | lacks(meaning.squares, rows)
+        | lacks(meaning.features, rows)
+        | lacks(meaning.work, (SCRATCH + 1) * width)
     )
 
 
 @kernel
-def count_meaning(meaning: Meaning | None, corpus: Corpus, slot: int, sign: int) -> None:
-    """Count a snippet that enters the window, or with sign -1 one that leaves."""
-    if meaning is None or (sign < 0 and not meaning.control[0].count):
-        return
-    given, total = row_of(meaning, corpus.meanings, slot), row_of(meaning, meaning.sums, NONE)
-    part = row_of(meaning, meaning.parts, slot)
-    meaning.control[0].count += sign * (product(given, given) > 0)
+def _sum_words(given: Array, corpus: Corpus, vectors: Vectors, slot: int) -> None:
+    """A doubted word counts for less, and so do the function words before it.
+
+    If most words have no vector, the few that have, such as a brand in a Russian text, cannot speak for it.
+    """
+    words, trust, majority = words_of(corpus, slot)[:WORDS_SUMMED], np.float32(1), 0
+    for word in words:
+        majority += (word.flags & KIND != NUMBER) * (1 if word.pieces[0] != NONE else -1)
     for i in range(len(given)):
-        total[i], part[i] = total[i] + sign * given[i], 0
+        given[i] = 0
+    for at in range(len(words) - 1 if majority > 0 else -1, -1, -1):
+        word = words[at]
+        if word.flags & KIND >= WEAK:
+            trust = np.float32(1 - vectors.terms.rows[word.term].doubt)
+        for piece in word.pieces:
+            if piece != NONE and word.flags & KIND != NEUTRAL:
+                vector = corpus.word_vectors.table[piece * WIDTH : (piece + 1) * WIDTH]
+                for i in range(WIDTH):
+                    given[i] += trust * vector[i]
 
 
 @kernel
-def centre(meaning: Meaning | None, corpus: Corpus, slot: int) -> None:
-    """Set the dense part of a snippet that no feature counts."""
-    if meaning is None or not meaning.control[0].count:
-        return
-    given, total = row_of(meaning, corpus.meanings, slot), row_of(meaning, meaning.sums, NONE)
-    part, control, square = row_of(meaning, meaning.parts, slot), meaning.control[0], 1.0
-    variance = 1.0
-    for value in total:
-        variance -= (value / (control.count * UNIT)) ** 2
-    share = (1 - max(_KEPT * variance, _LEAST_KEPT)) * control.count / (control.count**2 + control.prior**2)
-    share *= product(given, given) > 0
-    for i in range(len(given)):
-        square += (given[i] - share * total[i]) ** 2
-    for i in range(len(given)):
-        part[i] = round((given[i] - share * total[i]) * UNIT / math.sqrt(square))
+def _length(vector: Array) -> float:
+    """Summed as whole numbers, since a sum of floats cannot be done several at a time."""
+    square = 0
+    for i in range(len(vector)):
+        square += wide(np.int32(vector[i] * vector[i]))
+    return math.sqrt(square)
 
 
 @kernel
-def accumulate_meaning(meaning: Meaning | None, features: Features, topic: int, slot: int, sign: int) -> None:
-    if meaning is None or not meaning.control[0].count:
-        return
+def weigh_meaning(meaning: Meaning, corpus: Corpus, vectors: Vectors, slot: int) -> None:
+    """Set the part of a snippet that no feature counts."""
+    control, part = meaning.control[0], row_of(meaning, meaning.parts, slot)
+    given, mean = row_of(meaning, meaning.work, _GIVEN), row_of(meaning, meaning.work, _MEAN)
+    if control.sentences:
+        sentence = row_of(meaning, corpus.meanings, slot)
+        for i in range(len(given)):
+            given[i] = sentence[i]
+    elif len(given):
+        _sum_words(given, corpus, vectors, slot)
+    length, centred = _length(given), row_of(meaning, meaning.work, SCRATCH)
+    centring = SENTENCE_CENTRING if control.sentences else WORD_CENTRING
+    share = np.float32(centring * (length > 0))
+    scale = np.float32(_GIVEN_LENGTH / length if length else 0)
+    for i in range(len(given)):
+        given[i] *= scale
+    for i in range(len(given)):
+        centred[i] = given[i] - share * mean[i]
+    scale = np.float32(control.unit / max(_length(centred), 1.0))
+    for i in range(len(given)):
+        part[i] = min(max(np.int32(np.rint(centred[i] * scale)), np.int32(-127)), np.int32(127))
+
+
+@kernel
+def learn_mean(meaning: Meaning, size: int) -> None:
+    """Take in the arrival that was just weighed, and is now in a topic of `size`.
+
+    A member of a large topic weighs little, or a story that dominates would be subtracted from itself.
+    """
+    control, given, mean = (
+        meaning.control[0],
+        row_of(meaning, meaning.work, _GIVEN),
+        row_of(meaning, meaning.work, _MEAN),
+    )
+    if _length(given):
+        control.weight = min(control.weight + 1 / size, MEAN_MEMORY)
+        step = np.float32(1 / size / control.weight)
+        for i in range(len(mean)):
+            mean[i] += step * (given[i] - mean[i])
+
+
+@kernel
+def accumulate_meaning(meaning: Meaning, topic: int, slot: int, sign: int, count: int) -> None:
+    """Add a part to a topic's, or with sign -1 subtract it. The topic then has `count` members."""
     part, total = row_of(meaning, meaning.parts, slot), row_of(meaning, meaning.sums, topic)
-    feature, own = features.clusters.rows[topic], product(part, part)
-    change = 2 * sign * product(part, total) + own
-    meaning.squares.rows[topic] += change
-    feature.square += SHARE * change
-    feature.squares += SHARE * sign * own
+    feature, own = meaning.features.rows[topic], _short_product(part, part)
+    before = cohesion_sum(feature)
+    feature.count = count
+    feature.square += 2 * sign * product(part, total) + own
+    feature.squares += sign * own
+    meaning.control[0].cohesion += cohesion_sum(feature) - before
     for i in range(len(part)):
         total[i] += sign * part[i]
 
 
 @kernel
-def search_meanings(meaning: Meaning | None, features: Features, topics: Table, slot: int, found: int) -> int:
-    """Add the dense parts to a search's results, and list the topics that only they find. O(topics)."""
-    if meaning is None or not meaning.control[0].count:
-        return found
+def erase_meaning(meaning: Meaning, slot: int) -> None:
     part = row_of(meaning, meaning.parts, slot)
-    for topic in range(FIRST, topics.head[USED] if product(part, part) else 0):
-        feature, square = features.clusters.rows[topic], meaning.squares.rows[topic]
-        if square > 0:
-            dot = product(part, row_of(meaning, meaning.sums, topic))
-            excess = dot / (UNIT * math.sqrt(square)) - meaning.control[0].floor
+    for i in range(len(part)):
+        part[i] = 0
+
+
+@kernel
+def _cosine(meaning: Meaning, part: Array, topic: int) -> float:
+    square = meaning.features.rows[topic].square
+    dot = product(part, row_of(meaning, meaning.sums, topic))
+    return dot / (meaning.control[0].unit * math.sqrt(square)) if square else 0.0
+
+
+@kernel
+def by_sentences(meaning: Meaning) -> bool:
+    return meaning.control[0].sentences != 0
+
+
+@kernel
+def add_meanings(
+    meaning: Meaning, features: Features, topics: Table, slot: int, found: int, listed: int
+) -> tuple[int, int]:
+    """Add the parts to the fits of the current search; return how many topics are now found and listed.
+
+    Word vectors only amplify what the shortlist has in common with the snippet. Sentence vectors are trusted
+    alone, so they are compared with every topic. That is O(topics), but far quicker than making one.
+    """
+    part = row_of(meaning, meaning.parts, slot)
+    if not by_sentences(meaning):
+        for topic in features.found.rows[:listed]:
+            feature = features.clusters.rows[topic]
+            feature.fit += min(WORD_PULL * _cosine(meaning, part, topic), WORD_GATE * feature.fit)
+        return found, listed
+    for topic in range(FIRST, topics.head[USED] if _short_product(part, part) else 0):
+        if meaning.features.rows[topic].square:
+            feature, excess = features.clusters.rows[topic], _cosine(meaning, part, topic) - SENTENCE_FLOOR
             if feature.dot == 0 and excess > 0:
                 features.found.rows[found], found = topic, found + 1
-            if feature.dot != 0 or excess > 0:
-                feature.dot = max(feature.dot + SHARE * dot, 1e-9)
-                feature.root += _PULL * excess * math.sqrt(feature.total)
-    return found
+                feature.dot, feature.fit = 1e-9, 0  # A dot marks it as found.
+            feature.fit += SENTENCE_PULL * excess
+    return found, found
+
+
+def ties(meaning: Meaning, corpus: Corpus, vectors: Vectors, slot: int, topic: int) -> Counter[int | None]:
+    """What each content word's vector adds to a member's fit, by term; or a sentence vector, under None."""
+    part, shares = row_of(meaning, meaning.parts, slot).astype(float), Counter[int | None]()
+    others = row_of(meaning, meaning.sums, topic) - part
+    lengths = np.linalg.norm(part) * np.linalg.norm(others)
+    if not lengths:
+        return shares
+    if by_sentences(meaning):
+        return Counter({None: SENTENCE_PULL * (part @ others / lengths - SENTENCE_FLOOR)})
+    table = corpus.word_vectors.table.reshape(-1, WIDTH)
+    for word in words_of(corpus, slot)[:WORDS_SUMMED]:
+        if word["flags"] & KIND >= WEAK:
+            trust = 1 - vectors.terms.rows["doubt"].item(word.term)
+            shares[int(word.term)] += trust * max((table[word.pieces] @ others).sum(), 0)
+    scale = WORD_PULL * part @ others / lengths / (shares.total() or 1)
+    return Counter({term: float(share * scale) for term, share in shares.items()})

@@ -1,6 +1,5 @@
 """The Python side of the algorithms that keep their clusters in `Topics`."""
 
-from array import array
 from collections import Counter
 from typing import Any
 
@@ -12,13 +11,13 @@ from streamclust.kernels.tables import LIVE, NONE, STALLED, Array, ring
 from streamclust.labels.board import Board
 from streamclust.online.base import Online
 from streamclust.online.features import SCANNED
-from streamclust.online.meaning import SHARE, row_of
+from streamclust.online.meaning import Meaning, row_of, ties
+from streamclust.online.predicting import nearest
 from streamclust.online.regrouping import regroup
 from streamclust.online.topics import Topics, list_members
 from streamclust.text.corpus import Corpus
+from streamclust.text.pipeline import Probe
 from streamclust.text.vectors import Vectors, entries_of
-
-_NEAR = 0.06
 
 
 def summed(vectors: Vectors, slots: list[int]) -> tuple[Counter[int], float, float]:
@@ -32,6 +31,15 @@ def summed(vectors: Vectors, slots: list[int]) -> tuple[Counter[int], float, flo
     return total, sum(weight * weight for weight in total.values()), squares
 
 
+def _check_meaning(meaning: Meaning, row: int, members: list[int]) -> None:
+    parts, feature = (
+        np.array([row_of(meaning, meaning.parts, slot) for slot in members], int),
+        meaning.features.rows[row],
+    )
+    assert (parts.sum(0) == row_of(meaning, meaning.sums, row)).all()
+    assert ((parts.sum(0) ** 2).sum(), (parts**2).sum()) == (feature.square, feature.squares)
+
+
 class Partition(Online):
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         super().__init__(corpus, settings)
@@ -42,9 +50,9 @@ class Partition(Online):
         return self.state.topics.board, self.state.topics.vectors
 
     def _in_use(self) -> Any:
-        if self.settings.side_fields or self.corpus.width[0]:
+        if self.settings.side_fields:
             return self.state
-        return self.state._replace(topics=self.state.topics._replace(side=None, meaning=None))
+        return self.state._replace(topics=self.state.topics._replace(side=None))
 
     def members(self, row: int) -> Array:
         slots = np.empty(self.board.clusters.rows["size"][row], np.int32)
@@ -54,23 +62,14 @@ class Partition(Online):
     def home(self, slot: int) -> int:
         return int(self.topics.members.rows["topic"][slot])
 
-    def nearest(self, vector: dict[int, float]) -> int:
-        features = self.topics.features
-        clusters, dots = features.clusters.rows, np.zeros(len(features.clusters.rows))
-        for term, weight in vector.items():
-            first, size, _ = features.postings.rows.item(term)
-            cells = features.cells.rows[first : first + size]
-            dots[cells["cluster"]] += weight * cells["weight"]
-        cosines = dots * (clusters["count"] > 1) / np.sqrt(np.maximum(clusters["square"], 1))
-        return int(cosines.argmax()) if cosines.max() > _NEAR else NONE
+    def nearest(self, probe: Probe) -> int:
+        return nearest(self.topics, probe)
+
+    def ties_by_meaning(self, slot: int) -> Counter[int | None]:
+        return ties(self.topics.meaning, self.corpus, self.vectors, slot, self.home(slot))
 
     def homes(self, slots: list[int]) -> Array:
         return self.topics.members.rows["topic"][slots]
-
-    def delete(self, steps: "array[int]", text: bytes) -> None:
-        super().delete(steps, text)
-        for step in steps if self.corpus.width[0] else ():
-            row_of(self.topics.meaning, self.topics.meaning.parts, -step)[:] = 0
 
     def regroup(self, slots: list[int], row: int = NONE, id: int = 0) -> int:
         """Move clustered snippets to a row, or else to a new cluster with `id`; return the row."""
@@ -117,15 +116,7 @@ class Partition(Online):
             assert len(members) == feature["count"] == self.board.clusters.rows["size"][row]
             total, square, squares = summed(self.vectors, members)
             assert total == cells.pop(row) and total.total() == feature.total
-            if topics.meaning.control[0]["count"]:
-                parts = np.array(
-                    [row_of(topics.meaning, topics.meaning.parts, slot) for slot in members], int
-                )
-                assert (parts.sum(0) == row_of(topics.meaning, topics.meaning.sums, row)).all()
-                square, squares = (
-                    square + SHARE * (parts.sum(0) ** 2).sum(),
-                    squares + SHARE * (parts**2).sum(),
-                )
+            _check_meaning(topics.meaning, row, members)
             assert (square, squares) == (feature.square, feature.squares)
             placed += members
         assert not cells, "closed topics leave no cells"

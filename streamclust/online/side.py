@@ -1,4 +1,4 @@
-"""Let side fields tilt a snippet's similarity to topics, each as far as it has earned trust.
+"""Let side fields scale a snippet's similarity to topics, each as far as it has earned trust.
 
 A field earns it when the topic that an arrival's text alone points to also has the arrival's value, more
 often than chance would have it. The text's choice cannot depend on a value that is noise, so noise earns
@@ -15,6 +15,7 @@ from streamclust.kernels.maps import Map, claim, crowded, drop, get, mix, new_ma
 from streamclust.kernels.tables import NONE, Array, record, wide
 from streamclust.online.features import Features, length
 from streamclust.text.side import FIELD, VALUES
+from streamclust.tuning import MOST_SIDE_VOTE, SIDE_EVIDENCE, SIDE_MEMORY, SIDE_PRIOR, SIDE_PULL, SIDE_PUSH
 
 _FIELD = record(
     agreed="f8",  # beyond chance, over recent arrivals
@@ -22,10 +23,6 @@ _FIELD = record(
     variance="f8",
     trust="f8",
 )
-_MEMORY = 0.999
-_CLEAR = 0.1
-"""The cosine from which the text's choice is taken as evidence."""
-_PULL, _PUSH = 1.0, 0.8
 
 
 class Side(NamedTuple):
@@ -74,7 +71,7 @@ def _overlap(side: Side, value: int, topic: int, size: int, own: int, count: int
 
 @kernel
 def _learn(side: Side, features: Features, found: int, slot: int, count: int) -> None:
-    best, cosine = NONE, _CLEAR
+    best, cosine = NONE, SIDE_EVIDENCE
     for topic in features.found.rows[:found]:
         feature = features.clusters.rows[topic]
         if feature.dot > cosine * length(feature):
@@ -86,14 +83,16 @@ def _learn(side: Side, features: Features, found: int, slot: int, count: int) ->
             )
             if smaller:
                 field = side.fields[value & FIELD]
-                field.agreed = _MEMORY * field.agreed + overlap - chance
-                field.possible = _MEMORY * field.possible + 1 - chance
-                field.variance = _MEMORY**2 * field.variance + (overlap - chance) ** 2
+                field.agreed = SIDE_MEMORY * field.agreed + overlap - chance
+                field.possible = SIDE_MEMORY * field.possible + 1 - chance
+                field.variance = SIDE_MEMORY**2 * field.variance + (overlap - chance) ** 2
                 field.trust = max(field.agreed - 2 * math.sqrt(field.variance), 0.0) / (field.possible + 1)
 
 
 @kernel
-def tilt(side: Side | None, features: Features, found: int, slot: int, own: int, count: int) -> None:
+def weigh_side_fields(
+    side: Side | None, features: Features, found: int, slot: int, own: int, count: int
+) -> None:
     """Scale the results of a search for a snippet of the topic `own`, which is NONE for an arrival."""
     if side is None or not len(side.fields):
         return
@@ -110,9 +109,9 @@ def tilt(side: Side | None, features: Features, found: int, slot: int, own: int,
                 overlap, chance, smaller = _overlap(side, values[i], topic, feature.count, own, count)
                 if smaller and chance < 1:
                     excess = max(overlap - chance, 0.0) / (1 - chance)
-                    vote = _PULL * math.sqrt(trust) * excess - _PUSH * trust * (1 - excess)
-                    most = max(most, vote * (1 - chance) * smaller / (smaller + 0.5))
+                    vote = SIDE_PULL * math.sqrt(trust) * excess - SIDE_PUSH * trust * (1 - excess)
+                    most = max(most, vote * (1 - chance) * smaller / (smaller + SIDE_PRIOR))
             if most > -1 and (i + 1 == VALUES or values[i + 1] == 0 or (values[i + 1] ^ values[i]) & FIELD):
                 exponent, most = exponent + most, -1.0  # A field votes once, with its best value.
-        factor = math.exp(min(max(exponent, -1.5), 1.5))
-        feature.dot, feature.root = feature.dot * factor, feature.root * factor
+        factor = math.exp(min(max(exponent, -MOST_SIDE_VOTE), MOST_SIDE_VOTE))
+        feature.dot, feature.fit = feature.dot * factor, feature.fit * factor

@@ -6,10 +6,11 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import DONE, MAX_ROWS, NONE, STALLED
 from streamclust.labels.labeller import Labeller, new_labeller
 from streamclust.online.base import driver
+from streamclust.online.features import forget_search, length, search
 from streamclust.online.partition import Partition
+from streamclust.online.side import weigh_side_fields
 from streamclust.online.topics import (
     Topics,
-    most_similar,
     new_topic,
     new_topics,
     prepare,
@@ -18,14 +19,29 @@ from streamclust.online.topics import (
     withdraw,
 )
 from streamclust.text.corpus import Corpus
-from streamclust.text.vectors import weigh
-
-THRESHOLD = 0.12
+from streamclust.text.vectors import chance, weigh
+from streamclust.tuning import SINGLE_PASS_JOIN
 
 
 class State(NamedTuple):
     topics: Topics
     labeller: Labeller
+
+
+@kernel
+def _most_similar(topics: Topics, slot: int) -> int:
+    """The topic whose centroid has the greatest cosine, less chance, above the threshold; or NONE."""
+    features, ids, expected = topics.features, topics.board.clusters.rows, chance(topics.vectors, slot)
+    found, best = search(features, topics.vectors, slot, MAX_ROWS), NONE
+    weigh_side_fields(topics.side, features, found, slot, NONE, topics.vectors.totals[0].count - 1)
+    threshold = SINGLE_PASS_JOIN * topics.totals[0].strictness
+    for topic in features.found.rows[:found]:
+        feature = features.clusters.rows[topic]
+        cosine = (feature.dot - expected * feature.count) / length(feature)
+        if cosine > threshold or (cosine == threshold and ids[topic].id < ids[best].id):
+            best, threshold = topic, cosine
+    forget_search(features, found)
+    return best
 
 
 @kernel
@@ -36,7 +52,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     if topics.vectors.vectors.rows[slot].size == 0:
         return DONE
     weigh(topics.vectors, slot)
-    topic = most_similar(topics, slot, MAX_ROWS, THRESHOLD)
+    topic = _most_similar(topics, slot)
     topic = new_topic(topics) if topic == NONE else topic
     rehome(topics, slot, topic)
     return DONE
@@ -46,4 +62,4 @@ class SinglePass(Partition):
     _apply = staticmethod(driver(_add, withdraw, settle))
 
     def _new_state(self) -> State:
-        return State(new_topics(self.corpus, self.settings), new_labeller())
+        return State(new_topics(self.corpus, self.settings, 0), new_labeller())

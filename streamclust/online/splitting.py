@@ -1,19 +1,20 @@
-"""Split a topic that has turned out to hold two, as one does that formed before the stream had shown both."""
+"""Split a topic that holds two: one that formed before the stream had shown both, or that has become crowded."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel
-from streamclust.kernels.tables import NONE, Array, wide
-from streamclust.online.meaning import likeness
-from streamclust.online.merging import affinity
-from streamclust.online.topics import Topics, move, new_topic, sample, usual_cohesion
+from streamclust.kernels.jit import kernel, subroutine
+from streamclust.kernels.tables import Array, wide
+from streamclust.online.meaning import SCRATCH, likeness, row_of
+from streamclust.online.merging import bar, base_bar, cohesions, mean_cohesion
+from streamclust.online.topics import REACH, Topics, move, new_topic, sample
 from streamclust.text.vectors import entries_of
+from streamclust.tuning import EXAMINED, REEXAMINED, SMALLEST_PART, SPLIT_MARGIN
 
-_SAMPLE = 24
-_SMALLEST_PART = 3
-_ROUNDS = 8
+_ROUNDS, _INERTIA = 8, 0.25
+"""Of the power iteration."""
 
 
 class Splitter(NamedTuple):
@@ -22,10 +23,12 @@ class Splitter(NamedTuple):
     slots: Array
     similarity: Array
     side: Array
+    members: Array
 
 
 def new_splitter() -> Splitter:
-    return Splitter(np.zeros(_SAMPLE, np.int32), np.zeros((_SAMPLE, _SAMPLE)), np.zeros((3, _SAMPLE)))
+    matrices = np.zeros((EXAMINED, EXAMINED), np.float32), np.zeros((3, EXAMINED), np.float32)
+    return Splitter(np.zeros(EXAMINED, np.int32), *matrices, np.zeros(REACH, np.int32))
 
 
 @kernel
@@ -34,50 +37,96 @@ def _compare(splitter: Splitter, state: Topics, count: int) -> None:
     terms = vectors.terms.rows
     for i in range(count):
         entries = entries_of(vectors, splitter.slots[i])
-        for e in range(len(entries)):
-            terms[entries[e].term].entry = e + 1
+        for entry in entries:
+            terms[entry.term].lean = entry.weight
         for j in range(i):
             dot = likeness(meaning, splitter.slots[i], splitter.slots[j])
             for other in entries_of(vectors, splitter.slots[j]):
-                if terms[other.term].entry != NONE:
-                    dot += other.weight * entries[terms[other.term].entry - 1].weight
-            splitter.similarity[i, j] = splitter.similarity[j, i] = max(dot, 0.0)
+                dot += other.weight * terms[other.term].lean
+            splitter.similarity[i, j] = splitter.similarity[j, i] = dot
         for entry in entries:
-            terms[entry.term].entry = NONE
+            terms[entry.term].lean = 0
 
 
 @kernel
 def _bisect(splitter: Splitter, count: int) -> None:
     """Leave the normalised cut in the signs of side[0]: a random walk's slowest mode, by power iteration."""
-    similarity, side, before, degree = (
-        splitter.similarity,
-        splitter.side[0],
-        splitter.side[1],
-        splitter.side[2],
-    )
-    volume = 0.0
+    similarity, volume = splitter.similarity, 0.0
+    side, before, degree = splitter.side[0], splitter.side[1], splitter.side[2]
     for i in range(count):
         side[i], degree[i] = similarity[0, i] - similarity[count - 1, i], 1e-6
         for j in range(count):
-            degree[i] += similarity[i, j]
+            degree[i] += max(similarity[i, j], np.float32(0))
         volume += degree[i]
     for _ in range(_ROUNDS):
         mean = 0.0
         for i in range(count):
-            before[i] = side[i]
+            before[i], side[i] = side[i], 0
+        for j in range(count):
+            for i in range(count):
+                side[i] += max(similarity[j, i], np.float32(0)) * before[j]
         for i in range(count):
-            pull = 0.0
-            for j in range(count):
-                pull += similarity[i, j] * before[j]
-            side[i] = 0.25 * before[i] + pull / degree[i]
+            side[i] = _INERTIA * before[i] + side[i] / degree[i]
             mean += side[i] * degree[i] / volume
         for i in range(count):
             side[i] -= mean
 
 
 @kernel
-def split(state: Topics, splitter: Splitter, topic: int, threshold: float) -> bool:
-    """If a sample has two parts with an affinity under `threshold`, start a topic from the smaller."""
+def _lean(state: Topics, slot: int, by: float) -> None:
+    """Add a snippet to the direction that parts a topic."""
+    meaning = state.meaning
+    direction, part = row_of(meaning, meaning.work, SCRATCH), row_of(meaning, meaning.parts, slot)
+    for entry in entries_of(state.vectors, slot):
+        state.vectors.terms.rows[entry.term].lean += by * entry.weight
+    for i in range(len(part)):
+        direction[i] += np.float32(by) * part[i]
+
+
+@kernel
+def _leaning(state: Topics, slot: int) -> float:
+    meaning, dense = state.meaning, 0
+    direction, part = row_of(meaning, meaning.work, SCRATCH), row_of(meaning, meaning.parts, slot)
+    for i in range(len(part)):
+        dense += wide(np.int32(direction[i] * part[i]))
+    total = meaning.control[0].share * dense
+    for entry in entries_of(state.vectors, slot):
+        total += entry.weight * state.vectors.terms.rows[entry.term].lean
+    return total
+
+
+@kernel
+def _part(state: Topics, splitter: Splitter, topic: int, count: int, upper: float, lower: float) -> None:
+    """Give each member to the nearer of the sample's two sums, which have these lengths."""
+    direction = row_of(state.meaning, state.meaning.work, SCRATCH)
+    for i in range(len(direction)):
+        direction[i] = 0
+    for i in range(count):
+        _lean(state, splitter.slots[i], count / upper if splitter.side[0, i] > 0 else -count / lower)
+    size, slot = min(state.features.clusters.rows[topic].count, REACH), state.topics.rows[topic].first
+    above = 0
+    for i in range(size):
+        if _leaning(state, slot) > 0:
+            splitter.members[above], above = slot, above + 1
+        else:
+            splitter.members[size - 1 - i + above] = slot
+        slot = state.members.rows[slot].next
+    for i in range(count):
+        for entry in entries_of(state.vectors, splitter.slots[i]):
+            state.vectors.terms.rows[entry.term].lean = 0
+    smaller = splitter.members[:above] if 2 * above < size else splitter.members[above:size]
+    if len(smaller):
+        part = new_topic(state)
+        for slot in smaller:
+            move(state, wide(slot), part)
+        for row in (topic, part):
+            state.topics.rows[row].crowding = state.topics.rows[topic].crowding
+            state.topics.rows[row].unexamined = REEXAMINED * state.features.clusters.rows[row].count
+
+
+@subroutine
+def split(state: Topics, splitter: Splitter, topic: int) -> None:
+    """If a sample has two parts that are well under the bar, start a topic with those like the smaller."""
     count, side = sample(state, topic, splitter.slots), splitter.side[0]
     _compare(splitter, state, count)
     _bisect(splitter, count)
@@ -88,20 +137,18 @@ def split(state: Topics, splitter: Splitter, topic: int, threshold: float) -> bo
             if (side[i] > 0) != (side[j] > 0):
                 across += splitter.similarity[i, j]
             elif side[i] > 0:
-                upper += splitter.similarity[i, j]
+                upper += 2 * splitter.similarity[i, j]
             else:
-                lower += splitter.similarity[i, j]
-    below = count - above
-    if min(above, below) < _SMALLEST_PART:
-        return False
-    usual, threshold = usual_cohesion(state.totals), threshold ** (1 / state.totals[0].strictness)
+                lower += 2 * splitter.similarity[i, j]
+    below, usual = count - above, cohesions(state, topic)[2]
+    if min(above, below) < SMALLEST_PART:
+        return
+    cohesion = mean_cohesion(upper / above, above, usual) * mean_cohesion(lower / below, below, usual)
+    size, crowding = state.features.clusters.rows[topic].count, state.topics.rows[topic].crowding
     if (
-        affinity(across / (above * below), 2 * upper / above, above, 2 * lower / below, below, usual)
-        >= threshold
+        across / (above * below * math.sqrt(cohesion))
+        < bar(state, base_bar(state), size, crowding) - SPLIT_MARGIN
     ):
-        return False
-    part = new_topic(state)
-    for i in range(count):
-        if (side[i] > 0) == (above < below):
-            move(state, wide(splitter.slots[i]), part)
-    return True
+        own = 1 + likeness(state.meaning, splitter.slots[0], splitter.slots[0])
+        lengths = math.sqrt(max(upper, 0.0) + above * own), math.sqrt(max(lower, 0.0) + below * own)
+        _part(state, splitter, topic, count, *lengths)

@@ -55,12 +55,17 @@ from streamclust.online.suffix_tree import (
 )
 from streamclust.text.copies import sketch
 from streamclust.text.corpus import Corpus, words_of
-from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
-
-_SAMPLE, _PATIENCE = 6, 0.7
-"""The members that a cluster is labelled by. They share a phrase, so few are needed, and seldom."""
-_ADMISSION = 1.4
-"""How much better than the weakest base a node has to be to replace it."""
+from streamclust.text.pipeline import Probe
+from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors, tf_idf
+from streamclust.tuning import (
+    BASE_ADMISSION,
+    BASES_AT_FIRST,
+    BASES_FACTOR,
+    BASES_POWER,
+    LESSER_BASES,
+    STC_LABEL_SAMPLE,
+    STC_PATIENCE,
+)
 
 
 class State(NamedTuple):
@@ -76,7 +81,7 @@ def _promote(state: State, corpus: Corpus, node: int) -> None:
     """Make a node a base if there is room, or if it is clearly better than the weakest."""
     bases, nodes = state.groups.bases, state.groups.tree.nodes.rows
     full = bases.bases.head[LIVE] >= bases.limits[0].capacity
-    bar = bases.bases.rows[weakest(bases)].score * _ADMISSION if full else 0.0
+    bar = bases.bases.rows[weakest(bases)].score * BASE_ADMISSION if full else 0.0
     if nodes[node].snippets * length_factor(nodes[node].depth) <= bar:  # Most fail this cheap bound.
         return
     points = score(nodes[node], corpus.terms.rows, state.vectors)
@@ -118,12 +123,12 @@ def _publish(state: State, corpus: Corpus, step: int) -> None:
         while base != NONE:
             best, total = max(best, bases[base].score), total + bases[base].score
             base = following(bases, groups[group].first, base)
-        update(board, group, size, best + 0.3 * (total - best), abs(size - before))
+        update(board, group, size, best + LESSER_BASES * (total - best), abs(size - before))
         groups[NONE].next_changed, groups[group].change = groups[group].next_changed, 0
     row = next_due(board)
     while row != NONE:
         size, candidates = list_members(state.groups, row, found), state.labeller.candidates
-        offered = min(size, _SAMPLE)
+        offered = min(size, STC_LABEL_SAMPLE)
         for i in range(offered):
             candidates[i] = found[i * size // offered]
         label(state.labeller, board, corpus, state.vectors, row, offered)
@@ -146,7 +151,9 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         return STALLED
     groups.promised.rows[slot] = NONE
     limits = groups.bases.limits[0]
-    limits.capacity = (40 + 0.4 * state.vectors.totals[0].count ** 0.75) * limits.granularity
+    limits.capacity = (
+        BASES_AT_FIRST + BASES_FACTOR * state.vectors.totals[0].count ** BASES_POWER
+    ) * limits.granularity
     tree, bases, count = groups.tree, groups.bases.bases.rows, 0
     for node in tree.touched.rows[: insert(tree, slot, words)]:
         if tree.nodes.rows[node].base != NONE:
@@ -199,7 +206,7 @@ class Stc(Online):
         self._home = load(home_of, self.groups, 0)
 
     def _new_state(self) -> State:
-        groups = new_groups(self.settings, new_board(_PATIENCE))
+        groups = new_groups(self.settings, new_board(STC_PATIENCE))
         return State(groups, new_vectors(), new_labeller(), np.zeros(1, np.int64))
 
     def _parts(self) -> tuple[Board, Vectors]:
@@ -221,13 +228,13 @@ class Stc(Online):
             homes[self.members(row)] = row
         return homes[slots]
 
-    def nearest(self, vector: dict[int, float]) -> int:
-        """The cluster whose phrases hold the most of the vector's weight."""
+    def nearest(self, probe: Probe) -> int:
+        """The cluster whose phrases hold the most of the text's weight."""
         bases, nodes = self.groups.bases, self.groups.tree.nodes.rows
         kept = bases.bases.rows[bases.heap.rows[1 : bases.bases.head[LIVE] + 1]]
         terms = nodes["terms"][kept["node"]]
         weights: Counter[int] = Counter()
-        for term, weight in vector.items():
+        for term, weight in tf_idf(self.vectors, probe.emphases).items():
             if term != NONE:
                 weights.update(dict.fromkeys(kept["group"][(terms == term).any(axis=1)].tolist(), weight))
         return max(

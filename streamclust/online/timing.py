@@ -12,13 +12,22 @@ import numpy as np
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE, Array, Row, Table, new_table, record, wide
 from streamclust.online.features import Features
+from streamclust.tuning import (
+    DISTANCE_PRIOR,
+    LEAST_TIMING_FACTOR,
+    NEAREST_DISTANCE,
+    NEUTRAL_DISTANCE,
+    TIMING_DOUBT,
+    TIMING_ERRORS,
+    TIMING_MEMORY,
+    TIMING_PULL,
+)
 
 TICK_BITS = 4
 """Time is the number of arrivals, in sixteens."""
 _MOMENTS = record(count="u8", sum="u8", squares="u8")
 """Of the members' times. They wrap round, which leaves differences exact however long the stream runs."""
 _CONTROL = record(nearness="f8", seen="f8")
-_MEMORY, _DOUBT, _PULL = 2000, 0.15, 1.7
 
 
 class Timing(NamedTuple):
@@ -64,20 +73,20 @@ def observe(timing: Timing, order: int, topic: int) -> None:
     """Learn from an arrival that is about to join a topic."""
     control, moments = timing.control[0], timing.moments.rows[topic]
     distance = (distance_sum(moments, order) / moments.count + 1) / _usual_distance(timing, order)
-    control.seen = min(control.seen + 1, _MEMORY)
+    control.seen = min(control.seen + 1, TIMING_MEMORY)
     control.nearness += (1 - distance - control.nearness) / control.seen
 
 
 @kernel
 def favour_near(timing: Timing, features: Features, found: int, order: int) -> None:
     """Scale the results of a search for the snippet that arrived as number `order`."""
-    trust = timing.control[0].nearness - _DOUBT - 3 / math.sqrt(timing.control[0].seen + 1)
+    trust = timing.control[0].nearness - TIMING_DOUBT - TIMING_ERRORS / math.sqrt(timing.control[0].seen + 1)
     if trust > 0:
         scale = 1 / _usual_distance(timing, order)
         for topic in features.found.rows[:found]:
             feature = features.clusters.rows[topic]
-            distance = (distance_sum(timing.moments.rows[topic], order) * scale + 0.25) / (
-                feature.count + 0.25
-            )
-            factor = max(1 + _PULL * trust * (math.sqrt(0.3 / (distance + 0.17)) - 1), 0.1)
-            feature.dot, feature.root = feature.dot * factor, feature.root * factor
+            distances = distance_sum(timing.moments.rows[topic], order) * scale
+            distance = (distances + DISTANCE_PRIOR) / (feature.count + DISTANCE_PRIOR)
+            nearness = math.sqrt((NEUTRAL_DISTANCE + NEAREST_DISTANCE) / (distance + NEAREST_DISTANCE)) - 1
+            factor = max(1 + TIMING_PULL * trust * nearness, LEAST_TIMING_FACTOR)
+            feature.dot, feature.fit = feature.dot * factor, feature.fit * factor

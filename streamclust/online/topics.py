@@ -25,42 +25,52 @@ from streamclust.kernels.tables import (
 from streamclust.labels.board import Board, lacks_clusters, new_board, new_id, next_due, open_cluster, update
 from streamclust.labels.labeller import Labeller, label
 from streamclust.online.features import (
-    MOVES,
     Features,
     accumulate,
     cohesion_sum,
-    forget_search,
+    lacks_features,
     length,
     new_features,
     release,
     reserve,
-    search,
     sweep,
 )
-from streamclust.online.meaning import (
-    Meaning,
-    accumulate_meaning,
-    count_meaning,
-    new_meaning,
-    search_meanings,
-)
-from streamclust.online.side import Side, lacks_tallies, new_side, retally, tilt
+from streamclust.online.meaning import Meaning, accumulate_meaning, erase_meaning, lacks_meanings, new_meaning
+from streamclust.online.side import Side, lacks_tallies, new_side, retally
 from streamclust.online.timing import Timing, new_timing, retime
 from streamclust.text.corpus import Corpus
-from streamclust.text.vectors import Vectors, admit, chance, dismiss, new_vectors
+from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
+from streamclust.tuning import FIRST_COHESION, REVIEW_GROWTH, REVIEWED
 
+MOVES = 60
+"""More snippets than the reviews after one arrival move."""
 SPARE_ROWS = 100
 """More clusters than the upkeep after one arrival can open."""
+REACH = 2048
+"""The most members that a merge, a split or a sample visits. In a larger topic, reviews see to the rest."""
 
 _MEMBER = record(topic="i4", next="i4", previous="i4", pinned="i4", order="i8")
+TOPIC = {
+    "first": "i4",  # of its ring of members
+    "unreviewed": "i4",  # members that have come since its last review
+    "edited": "i4",  # by a user; it is then neither merged nor split
+    "crowding": "f4",  # see `merging`
+    "link": "f8",  # scratch: similarity to the topic under review
+}
 _TOPIC = record(
-    first="i4",  # of its ring of members
-    unreviewed="i4",  # arrivals since its last review
-    unexamined="i4",  # and since it was last examined for a split
-    edited="i4",  # by a user; it is then neither merged nor split
-    link="f8",  # scratch: similarity to the topic under review
+    **TOPIC,
+    unexamined="i4",  # members that have come since it was last examined for a split
+    queued="i4",  # for a review
+    next_queued="i4",
 )
-_TOTALS = record(cohesion="f8", pairs="i8", strictness="f8")
+_TOTALS = record(
+    cohesion="f8",  # the sum over all topics of `cohesion_sum`
+    pairs="i8",  # and of N - 1
+    strictness="f8",  # the factor on every threshold
+    crowding="f8",  # the mean over recent reviews
+    first_queued="i4",
+    last_queued="i4",
+)
 
 
 class Topics(NamedTuple):
@@ -75,20 +85,20 @@ class Topics(NamedTuple):
     topics: Table
     """By row of the board."""
     totals: Array
-    """Sums over all topics of `cohesion_sum` and of N - 1, and the factor on every threshold."""
 
 
 def new_totals(settings: Settings) -> Array:
-    return np.array([(0, 0, settings.granularity**0.5)], _TOTALS)
+    return np.array([(0, 0, settings.granularity**0.5, 0, NONE, NONE)], _TOTALS)
 
 
-def new_topics(corpus: Corpus, settings: Settings) -> Topics:
+def new_topics(corpus: Corpus, settings: Settings, width: int) -> Topics:
+    """`width` is that of the word vectors, or 0 to go without."""
     return Topics(
         new_vectors(),
         new_features(),
         new_side(len(settings.side_fields), corpus.sides.rows),
         new_timing(),
-        new_meaning(bool(settings.query)),
+        new_meaning(width),
         new_board(),
         new_table(_MEMBER),
         new_table(_TOPIC),
@@ -97,15 +107,26 @@ def new_topics(corpus: Corpus, settings: Settings) -> Topics:
 
 
 @kernel
+def lacks_room(state: Topics, moves: int) -> bool:
+    """Whether this many snippets could not move, to new topics if need be; if so, ask for it."""
+    rows = state.board.clusters.head[USED] + SPARE_ROWS
+    return (
+        lacks(state.topics, rows)
+        | lacks_clusters(state.board, SPARE_ROWS)
+        | lacks_features(state.features, state.vectors, rows, moves)
+        | lacks_meanings(state.meaning, len(state.members.rows), rows)
+        | lacks_tallies(state.side, moves)
+        | lacks(state.timing.moments, rows)
+    )
+
+
+@kernel
 def prepare(state: Topics, corpus: Corpus, slot: int) -> bool:
     """Count an arrival's terms and make room for it; return False if Python has to. May be repeated."""
-    rows = state.board.clusters.head[USED] + SPARE_ROWS
-    if lacks(state.members, slot) | lacks(state.topics, rows) | lacks_clusters(state.board, SPARE_ROWS):
-        return False
-    if lacks_tallies(state.side, MOVES) | lacks(state.timing.moments, rows):
+    if lacks(state.members, slot) or not admit(state.vectors, corpus, slot) or lacks_room(state, MOVES):
         return False
     state.members.rows[slot].order = corpus.snippets.rows[slot].order
-    return admit(state.vectors, corpus, slot) and reserve(state.features, state.vectors, slot, rows)
+    return reserve(state.features, state.vectors, slot)
 
 
 @kernel
@@ -113,8 +134,8 @@ def count_in(state: Topics, topic: int, slot: int, sign: int) -> None:
     """Add a snippet to a topic's feature, or subtract it, leaving membership as it is."""
     feature, totals = state.features.clusters.rows[topic], state.totals[0]
     cohesion, pairs = cohesion_sum(feature), max(feature.count - 1, 0)
-    accumulate_meaning(state.meaning, state.features, topic, slot, sign)
     accumulate(state.features, state.vectors, topic, slot, sign)
+    accumulate_meaning(state.meaning, topic, slot, sign, feature.count)
     totals.cohesion += cohesion_sum(feature) - cohesion
     totals.pairs += max(feature.count - 1, 0) - pairs
 
@@ -122,20 +143,39 @@ def count_in(state: Topics, topic: int, slot: int, sign: int) -> None:
 @kernel
 def usual_cohesion(totals: Array) -> float:
     """The mean similarity of two snippets in one topic. It sets the scale for thresholds."""
-    return (max(totals[0].cohesion, 0.0) + 0.2) / (totals[0].pairs + 2)
+    return (max(totals[0].cohesion, 0.0) + 2 * FIRST_COHESION) / (totals[0].pairs + 2)
 
 
 @kernel
 def open_topic(state: Topics, id: int) -> int:
     row = open_cluster(state.board, id)
     topic = state.topics.rows[row]
-    topic.unreviewed = topic.unexamined = topic.edited = 0
+    topic.unreviewed = topic.unexamined = topic.edited = topic.crowding = 0
     return row
 
 
 @kernel
 def new_topic(state: Topics) -> int:
     return open_topic(state, new_id(state.board))
+
+
+@kernel
+def enqueue(state: Topics, topic: int) -> None:
+    """Put a topic in line for a review, unless it is."""
+    rows, totals = state.topics.rows, state.totals[0]
+    if not rows[topic].queued:
+        rows[topic].queued, rows[topic].next_queued = True, NONE
+        if totals.first_queued == NONE:
+            totals.first_queued = topic
+        else:
+            rows[totals.last_queued].next_queued = topic
+        totals.last_queued = topic
+
+
+@kernel
+def dequeue(state: Topics) -> None:
+    first = state.topics.rows[state.totals[0].first_queued]
+    first.queued, state.totals[0].first_queued = False, first.next_queued
 
 
 @subroutine
@@ -155,6 +195,9 @@ def rehome(state: Topics, slot: int, topic: int) -> None:
         entered.first = link(members, entered.first, slot)
         entered.unreviewed += 1
         entered.unexamined += 1
+        size = state.features.clusters.rows[topic].count
+        if size > 1 and entered.unreviewed >= min(REVIEW_GROWTH * size, 2 * REVIEWED):
+            enqueue(state, topic)
     for row in (wide(old), topic):
         if row != NONE:
             feature = state.features.clusters.rows[row]
@@ -169,42 +212,13 @@ def move(state: Topics, slot: int, topic: int) -> None:
 
 
 @kernel
-def compare(state: Topics, slot: int, depth: int) -> int:
-    """`search` for a snippet that no feature counts, with all that is known of it."""
-    found = search(state.features, state.vectors, slot, depth)
-    found = search_meanings(state.meaning, state.features, state.board.clusters, slot, found)
-    tilt(
-        state.side,
-        state.features,
-        found,
-        slot,
-        state.members.rows[slot].topic,
-        state.vectors.totals[0].count - 1,
-    )
-    return found
-
-
-@kernel
-def most_similar(state: Topics, slot: int, depth: int, threshold: float) -> int:
-    """The topic whose centroid has the greatest cosine, less chance, above `threshold`; or NONE."""
-    features, ids = state.features, state.board.clusters.rows
-    count, best = compare(state, slot, depth), NONE
-    threshold *= state.totals[0].strictness
-    expected = chance(state.vectors, slot)
-    for i in range(count):
-        topic = features.found.rows[i]
-        feature = features.clusters.rows[topic]
-        cosine = (feature.dot - expected * feature.count) / length(feature)
-        if cosine > threshold or (cosine == threshold and ids[topic].id < ids[best].id):
-            best, threshold = topic, cosine
-    forget_search(features, count)
-    return best
-
-
-@kernel
 def sample(state: Topics, topic: int, chosen: Array) -> int:
-    """Fill `chosen` with members spread over the topic, and return how many. O(size)."""
-    size, slot, count = state.features.clusters.rows[topic].count, state.topics.rows[topic].first, 0
+    """Fill `chosen` with members spread over the topic, and return how many."""
+    size, slot, count = (
+        min(state.features.clusters.rows[topic].count, REACH),
+        state.topics.rows[topic].first,
+        0,
+    )
     for position in range(size):
         if position * len(chosen) >= count * size:
             chosen[count], count = slot, count + 1
@@ -230,7 +244,7 @@ def withdraw(state: Any, corpus: Corpus, slot: int) -> None:
     release(topics.features, topics.vectors, slot)
     dismiss(topics.vectors, slot)
     if placed:
-        count_meaning(topics.meaning, corpus, slot, -1)
+        erase_meaning(topics.meaning, slot)
 
 
 @kernel

@@ -12,17 +12,14 @@ import numpy as np
 from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.tables import FIRST, NONE, USED, Array, record, wide
 from streamclust.labels.board import new_id, open_cluster
-from streamclust.online.features import FRONT, cohesion_sum, forget_search, search
-from streamclust.online.hybrid import MERGE, best_topic
-from streamclust.online.merging import affinity, find_merge, note_links
+from streamclust.online.features import FRONT, cohesion_sum, forget_search, search, shortlist
+from streamclust.online.fitting import Results, best_topic, fit_scale
+from streamclust.online.merging import find_merge, mean_cohesion, new_neighbours, note_links
 from streamclust.online.timing import TICK_BITS, favour_near
 from streamclust.online.topics import usual_cohesion
 from streamclust.scale.sums import Sums, admit, count_in, move, rehome, retire, reweigh
+from streamclust.tuning import PART_AFFINITY, PART_FIT, PART_MERGE_BAR
 
-_FIT = 0.135
-"""The least mean fit of a part's members to its topic, at a cohesion of 0.2."""
-_JOIN = 0.2
-"""And the least affinity of a large part to it. A single snippet is judged by its fit alone."""
 _REVIEWED = 8
 """Parts in one review."""
 _OUT_OF_TURN = 4
@@ -37,7 +34,7 @@ class Placing(NamedTuple):
 
 
 def new_placing(sums: Sums) -> Placing:
-    return Placing(sums, np.zeros(512, np.int32), np.zeros(1, _ROTA))
+    return Placing(sums, new_neighbours(), np.zeros(1, _ROTA))
 
 
 @kernel
@@ -53,15 +50,15 @@ def _choose(state: Placing, part: int, home: int) -> tuple[int, int]:
     own, usual, strictness = sums.parts.rows[part], usual_cohesion(sums.totals), sums.totals[0].strictness
     reweigh(sums, part)
     found = search(sums.features, sums.vectors, part, FRONT)
-    favour_near(sums.timing, sums.features, found, _order(sums, part))
-    least = _FIT * math.sqrt(usual / 0.2) * strictness
-    best = best_topic(sums, found, home, own.chance * own.count, least * own.count)
+    results = Results(found, shortlist(sums.features, found, own.chance * own.count), own.chance * own.count)
+    favour_near(sums.timing, sums.features, results.listed, _order(sums, part))
+    best = best_topic(sums, results, home, PART_FIT * fit_scale(sums.totals) * own.count, 1)
     if best != NONE:
         other = sums.features.clusters.rows[best]
         average = other.dot / (own.count * other.count) - own.chance
-        cohesion = max(own.square - own.squares, 0.0) / own.count
-        closeness = affinity(average, cohesion, own.count, cohesion_sum(other), other.count, usual)
-        if closeness < _JOIN ** (1 / strictness) * (own.count - 1) / own.count:
+        cohesion = mean_cohesion(max(own.square - own.squares, 0.0) / own.count, own.count, usual)
+        affinity = average / math.sqrt(cohesion * mean_cohesion(cohesion_sum(other), other.count, usual))
+        if affinity < PART_AFFINITY ** (1 / strictness) * (own.count - 1) / own.count:
             best = NONE
     return wide(best), found
 
@@ -97,7 +94,7 @@ def _review(state: Placing, topic: int) -> None:
         else:
             _settle(sums, part, topic, best, wide(0))
         forget_search(sums.features, found)
-    emptied, kept = find_merge(sums, topic, stayed, chances, state.neighbours[:neighbours], MERGE)
+    emptied, kept = find_merge(sums, topic, stayed, chances, state.neighbours[:neighbours], PART_MERGE_BAR)
     while emptied != NONE and sums.topics.rows[emptied].first != NONE:
         move(sums, wide(sums.topics.rows[emptied].first), kept)
 

@@ -45,7 +45,9 @@ class Shard:
         self._pipeline = Pipeline(self._settings)
         self.hybrid = Hybrid(self._pipeline.corpus, self._settings)
         self.hybrid.board.counters["patience"] = math.inf  # Nobody reads a shard's labels.
-        self.hybrid.state.rota["credit"] = -math.inf  # Quiet clusters take their turns at the coordinator.
+        self.hybrid.state.upkeep.schedule[
+            "credit"
+        ] = -math.inf  # Quiet clusters take their turns at the coordinator.
         self._reader: Reader | None = None
         self._slots = Slots()
         self._snippets = np.zeros(0, object)

@@ -62,8 +62,8 @@ def _tally(topics: Topics, slot: int, tallies: Array, found: int) -> int:
             tally = tallies[term.entry - 1]
             tally.holders, tally.weight = tally.holders + 1, tally.weight + entry.weight
             tally.square += entry.weight * entry.weight
-            tally.emphasis += entry.emphasis * scale
-            tally.squares += (entry.emphasis * scale) ** 2
+            emphasis = entry.emphasis * (1 - term.doubt) * scale
+            tally.emphasis, tally.squares = tally.emphasis + emphasis, tally.squares + emphasis**2
     return found
 
 

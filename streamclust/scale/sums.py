@@ -27,14 +27,16 @@ from streamclust.online.features import (
     Features,
     accumulate,
     cohesion_sum,
+    lacks_features,
     length,
     new_features,
     release,
     reserve,
     sweep,
 )
+from streamclust.online.meaning import Meaning, lacks_meanings, new_meaning
 from streamclust.online.timing import Timing, new_timing
-from streamclust.online.topics import SPARE_ROWS, new_totals
+from streamclust.online.topics import MOVES, SPARE_ROWS, TOPIC, new_totals
 from streamclust.scale.summaries import SUMMARY, TERM, VOICES
 from streamclust.text.vectors import UNIT, Vectors, dismiss, entries_of, new_vectors, weigh
 
@@ -47,8 +49,7 @@ _PART = record(
     slots=("i4", VOICES),  # of its voices, in the coordinator's corpus
     **{name: SUMMARY[name] for name in SUMMARY.names or ()},
 )
-_TOPIC = record(first="i4", parts="i4", unreviewed="i4", edited="i4", link="f8")
-"""As in `Topics`, so that the same kernels merge them."""
+_TOPIC = record(**TOPIC, parts="i4")
 
 
 class Sums(NamedTuple):
@@ -66,6 +67,8 @@ class Sums(NamedTuple):
     """The same entries, with counts of the snippets on all shards in place of counts of parts."""
     numbers: Map
     """From a term's key to its number here."""
+    meaning: Meaning
+    """Empty: summaries carry words alone."""
     totals: Array
     """As in `Topics`."""
 
@@ -75,7 +78,9 @@ def new_sums(settings: Settings) -> Sums:
     vectors = new_vectors()
     weights = new_vectors()._replace(vectors=vectors.vectors, entries=vectors.entries)
     tables = new_table(_TOPIC), new_table(TERM), weights, new_map(4096)
-    return Sums(new_table(_PART), vectors, new_features(), new_timing(), new_board(), *tables, totals)
+    return Sums(
+        new_table(_PART), vectors, new_features(), new_timing(), new_board(), *tables, new_meaning(0), totals
+    )
 
 
 @kernel
@@ -90,6 +95,7 @@ def admit(sums: Sums, part: int, terms: Array) -> bool:
         | lacks(vectors.terms, sums.weights.terms.head[USED] + len(terms))
         | crowded(sums.numbers, len(terms))
         | lacks(sums.topics, rows)
+        | lacks_meanings(sums.meaning, 0, rows)
         | lacks(sums.timing.moments, rows)
         | lacks_clusters(sums.board, SPARE_ROWS)
     ):
@@ -109,7 +115,7 @@ def admit(sums: Sums, part: int, terms: Array) -> bool:
             sums.terms.rows[vector.first + i] = given
             sums.weights.terms.rows[entry.term].holders += given.holders
             vectors.terms.rows[entry.term].holders += 1
-    return reserve(sums.features, vectors, part, rows)
+    return not lacks_features(sums.features, vectors, rows, MOVES) and reserve(sums.features, vectors, part)
 
 
 @kernel

@@ -13,6 +13,7 @@ from streamclust.online.base import Online
 from streamclust.scale.arrays import hold
 from streamclust.scale.coordinator import Coordinator
 from streamclust.text.corpus import Corpus
+from streamclust.text.pipeline import Probe
 from streamclust.text.vectors import Vectors, new_vectors
 
 
@@ -68,7 +69,7 @@ class GlobalTopics(Online):
     def apply(self, steps: "array[int]") -> Sequence[int]:
         raise TypeError("Arrivals go to the shards.")
 
-    def nearest(self, vector: dict[int, float]) -> int:
+    def nearest(self, probe: Probe) -> int:
         raise TypeError("The words are with the shards.")
 
     def _new_state(self) -> Any:

@@ -11,7 +11,8 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.maps import SEED, mix
 from streamclust.kernels.native import prefetch
 from streamclust.kernels.tables import Array, record
-from streamclust.text.scanner import ASIDE, BREAK, COMMA, SENTENCE, TITLE, WEAK
+from streamclust.text.scanner import ASIDE, BREAK, COLON, COMMA, HEADING, SENTENCE, TITLE, WEAK
+from streamclust.tuning import COPY_OVERLAP, GREETING_WORDS, HEADING_WORDS, MANY_HOLDERS, STRANGER_OVERLAP
 
 PASSAGE = record(
     key="i8",
@@ -26,8 +27,6 @@ _MEMORY = record(
     holders="i4",  # that were not copies of the one before
     strangers="i4",  # holders that were about something else than the one before
 )
-_GREETING_WORDS = 4
-_MANY_HOLDERS = 4
 _WAYS = 2
 
 
@@ -38,15 +37,13 @@ def new_memory() -> Array:
 
 @kernel
 def _cut(tokens: Array, count: int, passages: Array) -> tuple[int, int]:
-    """Fill `passages`; return their number, and which is the headline or first statement."""
+    """Fill `passages` and mark headings; return their number, and which is the headline or first statement."""
     found, body, lead, leading = 0, -1, -1, True
     for i in range(count):
         token = tokens[i]
         if body < 0 and not token.flags & TITLE:
             body = i
-        greeted = (
-            token.flags & COMMA and 0 <= body == passages[max(found - 1, 0)].first >= i - _GREETING_WORDS
-        )
+        greeted = token.flags & COMMA and 0 <= body == passages[max(found - 1, 0)].first >= i - GREETING_WORDS
         if i == 0 or greeted or token.flags & (SENTENCE | ASIDE):
             if greeted and lead == found - 1:
                 lead = -1
@@ -55,6 +52,9 @@ def _cut(tokens: Array, count: int, passages: Array) -> tuple[int, int]:
             passage.key, passage.first, passage.words = SEED, i, 0
             found += 1
         passage = passages[found - 1]
+        if token.flags & COLON and i - passage.first <= HEADING_WORDS:
+            for before in range(passage.first, i):
+                tokens[before].flags |= HEADING
         passage.key, passage.end = mix(passage.key, token.key), i + 1
         passage.words += token.kind >= WEAK
         if leading and (lead < 0 or passage.words > passages[lead].words):
@@ -115,11 +115,11 @@ def drop_boilerplate(memory: Array, tokens: Array, count: int, passages: Array, 
             for other in range(found):
                 if not passages[other].repeated:
                     shared += _known(entry.company, tokens, passages[other].first, passages[other].end)
-            entry.holders = min(entry.holders + (shared < 0.8 * own_words), 100)
-            entry.strangers = min(entry.strangers + (shared < 0.3 * own_words), 100)
+            entry.holders = min(entry.holders + (shared < COPY_OVERLAP * own_words), 100)
+            entry.strangers = min(entry.strangers + (shared < STRANGER_OVERLAP * own_words), 100)
             echoed = 2 * _known(own, tokens, passage.first, passage.end) > passage.words
             if own_body or tokens[passage.first].flags & TITLE:
-                passage.repeated += not echoed and (entry.strangers > 0 or entry.holders >= _MANY_HOLDERS)
+                passage.repeated += not echoed and (entry.strangers > 0 or entry.holders >= MANY_HOLDERS)
             else:  # the whole body repeats, as it does when a story is syndicated under new headlines
                 passage.repeated += not echoed and entry.strangers > 1
         for i in range(4):

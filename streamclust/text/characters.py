@@ -65,6 +65,7 @@ def characters() -> Array:
     for index, language in enumerate(LANGUAGES):
         for letter in language.letters:
             table["languages"][ord(letter)] |= 1 << index
+    table.flags.writeable = False
     return table
 
 

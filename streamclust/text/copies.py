@@ -9,9 +9,8 @@ from streamclust.kernels.maps import SEED, Map, claim, mix, new_map
 from streamclust.kernels.tables import NONE, Array
 from streamclust.text.corpus import KIND, SKETCH_BINS, Corpus, new_corpus
 from streamclust.text.scanner import WEAK
+from streamclust.tuning import COPY_OVERLAP, COPY_RESEMBLANCE
 
-_ALIKE = 0.8
-"""Near-copies have more than this share of their words in common."""
 _COMPARED = 80
 _BANDS = 4
 
@@ -46,14 +45,14 @@ def _same_words(first: Array, second: Array) -> bool:
                 if second[at].term == word.term:
                     shared += 1
                     break
-    return 2 * shared > _ALIKE * weighty
+    return 2 * shared > COPY_OVERLAP * weighty
 
 
 @kernel
 def alike(snippets: Array, words: Array, first: int, second: int) -> bool:
     """Whether two slots hold near-copies. The sketches rule out most pairs; the opening words decide."""
     one, other = snippets[first], snippets[second]
-    return resemblance(one.sketch, other.sketch) >= 0.6 and _same_words(
+    return resemblance(one.sketch, other.sketch) >= COPY_RESEMBLANCE and _same_words(
         words[one.first : one.first + min(one.words, _COMPARED)],
         words[other.first : other.first + min(other.words, _COMPARED)],
     )

@@ -7,13 +7,14 @@ import numpy as np
 from streamclust.kernels.jit import view
 from streamclust.kernels.tables import Array, Table, new_table, record
 from streamclust.text.characters import characters
-from streamclust.text.scanner import BREAK, HYPHEN, PAIR, TITLE
+from streamclust.text.scanner import BREAK, HEADING, HYPHEN, PAIR, TITLE
 from streamclust.text.side import VALUES
+from streamclust.text.word_vectors import NO_WORD_VECTORS, PIECES, WordVectors
 
 MAX_READ_BYTES = 32_000
 """A snippet is clustered by this much of its text, about 5,000 words."""
 KIND = 7
-WORD_FLAGS = BREAK | TITLE | PAIR | HYPHEN
+WORD_FLAGS = BREAK | TITLE | PAIR | HYPHEN | HEADING
 SKETCH_BINS = 16
 
 _SNIPPET = record(
@@ -29,7 +30,8 @@ _WORD = record(
     term="i4",
     start="i2",  # bytes, from the snippet's start
     size="i1",
-    flags="i1",  # its KIND, and WORD_FLAGS
+    flags="u1",  # its KIND, and WORD_FLAGS
+    pieces=("u2", PIECES),  # see `word_vectors`
 )
 _TERM = record(
     form="i4",  # the first of its spellings in the vocabulary
@@ -53,9 +55,10 @@ class Corpus(NamedTuple):
     """The sentence vectors: `width[0]` values for each slot, and zeros for a snippet that has none."""
     width: Array
     characters: Array
+    word_vectors: WordVectors
 
 
-def new_corpus() -> Corpus:
+def new_corpus(word_vectors: WordVectors = NO_WORD_VECTORS) -> Corpus:
     return Corpus(
         new_table(_SNIPPET),
         new_table(_WORD, 8192),
@@ -65,6 +68,7 @@ def new_corpus() -> Corpus:
         new_table(np.int16, 0),
         np.zeros(1, np.int64),
         characters(),
+        word_vectors,
     )
 
 

@@ -35,13 +35,19 @@ from streamclust.text.scanner import (
     STOP,
     WEAK,
 )
+from streamclust.tuning import (
+    ACCENT_VOTE,
+    ENGLISH_AT_FIRST,
+    LANGUAGE_HABIT,
+    LANGUAGE_MEMORY,
+    NAME_VOTE,
+    SILENT_VOTE,
+)
 
 DETECT = -1
 _DETECTED_BITS = (1 << DETECTED) - 1
 _BITS = (np.arange(1 << DETECTED)[:, None] >> np.arange(DETECTED) & 1).astype(np.float32)
 _WEAK_LIST = 30
-_HABIT = 1.6
-"""The votes that a language gets in advance if the whole stream has been in it."""
 _DETECTOR = record(
     seen="i8",
     shares=("f8", DETECTED),  # of recent snippets
@@ -52,7 +58,7 @@ _DETECTOR = record(
 
 def new_detector(language: int | None) -> Array:
     detector = np.zeros(1, _DETECTOR)
-    detector["shares"][0, ENGLISH] = 0.3
+    detector["shares"][0, ENGLISH] = ENGLISH_AT_FIRST
     by_script = detector["by_script"][0]
     by_script[LATIN] = DETECT
     for index in (*range(DETECTED, AUTOMATIC), *([] if language is None else [language])):
@@ -89,19 +95,21 @@ def stop_lists(language: int | None) -> Map:
 def _vote(detector: Row, tokens: Array, count: int) -> int:
     votes, shares = detector.votes, detector.shares
     for language in range(DETECTED):
-        votes[language] = _HABIT * shares[language]
+        votes[language] = LANGUAGE_HABIT * shares[language]
     for token in tokens[:count]:
         if (token.stops | token.accents) & _DETECTED_BITS and not token.flags & (APOSTROPHE | HYPHEN):
-            weight = 0.4 if token.flags & (CAPITAL | SENTENCE) == CAPITAL else 1.0  # perhaps part of a name
+            weight = NAME_VOTE if token.flags & (CAPITAL | SENTENCE) == CAPITAL else 1.0
             stops, accents = _BITS[token.stops & _DETECTED_BITS], _BITS[token.accents & _DETECTED_BITS]
             for language in range(DETECTED):
-                votes[language] += weight * (stops[language] + 0.8 * accents[language])
+                votes[language] += weight * (stops[language] + ACCENT_VOTE * accents[language])
     best = ENGLISH
     for language in range(DETECTED):
         if votes[language] > votes[best]:
             best = language
     detector.seen += 1
-    step = max(1 / (detector.seen + 2), 1 / 32) * min(1.0, votes[best] - _HABIT * shares[best] + 0.1)
+    step = max(1 / (detector.seen + 2), 1 / LANGUAGE_MEMORY) * min(
+        1.0, votes[best] - LANGUAGE_HABIT * shares[best] + SILENT_VOTE
+    )
     for language in range(DETECTED):
         shares[language] += step * ((language == best) - shares[language])
     return best

@@ -6,7 +6,7 @@ from array import array
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from streamclust.kernels.maps import get
 from streamclust.kernels.state import Grower
 from streamclust.kernels.tables import FIRST, LIVE, STALLED, lacks
 from streamclust.records import Snippet
-from streamclust.text.corpus import KIND, new_corpus, parts_of
+from streamclust.text.corpus import KIND, Corpus, new_corpus, parts_of
 from streamclust.text.detection import stop_lists
 from streamclust.text.embedding import STORED
 from streamclust.text.languages import find_language
@@ -28,9 +28,19 @@ from streamclust.text.scanner import WEAK
 from streamclust.text.side import SideFields
 from streamclust.text.vectors import emphasis_of
 from streamclust.text.vocabulary import LANGUAGE_BASE
+from streamclust.text.word_vectors import NO_WORD_VECTORS, word_vectors
 
 _END = bytes([END])
 _NO_STEPS: Any = array("i")
+PROBED = 1
+
+
+class Probe(NamedTuple):
+    """A text that is not in the window, in the window's terms. NONE stands for any that the window lacks."""
+
+    emphases: dict[int, float]
+    corpus: Corpus
+    """Has it in the slot PROBED, until the next probe."""
 
 
 class Pipeline:
@@ -39,7 +49,7 @@ class Pipeline:
     def __init__(self, settings: Settings) -> None:
         language = find_language(settings.language) if settings.language else None
         self._settings = settings
-        self.corpus = new_corpus()
+        self.corpus = new_corpus(word_vectors() if settings.uses_word_vectors else NO_WORD_VECTORS)
         self._rules = WordRules(settings)
         self.reader = new_reader(language, settings.stemmer, self._rules.changes_stems)
         self.sides = SideFields(settings.side_fields) if settings.side_fields else None
@@ -90,21 +100,24 @@ class Pipeline:
         rows = meanings.rows[: len(self.corpus.snippets.rows) * self.width].reshape(-1, self.width)
         rows[slots] = given.reshape(-1, self.width)
 
-    def peek(self, title: str, text: str) -> dict[int, float]:
-        """The terms that a text has in common with the corpus, with their emphasis; NONE stands for the rest.
-
-        It goes through a spare pipeline, so that this one learns nothing from it.
-        """
+    def probe(self, snippet: Snippet) -> Probe:
+        """Read a snippet through a spare pipeline, so that this one learns nothing from it."""
         spare = self._spare
         spare.reader.detector[:], spare.reader.memory[:] = self.reader.detector, self.reader.memory
-        spare.feed(array("i", [1, -1]), [Snippet(text, title=title)])
-        index = self.reader.vocabulary.term_index
-        lookup, keys = load(get, index, 0), spare.corpus.terms.rows["key"]
+        spare.reader.familiarity[:] = self.reader.familiarity
+        if self.width or snippet.vector:
+            spare.corpus.width[0] = spare.width = self.width
+            spare.require_vectors([snippet])
+        spare.feed(array("i", [PROBED, -PROBED]), [snippet])
+        index, words = self.reader.vocabulary.term_index, spare.corpus.words.rows.copy()
+        corpus = spare.corpus._replace(words=spare.corpus.words._replace(rows=words))
+        lookup, keys, own = load(get, index, 0), corpus.terms.rows["key"], parts_of(corpus, PROBED)
+        own["term"] = [lookup(index, keys.item(term)) for term in own["term"].tolist()]
         squares: Counter[int] = Counter()
-        for term, _, _, flags in parts_of(spare.corpus, 1).tolist():
+        for term, flags in own[["term", "flags"]].tolist():
             if flags & KIND >= WEAK:
-                squares[lookup(index, keys.item(term))] += emphasis_of(flags) ** 2  # type: ignore[assignment]
-        return {term: math.sqrt(square) for term, square in squares.items()}
+                squares[term] += emphasis_of(flags) ** 2  # type: ignore[assignment]
+        return Probe({term: math.sqrt(square) for term, square in squares.items()}, corpus)
 
     @functools.cached_property
     def _spare(self) -> "Pipeline":

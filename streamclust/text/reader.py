@@ -26,7 +26,7 @@ from streamclust.text.copies import sketch
 from streamclust.text.corpus import MAX_READ_BYTES, WORD_FLAGS, Corpus, parts_of
 from streamclust.text.detection import classify, new_detector
 from streamclust.text.ngrams import append_ngrams, settle_ngrams
-from streamclust.text.scanner import TITLE, TOKEN, WEAK, scan
+from streamclust.text.scanner import CONTENT, TITLE, TOKEN, WEAK, scan
 from streamclust.text.vocabulary import (
     Vocabulary,
     forget,
@@ -36,6 +36,7 @@ from streamclust.text.vocabulary import (
     new_form,
     new_vocabulary,
 )
+from streamclust.text.word_vectors import give_pieces, new_familiarity
 
 END = 0xFF
 """Ends a title or a text. It never occurs in UTF-8."""
@@ -52,6 +53,7 @@ _PROGRESS = record(
 class Reader(NamedTuple):
     progress: Array
     detector: Array
+    familiarity: Array
     memory: Array
     vocabulary: Vocabulary
     leaving: Table
@@ -66,6 +68,7 @@ def new_reader(language: int | None, stemmer: str, ruled: bool) -> Reader:
     return Reader(
         progress,
         new_detector(language),
+        new_familiarity(),
         new_memory(),
         new_vocabulary(stemmer == "light", ruled),
         new_table(np.int32),
@@ -120,12 +123,16 @@ def _store(reader: Reader, corpus: Corpus, slot: int, data: Array, base: int, si
 
 
 @kernel
-def _finish(vocabulary: Vocabulary, corpus: Corpus, slot: int) -> None:
+def _finish(reader: Reader, corpus: Corpus, slot: int) -> None:
     for word in parts_of(corpus, slot):
-        word.term = vocabulary.forms.rows[word.term].term
+        form = reader.vocabulary.forms.rows[word.term]
+        word.term = form.term
         term = corpus.terms.rows[word.term]
         term.uses += 1
         word.flags |= term.kind
+        give_pieces(
+            reader.familiarity[form.language], form.pieces, word, term.kind == CONTENT or term.kind == WEAK
+        )
         sketch(corpus.snippets.rows[slot].sketch, term.key, term.kind >= WEAK)
     settle_ngrams(parts_of(corpus, slot), corpus.snippets.rows[slot].words)
 
@@ -177,5 +184,5 @@ def read(reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array, 
             reader.leaving.rows[progress.leaving] = -slot
             progress.leaving += 1
         else:
-            _finish(reader.vocabulary, corpus, wide(slot))
+            _finish(reader, corpus, wide(slot))
     return DONE

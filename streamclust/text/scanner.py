@@ -19,11 +19,12 @@ from streamclust.text.languages import LATIN
 STOP, NEUTRAL, WEAK, NUMBER, CONTENT, NGRAM = range(6)
 """Kinds of word. NEUTRAL ones, such as the query's, weigh nothing but may start or end a label."""
 
-BREAK, TITLE, PAIR, HYPHEN, SENTENCE, ASIDE, COMMA, APOSTROPHE, CAPITAL, CAPITALS = (
-    1 << n for n in range(3, 13)
+BREAK, TITLE, PAIR, HYPHEN, HEADING, SENTENCE, ASIDE, COMMA, COLON, APOSTROPHE, CAPITAL, CAPITALS = (
+    1 << n for n in range(3, 15)
 )
 """Flags of a word. No phrase runs across a BREAK. A PAIR overlaps the word before, or is its ending.
-SENTENCE, ASIDE (a spaced dash or bar), COMMA, HYPHEN and APOSTROPHE tell what stands before it."""
+SENTENCE, ASIDE (a spaced dash or bar), COMMA, COLON (or a closing square bracket), HYPHEN and APOSTROPHE tell
+what stands before it. A HEADING is a few words between the start of a sentence and a COLON."""
 
 TOKEN = record(
     key="i8",  # hash of the folded word
@@ -103,6 +104,8 @@ def _punctuation(code: int, touches: bool, ahead: int) -> int:
         not touches and ahead == SPACE and code in (ord("-"), ord(":"), 0xB7, 0xBB, 0x2013, 0x2014)
     ):
         return BREAK | ASIDE
+    if code in (ord(":"), ord("]"), 0x3011):
+        return BREAK | COLON
     return BREAK | COMMA if code == ord(",") else BREAK
 
 

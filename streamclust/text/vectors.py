@@ -11,7 +11,20 @@ import numpy as np
 from streamclust.kernels.jit import kernel, view
 from streamclust.kernels.tables import NONE, USED, Array, Table, give, lacks, new_table, record, take
 from streamclust.text.corpus import KIND, Corpus, parts_of
-from streamclust.text.scanner import NGRAM, NUMBER, TITLE, WEAK
+from streamclust.text.scanner import HEADING, NGRAM, NUMBER, TITLE, WEAK
+from streamclust.text.wording import EVIDENCE, find_witness, forget_holder, try_words
+from streamclust.tuning import (
+    CHANCE_LENGTH,
+    FOCUS_PRIOR,
+    MOST_CHANCE,
+    NGRAM_EMPHASIS,
+    NUMBER_EMPHASIS,
+    RARITY_PRIOR,
+    REPEAT_EMPHASIS,
+    TITLE_EMPHASIS,
+    UNSHARED_EMPHASIS,
+    WEAK_EMPHASIS,
+)
 
 UNIT = 1024
 """Weights are whole multiples of 1/UNIT. Sums of them are exact, so removal undoes addition without drift."""
@@ -27,18 +40,16 @@ _TERM = record(
     spread="i4",  # clusters that have it
     log_holders="f4",
     entry="i4",  # scratch
+    lean="f4",  # scratch
     mass="f8",  # its weight summed over all clusters
+    **EVIDENCE,
 )
-_TOTALS = record(count="i8", widest="i8")
-
-CHANCE_LENGTH = 23
-"""The number of terms at which half of what a snippet shares with the window is put down to chance."""
-_MOST_CHANCE = 0.3
-"""Beyond this, the window is more and more plainly about one thing, and less is put down to chance."""
-_PRIOR_SNIPPETS = 70
-"""Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
-_TITLE_EMPHASIS, _WEAK_EMPHASIS, _NUMBER_EMPHASIS, _UNSHARED_EMPHASIS = 1.4, 0.33, 0.8, 0.7
-_NGRAM_EMPHASIS = 0.5
+_TOTALS = record(
+    count="i8",
+    terms="i8",  # of all snippets together
+    widest="i8",  # the most that one has had
+    doubted="f8",  # how much doubt the last arrival cast on words
+)
 _LOGS = np.array([math.log(max(count, 1)) for count in range(1024)])
 
 
@@ -62,9 +73,9 @@ def entries_of(vectors: Vectors, slot: int) -> Array:
 
 @kernel
 def emphasis_of(flags: int) -> float:
-    emphasis = _WEAK_EMPHASIS if flags & KIND == WEAK else _NUMBER_EMPHASIS if flags & KIND == NUMBER else 1.0
-    emphasis = _NGRAM_EMPHASIS if flags & KIND == NGRAM else emphasis
-    return emphasis * _TITLE_EMPHASIS if flags & TITLE else emphasis
+    emphasis = WEAK_EMPHASIS if flags & KIND == WEAK else NUMBER_EMPHASIS if flags & KIND == NUMBER else 1.0
+    emphasis = NGRAM_EMPHASIS if flags & KIND == NGRAM else emphasis
+    return emphasis * TITLE_EMPHASIS if flags & TITLE else emphasis
 
 
 @kernel
@@ -91,19 +102,22 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
         vector.size += new
         term.entry += new * vector.size
     vector.first = take(vectors.entries, vector.size)
-    vectors.totals[0].count += 1
-    vectors.totals[0].widest = max(vectors.totals[0].widest, vector.size)
-    entries = entries_of(vectors, slot)
+    totals, entries = vectors.totals[0], entries_of(vectors, slot)
+    totals.count, totals.terms = totals.count + 1, totals.terms + vector.size
+    totals.widest = max(totals.widest, vector.size)
     for word in words:
         if word.flags & KIND >= WEAK:
             entry = entries[terms[word.term].entry - 1]
             entry.term, entry.emphasis = word.term, max(entry.emphasis, emphasis_of(word.flags))
             entry.weight += 1
+            terms[word.term].in_prose |= not word.flags & HEADING
     for entry in entries:
-        entry.emphasis *= 1 + 0.7 * _log(int(entry.weight))
+        entry.emphasis *= 1 + REPEAT_EMPHASIS * _log(int(entry.weight))
         term = terms[entry.term]
         term.entry, term.holders = NONE, term.holders + 1
         term.log_holders = _log(term.holders)
+    witness = entries_of(vectors, find_witness(terms, entries))
+    totals.doubted = try_words(terms, entries, witness, slot, totals.count)
     return True
 
 
@@ -113,33 +127,25 @@ def dismiss(vectors: Vectors, slot: int) -> None:
         term = vectors.terms.rows[entry.term]
         term.holders -= 1
         term.log_holders = _log(term.holders)
-    vector = vectors.vectors.rows[slot]
+        forget_holder(term, slot)
+    vector, totals = vectors.vectors.rows[slot], vectors.totals[0]
+    totals.count, totals.terms = totals.count - 1, totals.terms - vector.size
     give(vectors.entries, vector.first, vector.size)
     vector.first = vector.size = 0
-    vectors.totals[0].count -= 1
 
 
 @kernel
 def weigh(vectors: Vectors, slot: int) -> None:
-    """Set a snippet's weights: tf-idf, raised for terms that keep to few clusters.
+    """Set a snippet's weights: tf-idf, less any doubt, and raised for terms that keep to few clusters.
 
     That last factor is what tells a topic's name from an everyday word of the same frequency.
     """
-    entries, count, square = entries_of(vectors, slot), vectors.totals[0].count, 0.0
-    log_count = _log(count + _PRIOR_SNIPPETS)
-    common, most = 0, 0.6 * (count + 8)
-    for entry in entries:
-        common += vectors.terms.rows[entry.term].holders > most
+    entries, log_count, square = entries_of(vectors, slot), _log(vectors.totals[0].count + RARITY_PRIOR), 0.0
     for entry in entries:
         term = vectors.terms.rows[entry.term]
-        focus = np.sqrt(np.sqrt(np.float32(term.holders) / np.float32(term.spread + 0.7)))
-        weight = entry.emphasis * (log_count - term.log_holders) * focus
-        # One or two words in most snippets are a query that nobody declared. More are a story that dominates.
-        if common <= 2 and term.holders > most:
-            weight *= ((count + 8 - term.holders) / (count + 8 - most)) ** 2
-        elif 2 * common > len(entries) and term.holders > most:  # It says little else, so they have to count.
-            weight = max(weight, 0.25 * entry.emphasis * log_count)
-        entry.weight = weight * _UNSHARED_EMPHASIS if term.holders == 1 else weight
+        focus = np.sqrt(np.sqrt(np.float32(max(term.holders, 1)) / np.float32(term.spread + FOCUS_PRIOR)))
+        weight = entry.emphasis * (log_count - term.log_holders) * (1 - term.doubt) * focus
+        entry.weight = weight * UNSHARED_EMPHASIS if term.holders <= 1 else weight
         square += entry.weight * entry.weight
     scale = UNIT / math.sqrt(square)
     for entry in entries:
@@ -157,16 +163,17 @@ def chance(vectors: Vectors, slot: int) -> float:
     for entry in entries:
         total += entry.weight * vectors.terms.rows[entry.term].mass
     mean = total / vectors.totals[0].count
-    return max(min(mean, 2 * _MOST_CHANCE - mean), 0.0) / (1 + (CHANCE_LENGTH / len(entries)) ** 3)
+    return max(min(mean, 2 * MOST_CHANCE - mean), 0.0) / (1 + (CHANCE_LENGTH / len(entries)) ** 3)
 
 
 def tf_idf(vectors: Vectors, emphases: dict[int, float]) -> dict[int, float]:
     """A unit vector as the window stands, apart from any clusters. It changes nothing."""
-    log_count, log_holders = (
-        math.log(vectors.totals[0]["count"] + _PRIOR_SNIPPETS),
-        vectors.terms.rows["log_holders"],
-    )
-    weights = {term: emphasis * (log_count - log_holders.item(term)) for term, emphasis in emphases.items()}
+    log_count = math.log(vectors.totals[0]["count"] + RARITY_PRIOR)
+    log_holders, doubts = vectors.terms.rows["log_holders"], vectors.terms.rows["doubt"]
+    weights = {
+        term: emphasis * (log_count - log_holders.item(term)) * (1 - doubts.item(term))
+        for term, emphasis in emphases.items()
+    }
     length = math.hypot(*weights.values())
     return {term: weight / length for term, weight in weights.items()}
 

@@ -28,9 +28,11 @@ from streamclust.text.characters import decode, encode, fold
 from streamclust.text.corpus import Corpus
 from streamclust.text.english import stem
 from streamclust.text.languages import ENGLISH
+from streamclust.text.scanner import NGRAM
+from streamclust.text.word_vectors import PIECES, find_pieces
 
 LANGUAGE_BASE = ord("A")
-_FORM = record(next="i4", term="i4", key="i8", kind="i4")
+_FORM = record(next="i4", term="i4", key="i8", kind="i2", language="i2", pieces=("u2", PIECES))
 _CONTROL = record(
     language="i4",  # of the last line of `new_text`
     light="i4",  # whether English is stemmed here
@@ -94,7 +96,7 @@ def _give_term(vocabulary: Vocabulary, terms: Table, form: int, key: int, kind: 
 def new_form(vocabulary: Vocabulary, corpus: Corpus, data: Array, base: int, token: Row, key: int) -> int:
     form, text, control = take(vocabulary.forms, 1), vocabulary.new_text, vocabulary.control[0]
     vocabulary.forms.rows[form].key, vocabulary.forms.rows[form].kind = key, token.kind
-    before = text.head[USED]
+    vocabulary.forms.rows[form].language, before = token.language, text.head[USED]
     if before == FIRST or control.language != token.language:
         _append(text, ord("\n"))
         _append(text, LANGUAGE_BASE + token.language)
@@ -104,6 +106,8 @@ def new_form(vocabulary: Vocabulary, corpus: Corpus, data: Array, base: int, tok
     while at < base + token.end:
         code, at = decode(data, at)
         end, codes = encode(text.rows, end, fold(corpus.characters, code)), codes | code
+    if token.kind != NGRAM:
+        find_pieces(corpus.word_vectors.trie, text.rows, start, end, vocabulary.forms.rows[form].pieces)
     if token.language == ENGLISH and control.light:
         end = stem(text.rows, start, end)
         if codes < 0x80 and not control.ruled:

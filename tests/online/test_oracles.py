@@ -54,7 +54,7 @@ def tree_phrases(clusterer):
     names = {
         term: spelling(stc.corpus, slot, start, size)
         for slot in window.slots.values()
-        for term, start, size, _ in words_of(stc.corpus, slot).tolist()
+        for term, start, size, *_ in words_of(stc.corpus, slot).tolist()
     }
     nodes = list(ring(tree.nodes.rows, tree.nodes.rows[suffix_tree.ROOT].first))
     for node in nodes:

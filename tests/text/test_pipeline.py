@@ -13,7 +13,7 @@ def read(*snippets, **settings):
     return [
         [
             (spelling(corpus, slot, start, size), term)
-            for term, start, size, flags in words_of(corpus, slot).tolist()
+            for term, start, size, flags, _ in words_of(corpus, slot).tolist()
             if flags & KIND >= WEAK
         ]
         for slot in clusterer.engine.window.slots.values()

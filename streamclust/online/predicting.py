@@ -1,0 +1,35 @@
+"""Fit a text to the topics without adding it."""
+
+import numpy as np
+
+from streamclust.kernels.jit import load
+from streamclust.kernels.tables import NONE, new_table, wide
+from streamclust.online.features import forget_search
+from streamclust.online.fitting import best_topic, compare, fit_scale
+from streamclust.online.topics import Topics
+from streamclust.text.corpus import Corpus
+from streamclust.text.pipeline import PROBED, Probe
+from streamclust.tuning import JOIN_FIT
+
+
+def _nearest(topics: Topics, corpus: Corpus) -> int:
+    results = compare(topics, corpus, wide(PROBED))
+    topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics.totals), 2)
+    forget_search(topics.features, results.found)
+    return topic
+
+
+def nearest(topics: Topics, probe: Probe) -> int:
+    """The topic of two or more that an arrival with these words and this meaning would join, or NONE."""
+    if not (probe.emphases and topics.vectors.totals[0]["count"]):
+        return NONE
+    size, meaning = len(probe.emphases), topics.meaning
+    vectors = topics.vectors._replace(
+        vectors=new_table(topics.vectors.vectors.rows.dtype),
+        entries=new_table(topics.vectors.entries.rows.dtype, size),
+    )
+    vectors.vectors.rows[PROBED] = 0, size
+    vectors.entries.rows[:] = [(term, emphasis, 0) for term, emphasis in probe.emphases.items()]
+    parts = new_table(np.int8, (PROBED + 1) * meaning.control[0].width)
+    arguments = topics._replace(vectors=vectors, meaning=meaning._replace(parts=parts)), probe.corpus
+    return load(_nearest, *arguments)(*arguments)

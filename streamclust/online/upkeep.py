@@ -1,0 +1,141 @@
+"""Put early guesses right as the stream goes on. The hybrid and BIRCH share this.
+
+A topic that has grown by a set share joins a queue, and quiet topics join it in turn. When its time comes it may
+be split. Then some of its members are reviewed: each is weighed afresh, left out of its own feature, and moved if
+another topic suits it better. The same searches show how crowded the topic is, and whether it should merge.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.kernels.jit import kernel
+from streamclust.kernels.tables import FIRST, NONE, USED, Array, record, wide
+from streamclust.online.features import forget_search
+from streamclust.online.fitting import best_topic, compare_in_context, fit_scale
+from streamclust.online.meaning import learn_mean
+from streamclust.online.merging import base_bar, find_merge, merge, new_neighbours, note_links
+from streamclust.online.splitting import Splitter, new_splitter, split
+from streamclust.online.timing import observe
+from streamclust.online.topics import (
+    MOVES,
+    REACH,
+    Topics,
+    count_in,
+    dequeue,
+    enqueue,
+    lacks_room,
+    new_topic,
+    rehome,
+)
+from streamclust.text.corpus import Corpus
+from streamclust.tuning import (
+    EXAMINE_GROWTH,
+    JOIN_FIT,
+    REVIEW_BUDGET,
+    REVIEWED,
+    REVIEWS_IN_TURN,
+    SMALLEST_PART,
+    STAY_FIT,
+)
+
+_EMPTY_ROW = 0.05
+"""What passing over a row costs, in reviews."""
+_SCHEDULE = record(
+    turn="i8",  # the last row that joined the queue in turn
+    credit="f8",  # members that may be reviewed in turn
+    budget="i8",  # members that may still be reviewed for this arrival
+)
+
+
+class Upkeep(NamedTuple):
+    splitter: Splitter
+    neighbours: Array
+    schedule: Array
+
+
+def new_upkeep() -> Upkeep:
+    return Upkeep(new_splitter(), new_neighbours(), np.zeros(1, _SCHEDULE))
+
+
+@kernel
+def choose(topics: Topics, corpus: Corpus, slot: int) -> int:
+    """Weigh an arrival, and return the topic that suits it, or NONE."""
+    results = compare_in_context(topics, corpus, slot)
+    topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics.totals), 1)
+    forget_search(topics.features, results.found)
+    return topic
+
+
+@kernel
+def place(topics: Topics, upkeep: Upkeep, slot: int, topic: int) -> None:
+    """Put the arrival that was just weighed into a topic, or for NONE a new one. Then call `maintain`."""
+    if topic == NONE:
+        topic = new_topic(topics)
+    else:
+        observe(topics.timing, topics.members.rows[slot].order, topic)
+    rehome(topics, slot, topic)
+    schedule, features = upkeep.schedule[0], topics.features.clusters.rows
+    learn_mean(topics.meaning, features[topic].count)
+    # Words that have just come under doubt may have joined earlier snippets.
+    credit = REVIEWS_IN_TURN + REVIEWED * topics.vectors.totals[0].doubted
+    schedule.credit, schedule.budget = min(schedule.credit + credit, REVIEWED), REVIEW_BUDGET
+    while schedule.credit > 0:
+        turn = schedule.turn + 1
+        schedule.turn = turn if FIRST <= turn < topics.board.clusters.head[USED] else FIRST
+        schedule.credit -= max(min(features[schedule.turn].count, REVIEWED), _EMPTY_ROW)
+        if features[schedule.turn].count:
+            enqueue(topics, schedule.turn)
+
+
+@kernel
+def _review(topics: Topics, upkeep: Upkeep, corpus: Corpus, topic: int) -> None:
+    own, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
+    threshold, neighbours, stayed, chances = STAY_FIT * fit_scale(topics.totals), 0, 0, 0.0
+    own.unreviewed = 0
+    for _ in range(min(feature.count, REVIEWED)):
+        slot = wide(own.first)
+        own.first = topics.members.rows[slot].next
+        count_in(topics, topic, slot, -1)
+        results = compare_in_context(topics, corpus, slot)
+        best = best_topic(topics, results, topic, threshold, 1)
+        # Of two that part, the first keeps the id.
+        if (
+            best == topic
+            or topics.members.rows[slot].pinned
+            or (best == NONE and feature.count <= (stayed == 0))
+        ):
+            neighbours = note_links(topics, topic, results.found, upkeep.neighbours, neighbours)
+            count_in(topics, topic, slot, 1)
+            stayed, chances = stayed + 1, chances + results.chance
+        else:
+            rehome(topics, slot, new_topic(topics) if best == NONE else best)
+        forget_search(topics.features, results.found)
+    emptied, kept = find_merge(
+        topics, topic, stayed, chances, upkeep.neighbours[:neighbours], base_bar(topics)
+    )
+    if emptied != NONE:
+        merge(topics, emptied, kept)
+
+
+@kernel
+def maintain(topics: Topics, upkeep: Upkeep, corpus: Corpus) -> bool:
+    """Work through the queue as far as the budget goes; return False for lack of room. May be repeated."""
+    schedule = upkeep.schedule[0]
+    while schedule.budget > 0 and topics.totals[0].first_queued != NONE:
+        topic = wide(topics.totals[0].first_queued)
+        own, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
+        if (
+            feature.count > 2 * SMALLEST_PART
+            and own.unexamined >= EXAMINE_GROWTH * feature.count
+            and not own.edited
+        ):
+            if lacks_room(topics, MOVES + min(feature.count, REACH)):
+                return False
+            own.unexamined = 0
+            split(topics, upkeep.splitter, topic)
+        dequeue(topics)
+        if feature.count:
+            schedule.budget -= min(feature.count, REVIEWED)
+            _review(topics, upkeep, corpus, topic)
+    return True

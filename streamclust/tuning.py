@@ -1,0 +1,199 @@
+"""The numbers that were chosen by measuring quality, with what each trades. `tools/quality` can vary them.
+
+They are compiled into the kernels. The batch methods' own parameters stand beside those methods.
+"""
+
+# Language detection
+
+LANGUAGE_HABIT = 1.6
+"""Votes in advance for a language that the whole stream has been in. More is steadier, but slower to switch."""
+ENGLISH_AT_FIRST = 0.3
+"""English's share of a stream that has not begun."""
+NAME_VOTE, ACCENT_VOTE = 0.4, 0.8
+"""The votes of a capitalised stop word, which may be part of a name, and of a letter; a stop word has 1."""
+LANGUAGE_MEMORY, SILENT_VOTE = 32, 0.1
+"""The snippets that make the habit, and what one with no evidence counts for."""
+
+# Copies and shared wording
+
+COPY_OVERLAP = 0.8
+"""Near-copies have more than this share of their words in common."""
+COPY_RESEMBLANCE = 0.6
+"""Pairs whose sketches are less alike are not compared. Higher is quicker, and misses more copies."""
+STRANGER_OVERLAP = 0.3
+"""Snippets with less than this share of their words in common are about different things."""
+MANY_HOLDERS = 4
+"""A passage in this many different snippets is dropped, even if they are on one subject."""
+GREETING_WORDS, HEADING_WORDS = 4, 3
+"""The most words before a comma that can be a greeting, and before a colon that can be a heading."""
+RARER_BY = 1.25
+"""A word is tried only by words this much rarer. Less lets the words of one template vouch for each other."""
+TRUSTED_EXCESS = 0.12
+"""How far above chance a word has to pass its trials for full weight. More also mutes a subject's broad words."""
+TRIALS_FOR_ANY_WORD, TRIALS_FOR_RARE_WORD = 0.08, 3.0
+"""Trials that a word has passed in advance. Fewer find a template sooner, and doubt more words by bad luck."""
+BENEFIT_OF_DOUBT = 0.02
+"""What a holder adds if no trial can be made. It keeps a message that comes with a few names from being doubted."""
+TRIALS_REMEMBERED = 500
+"""More are steadier, and slower to follow a change of template."""
+LEAST_TRUST = 0.001
+"""Above 0, so that snippets that are nothing but a template still join."""
+
+# Term weights
+
+TITLE_EMPHASIS, WEAK_EMPHASIS, NUMBER_EMPHASIS, NGRAM_EMPHASIS = 1.4, 0.33, 0.8, 0.5
+"""Beside 1 for a content word of the text."""
+REPEAT_EMPHASIS = 0.7
+"""Times the logarithm of a word's count in a snippet."""
+UNSHARED_EMPHASIS = 0.55
+"""For a word that no other snippet has. More starts new topics sooner, and leaves more snippets alone."""
+RARITY_PRIOR = 70
+"""Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
+FOCUS_PRIOR = 0.7
+"""Added to the clusters that have a word. More favours words that many members share."""
+CHANCE_LENGTH = 23
+"""The number of terms at which half of what a snippet shares with the window is put down to chance."""
+MOST_CHANCE = 0.3
+"""Beyond this similarity, the window is plainly about one thing, and less is put down to chance."""
+
+# Meaning
+
+WORDS_SUMMED = 64
+"""A text's first words, whose vectors make its dense part. More cost time, and blur long texts."""
+FAMILIAR, FAMILIARITY_PRIOR, FAMILIARITY_MEMORY = 0.42, 10, 1000
+"""The share of a language's words that have to be whole pieces, judged by at least and at most so many words."""
+WORD_SHARE, SENTENCE_SHARE = 4.5, 4.5
+"""The weight of dense parts in merging and splitting, beside 1 for words. Less keeps names apart better."""
+WORD_PULL, SENTENCE_PULL = 0.5, 1.5
+"""Their weight in a snippet's fit."""
+WORD_GATE = 20.0
+"""Word vectors add at most this many times the fit by words, so that they join nothing on their own."""
+SENTENCE_FLOOR = 0.2
+"""A cosine of sentence vectors above it adds to the fit, and one below takes away."""
+WORD_CENTRING, SENTENCE_CENTRING = 0.9, 0.9
+"""The share of the mean vector that is subtracted. More parts close topics, and broad ones too."""
+MEAN_MEMORY = 1000.0
+"""The mean follows about this many topics' worth of arrivals."""
+
+# Where a snippet goes
+
+SHORTLISTED = 0.4
+"""Topics with less than this share of the best fit by words are passed over. Higher is quicker."""
+JOIN_FIT, STAY_FIT = 0.08, 0.11
+"""The least fit for an arrival and for a reviewed member. Higher leaves more alone, and makes topics purer."""
+REFERENCE_COHESION, FIRST_COHESION = 0.2, 0.1
+"""The usual cohesion at which those fits apply, and what is assumed before there are topics."""
+LEAST_LIKENESS = 0.15
+"""Of a snippet to a topic's members, as a share of theirs to each other. More keeps new stories out of old topics."""
+LUCK = 0.6
+"""A fit counts for N / (N + this), since one to few members is more often high by luck."""
+LOYALTY = 1.04
+"""The factor for a member's own topic. More moves fewer members, and leaves more mistakes."""
+SINGLE_PASS_JOIN = 0.12
+"""The least cosine for `single-pass`."""
+LEAF_LIKENESS = 0.4
+"""The mean similarity at which a leaf entry of `birch` absorbs a snippet. Less gives a smaller tree."""
+NEAR = 0.06
+"""The least cosine at which a batch method's cluster is predicted."""
+
+# Merging and splitting
+
+MERGE_BAR, HIGHEST_BAR = 0.6, 0.89
+"""The affinity at which topics of short texts merge if they stand apart, and however crowded they are."""
+BAR_PER_LENGTH, SHORT_TEXT, LONG_TEXT = 0.145, 3.0, 24.0
+"""How far the bar falls with the logarithm of the mean number of terms, between these two."""
+CROWD_PRESSURE, CROWD_POWER = 42.0, 1.55
+"""How the bar rises with crowding. More gives finer topics on one subject, and cuts up large stories."""
+CROWD_WINDOW_PRIOR = 600.0
+"""Added to the window's size in a topic's share of it. More allows larger topics in a small window."""
+KIN = 9.0
+CROWD_GLOBAL = 0.0
+CROWD_LOCAL = 1.0
+CROWD_MEMORY = 1000.0
+MUTUAL = 1.0
+DENSE_CROWD = 0.0
+CROWD_CAP = 9.0
+NEIGHBOUR_PRIOR = 2.0
+"""A neighbour crowds by N / (N + this), so that stray snippets count for little."""
+LEAST_WORD_AFFINITY = 0.02
+"""Topics that share less by words are no neighbours. Higher is quicker."""
+COHESION_PRIOR = 3.5
+"""A small topic's cohesion is drawn towards the usual one, as if by this many more members."""
+SPLIT_MARGIN = 0.03
+"""How far under the bar two parts have to be. More splits less often, and leaves more mixed topics."""
+EXAMINED, SMALLEST_PART = 32, 3
+"""The members that are sampled for a split, which costs their square, and the fewest on either side."""
+EXAMINE_GROWTH, REEXAMINED = 0.22, 0.44
+"""The share of new members at which a topic is examined for a split, and what a split counts for. Less is slower."""
+REVIEW_GROWTH = 0.5
+"""The share of new members at which a topic is reviewed. Less is more exact, and slower."""
+REVIEWED, REVIEW_BUDGET = 16, 8
+"""The members in one review, and after how many an arrival starts no further review. They bound its lag."""
+REVIEWS_IN_TURN = 0.5
+"""Members of quiet topics that are reviewed for each arrival. More is more exact, and slower."""
+PART_FIT, PART_AFFINITY, PART_MERGE_BAR = 0.135, 0.2, 0.42
+"""On workers: the least mean fit of a shard's cluster to its topic, its least affinity, and the bar for merging."""
+
+# Time of arrival
+
+TIMING_MEMORY = 2000
+"""The arrivals by which it is judged whether topics come in bursts."""
+TIMING_DOUBT, TIMING_ERRORS = 0.15, 3.0
+"""Nearness that earns no trust, outright and in standard errors. Less lets noise count."""
+TIMING_PULL, LEAST_TIMING_FACTOR = 1.7, 0.1
+"""How far time scales a fit. More parts bursts better, and cuts up lasting topics."""
+NEUTRAL_DISTANCE, NEAREST_DISTANCE, DISTANCE_PRIOR = 0.13, 0.17, 0.25
+"""As shares of the usual squared distance: where time neither helps nor harms, and what is added to each."""
+
+# Side fields
+
+SIDE_MEMORY = 0.999
+"""How slowly a field's trust changes."""
+SIDE_EVIDENCE = 0.1
+"""The cosine from which the text's choice of topic tests a field."""
+SIDE_PULL, SIDE_PUSH, MOST_SIDE_VOTE = 1.0, 0.8, 1.5
+"""A trusted value's vote for topics that have it and against those that lack it; all votes' limit, as a logarithm."""
+SIDE_PRIOR = 0.5
+"""A vote that rests on N snippets counts for N / (N + this)."""
+
+# Suffix Tree Clustering
+
+BASES_AT_FIRST, BASES_FACTOR, BASES_POWER = 40, 0.4, 0.75
+"""How the number of base clusters grows with the window. More finds smaller clusters, and is slower."""
+BASE_ADMISSION = 1.4
+"""How much better than the weakest base a phrase has to be to replace it. Less is more exact, and slower."""
+ONE_WORD_BASE, BASE_PER_WORD, COMMON_BASE = 0.9, 0.4, 0.1
+"""A base's worth for each snippet: with one word, for each past two, and in all if its words say nothing."""
+COMMON_SHARE, LEAST_COMMON_SHARE, COMMON_LENGTH = 0.6, 0.08, 55
+"""A word in more of the snippets says nothing. The share falls as their mean length passes this many terms."""
+BASE_OVERLAP = 0.501
+"""Two bases are joined if each has this share of its snippets in the other."""
+LEADING_BASE = 0.5
+"""A base with this share of its cluster's score can draw other clusters in."""
+LESSER_BASES = 0.3
+"""What the bases after the best add to a cluster's score."""
+STC_LABEL_SAMPLE, STC_PATIENCE = 6, 0.7
+"""The members that name a cluster, and `LABEL_PATIENCE` for it. They share a phrase, so few are needed, and seldom."""
+
+# Labels
+
+LABEL_PATIENCE = 0.45
+"""The share by which a cluster changes before it is labelled afresh. Less is more current, and slower."""
+INCUMBENCY = 1.12
+"""How much better than a label its rival has to be, so that labels do not flicker."""
+WEAK_LABEL, NUMBER_LABEL = 0.15, 0.3
+"""What a weak word and a number say, beside 1 for a content word."""
+DOUBTED_LABEL = 0.7
+"""A word with more doubt than this neither starts nor ends a label."""
+QUERY_SHARE, QUERY_INSIDE = 0.6, 0.7
+"""A word in this share of the window is weak, unless the cluster has that share of its holders."""
+EXCLUSIVE_POWER, FREQUENT_POWER, PHRASE_POWER = 0.2, 0.75, 0.2
+"""On a word's share of holders inside the cluster, its share of members, and the count of a whole phrase."""
+TITLE_BONUS, QUERY_BONUS = 0.3, 1.13
+"""For a phrase in titles, and for one that starts or ends with the query: "Atari Jaguar" reads better than "Atari"."""
+FRAGMENT_SHARE, FRAGMENT = 0.85, 0.5
+"""A phrase that is this often part of a longer one counts for that much."""
+STOP_LENGTH, PART_LENGTH, LONG_LABEL = 0.25, 0.5, 0.45
+"""How long a function word and part of a word read, in words; and the cost of each word past three."""
+TITLE_SPELLING = 0.6
+"""A title's vote on how a label is spelled, since titles are often in capitals."""
