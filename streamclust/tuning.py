@@ -36,6 +36,8 @@ BENEFIT_OF_DOUBT = 0.02
 """What a holder adds if no trial can be made. It keeps a message that comes with a few names from being doubted."""
 TRIALS_REMEMBERED = 500
 """More are steadier, and slower to follow a change of template."""
+HEADING_TRUST = 0.4
+"""The most for a word that has only stood in headings. More lets a prefix join snippets."""
 LEAST_TRUST = 0.001
 """Above 0, so that snippets that are nothing but a template still join."""
 
@@ -45,11 +47,11 @@ TITLE_EMPHASIS, WEAK_EMPHASIS, NUMBER_EMPHASIS, NGRAM_EMPHASIS = 1.4, 0.33, 0.8,
 """Beside 1 for a content word of the text."""
 REPEAT_EMPHASIS = 0.7
 """Times the logarithm of a word's count in a snippet."""
-UNSHARED_EMPHASIS = 0.55
+UNSHARED_EMPHASIS = 0.48
 """For a word that no other snippet has. More starts new topics sooner, and leaves more snippets alone."""
 RARITY_PRIOR = 70
 """Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
-FOCUS_PRIOR = 0.7
+FOCUS_PRIOR = 0.45
 """Added to the clusters that have a word. More favours words that many members share."""
 CHANCE_LENGTH = 23
 """The number of terms at which half of what a snippet shares with the window is put down to chance."""
@@ -62,33 +64,38 @@ WORDS_SUMMED = 64
 """A text's first words, whose vectors make its dense part. More cost time, and blur long texts."""
 FAMILIAR, FAMILIARITY_PRIOR, FAMILIARITY_MEMORY = 0.42, 10, 1000
 """The share of a language's words that have to be whole pieces, judged by at least and at most so many words."""
-WORD_SHARE, SENTENCE_SHARE = 4.5, 4.5
+FADE_LENGTH = 10.0
+"""Past this many terms, word vectors count for less, since the mean of many says little but a text's field."""
+DOUBTED_VECTOR = 0.5
+"""A word with more doubt than this is left out of the sum."""
+WORD_SHARE, SENTENCE_SHARE = 3.1, 12.0
 """The weight of dense parts in merging and splitting, beside 1 for words. Less keeps names apart better."""
-WORD_PULL, SENTENCE_PULL = 0.5, 1.5
+WORD_PULL, SENTENCE_PULL = 0.3, 1.2
 """Their weight in a snippet's fit."""
-WORD_GATE = 20.0
+WORD_FLOOR, SENTENCE_FLOOR = 0.18, 0.19
+"""A cosine of dense parts above it adds to the fit, and one below takes away. Lower leaves fewer snippets alone."""
+WORD_GATE = 3.0
 """Word vectors add at most this many times the fit by words, so that they join nothing on their own."""
-SENTENCE_FLOOR = 0.2
-"""A cosine of sentence vectors above it adds to the fit, and one below takes away."""
-WORD_CENTRING, SENTENCE_CENTRING = 0.9, 0.9
+WORD_CENTRING, SENTENCE_CENTRING = 0.92, 0.92
 """The share of the mean vector that is subtracted. More parts close topics, and broad ones too."""
-MEAN_MEMORY = 1000.0
-"""The mean follows about this many topics' worth of arrivals."""
+MEAN_SETTLED, MEAN_MEMORY = 30.0, 1000.0
+"""In topics' worth of arrivals: from when a dense part is kept as it was weighed, and how far the mean looks back."""
 
 # Where a snippet goes
 
 SHORTLISTED = 0.4
 """Topics with less than this share of the best fit by words are passed over. Higher is quicker."""
-JOIN_FIT, STAY_FIT = 0.08, 0.11
-"""The least fit for an arrival and for a reviewed member. Higher leaves more alone, and makes topics purer."""
+JOIN_FIT, STAY_FIT, SENTENCE_FIT = 0.1, 0.12, 1.8
+"""The least fit for an arrival and for a reviewed member, and the factor on them with sentence vectors.
+
+Higher leaves more snippets alone, and makes topics purer."""
 REFERENCE_COHESION, FIRST_COHESION = 0.2, 0.1
 """The usual cohesion at which those fits apply, and what is assumed before there are topics."""
-LEAST_LIKENESS = 0.15
-"""Of a snippet to a topic's members, as a share of theirs to each other. More keeps new stories out of old topics."""
-LUCK = 0.6
-"""A fit counts for N / (N + this), since one to few members is more often high by luck."""
-LOYALTY = 1.04
+LOYALTY = 1.03
 """The factor for a member's own topic. More moves fewer members, and leaves more mistakes."""
+SEARCH_RESULTS, SEARCH_FIT, SEARCH_BAR = 100.0, 0.57, 0.11
+"""A search's senses are broader than topics. For about this many results, the least fit has that factor, and
+`BAR_PER_LENGTH` is that much more."""
 SINGLE_PASS_JOIN = 0.12
 """The least cosine for `single-pass`."""
 LEAF_LIKENESS = 0.4
@@ -98,39 +105,48 @@ NEAR = 0.06
 
 # Merging and splitting
 
-MERGE_BAR, HIGHEST_BAR = 0.6, 0.89
-"""The affinity at which topics of short texts merge if they stand apart, and however crowded they are."""
-BAR_PER_LENGTH, SHORT_TEXT, LONG_TEXT = 0.145, 3.0, 24.0
-"""How far the bar falls with the logarithm of the mean number of terms, between these two."""
-CROWD_PRESSURE, CROWD_POWER = 42.0, 1.55
-"""How the bar rises with crowding. More gives finer topics on one subject, and cuts up large stories."""
-CROWD_WINDOW_PRIOR = 600.0
-"""Added to the window's size in a topic's share of it. More allows larger topics in a small window."""
-KIN = 9.0
-CROWD_GLOBAL = 0.0
-CROWD_LOCAL = 1.0
-CROWD_MEMORY = 1000.0
-MUTUAL = 1.0
-DENSE_CROWD = 0.0
-CROWD_CAP = 9.0
-NEIGHBOUR_PRIOR = 2.0
-"""A neighbour crowds by N / (N + this), so that stray snippets count for little."""
-LEAST_WORD_AFFINITY = 0.02
+MERGE_BAR, SENTENCE_BAR, BARE_BAR = 0.5, 0.545, 0.44
+"""The affinity at which topics of short texts merge if the stream is not crowded: with word vectors, with sentence
+vectors, and with neither. Higher gives finer topics."""
+LOWEST_BAR, HIGHEST_BAR = 0.1, 0.85
+"""Its limits, whatever else bears on it."""
+BAR_PER_LENGTH, SHORT_TEXT, LONG_TEXT = 0.07, 2.5, 24.0
+"""How far the bar falls with the logarithm of the members' length, between these two numbers of weighty terms."""
+CROWD_PRESSURE, SENTENCE_PRESSURE = 44.0, 45.0
+"""How the bar rises with topics' share of a crowded window. More gives finer topics on a single subject."""
+SMALL_SHARE, CROWD_WINDOW_PRIOR = 0.004, 1200.0
+"""Under this share the bar falls instead, and so much is added to the window's size, which spares small ones."""
+CROWDED, CROWD_POWER = 0.27, 2.5
+"""The crowding at which the whole pressure applies, and how it falls off below. Lower cuts up large stories."""
+FILLING_POWER = 8
+"""A topic with the share p of the window adds p to this power of `CROWDED`. Lower cuts up a story that dominates."""
+CROWD_MEMORY = 300.0
+"""The reviewed members over which crowding is averaged."""
+CLOSEST_NEIGHBOUR, NEIGHBOUR_PRIOR = 0.245, 1.7
+"""No neighbour counts as closer, or a story's own parts would crowd it; and one counts for N / (N + this)."""
+ONE_WORD_SHARE, ONE_WORD_AFFINITY, ONE_WORD_WINDOW = 0.88, 0.75, 300.0
+"""Groups that owe this share of their link to one word get that share of their affinity by words, and no more;
+in a window of at least so many. Lower keeps a new story apart from an old one, and an old one's parts too."""
+FRESH_HOLDERS, SEEDED_FROM = 5, 6
+"""Two snippets that share two words with so few holders are tried as a topic, if theirs has so many members."""
+LEAST_WORD_AFFINITY = 0.08
 """Topics that share less by words are no neighbours. Higher is quicker."""
-COHESION_PRIOR = 3.5
+COHESION_PRIOR = 2.2
 """A small topic's cohesion is drawn towards the usual one, as if by this many more members."""
-SPLIT_MARGIN = 0.03
-"""How far under the bar two parts have to be. More splits less often, and leaves more mixed topics."""
 EXAMINED, SMALLEST_PART = 32, 3
 """The members that are sampled for a split, which costs their square, and the fewest on either side."""
-EXAMINE_GROWTH, REEXAMINED = 0.22, 0.44
+EXAMINE_GROWTH, REEXAMINED = 0.3, 0.44
 """The share of new members at which a topic is examined for a split, and what a split counts for. Less is slower."""
+SEARCH_FLOOR = 0.0
+SEARCH_PULL = 0.0
 REVIEW_GROWTH = 0.5
 """The share of new members at which a topic is reviewed. Less is more exact, and slower."""
 REVIEWED, REVIEW_BUDGET = 16, 8
 """The members in one review, and after how many an arrival starts no further review. They bound its lag."""
-REVIEWS_IN_TURN = 0.5
+REVIEWS_IN_TURN, SENTENCE_REVIEWS = 0.5, 5.0
 """Members of quiet topics that are reviewed for each arrival. More is more exact, and slower."""
+DOUBT_REVIEWS = 50.0
+"""More of them, when a word that every snippet has loses its weight."""
 PART_FIT, PART_AFFINITY, PART_MERGE_BAR = 0.135, 0.2, 0.42
 """On workers: the least mean fit of a shard's cluster to its topic, its least affinity, and the bar for merging."""
 

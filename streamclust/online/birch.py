@@ -35,12 +35,12 @@ from streamclust.online.cf_tree import (
     new_cf_tree,
     next_below,
 )
-from streamclust.online.meaning import weigh_meaning
+from streamclust.online.fitting import reweigh
 from streamclust.online.partition import Partition, summed
 from streamclust.online.topics import Topics, new_topics, prepare, settle, withdraw
 from streamclust.online.upkeep import Upkeep, choose, maintain, new_upkeep, place
 from streamclust.text.corpus import Corpus
-from streamclust.text.vectors import UNIT, Vectors, weigh
+from streamclust.text.vectors import UNIT, Vectors
 from streamclust.text.word_vectors import WIDTH
 from streamclust.tuning import LEAF_LIKENESS
 
@@ -71,16 +71,12 @@ def _in_tree(state: State) -> Vectors:
 
 
 @kernel
-def _insert(state: State, corpus: Corpus, slot: int) -> None:
+def _insert(state: State, slot: int) -> None:
     topics, tree = state.topics, state.tree
     oldest = tree.entries.rows[insert(tree, _in_tree(state), slot, state.control[0].threshold)].first
     if topics.members.rows[slot].topic == NONE:  # Otherwise the tree is being rebuilt.
         topic = wide(topics.members.rows[oldest].topic)
-        if topic == NONE:
-            topic = choose(topics, corpus, slot)
-        else:
-            weigh_meaning(topics.meaning, corpus, topics.vectors, slot)
-        place(topics, state.upkeep, slot, topic)
+        place(topics, state.upkeep, slot, choose(topics, slot) if topic == NONE else topic)
 
 
 @kernel
@@ -107,7 +103,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     if vector.size == 0:
         return DONE
     if topics.members.rows[slot].topic == NONE and not control.waiting:
-        weigh(topics.vectors, slot)
+        reweigh(topics, corpus, slot)
         for i in range(vector.first, vector.first + vector.size):
             state.entries.rows[i] = topics.vectors.entries.rows[i]
         state.waiting.rows[0], control.waiting = slot, 1
@@ -120,7 +116,7 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
         if lacks_entries(tree, topics.vectors, waiting):
             break
         control.waiting -= 1
-        _insert(state, corpus, waiting)
+        _insert(state, waiting)
     return STALLED
 
 

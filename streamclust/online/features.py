@@ -36,6 +36,7 @@ FEATURE = {
 _CLUSTER = record(
     dot="f8",
     root="f8",
+    most="f8",  # the largest term of `dot`
     fit="f8",
     total="f8",  # the sum of LS's components, which is the squared length of √LS
     **FEATURE,
@@ -46,7 +47,7 @@ _CELL = record(cluster="i4", weight="f8")
 
 class Features(NamedTuple):
     clusters: Table
-    """By row of the board. `dot`, `root` and `fit` hold only between `search` and `forget_search`."""
+    """By row of the board. `dot`, `root`, `most` and `fit` hold only between `search` and `forget_search`."""
     postings: Table
     """By term. Each has room for as many cells as the term has snippets, so moves never allocate."""
     cells: Table
@@ -183,6 +184,7 @@ def search(features: Features, vectors: Vectors, slot: int, depth: int) -> int:
             found[count] = cell.cluster
             count += (cluster.dot == 0) & (cell.weight != 0)
             cluster.dot += weight * cell.weight
+            cluster.most = max(cluster.most, weight * cell.weight)
             cluster.root += weight * np.sqrt(np.float32(cell.weight))
     return count
 
@@ -207,10 +209,16 @@ def shortlist(features: Features, count: int, expected: float) -> int:
 
 
 @kernel
+def rescale(cluster: Row, factor: float) -> None:
+    """Make one of a search's results count for more, or less."""
+    cluster.dot, cluster.most, cluster.fit = cluster.dot * factor, cluster.most * factor, cluster.fit * factor
+
+
+@kernel
 def forget_search(features: Features, count: int) -> None:
     for i in range(count):
         cluster = features.clusters.rows[features.found.rows[i]]
-        cluster.dot = cluster.root = 0
+        cluster.dot = cluster.root = cluster.most = 0
 
 
 @kernel

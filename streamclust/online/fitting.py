@@ -4,15 +4,15 @@ import math
 from typing import Any, NamedTuple
 
 from streamclust.kernels.jit import kernel
-from streamclust.kernels.tables import NONE, Array, Row
-from streamclust.online.features import FRONT, cohesion_sum, search, shortlist
-from streamclust.online.meaning import add_meanings, by_sentences, weigh_meaning
+from streamclust.kernels.tables import NONE
+from streamclust.online.features import FRONT, search, shortlist
+from streamclust.online.meaning import add_meanings, is_settled, weigh_meaning
 from streamclust.online.side import weigh_side_fields
 from streamclust.online.timing import favour_near
-from streamclust.online.topics import Topics, usual_cohesion
+from streamclust.online.topics import Topics, searched, usual_cohesion
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import chance, weigh
-from streamclust.tuning import LEAST_LIKENESS, LOYALTY, LUCK, REFERENCE_COHESION
+from streamclust.tuning import LOYALTY, REFERENCE_COHESION, SEARCH_FIT
 
 
 class Results(NamedTuple):
@@ -25,37 +25,41 @@ class Results(NamedTuple):
 
 
 @kernel
-def fit_scale(totals: Array) -> float:
+def fit_scale(topics: Any) -> float:
     """The factor on each least fit, so that none has to be set for the data."""
-    return math.sqrt(usual_cohesion(totals) / REFERENCE_COHESION) * totals[0].strictness
+    scale = math.sqrt(usual_cohesion(topics.totals) / REFERENCE_COHESION) * topics.totals[0].strictness
+    return scale * topics.meaning.control[0].fit * (1 + (SEARCH_FIT - 1) * searched(topics))
 
 
 @kernel
-def compare(topics: Topics, corpus: Corpus, slot: int) -> Results:
-    """Weigh a snippet that no feature counts, and fit it to the topics by what it says."""
+def reweigh(topics: Topics, corpus: Corpus, slot: int) -> None:
+    """Weigh a snippet that no feature counts, by the window as it stands."""
+    member, settled = topics.members.rows[slot], is_settled(topics.meaning, topics.vectors, slot)
     weigh(topics.vectors, slot)
-    weigh_meaning(topics.meaning, corpus, topics.vectors, slot)
+    if not (settled and member.settled):
+        weigh_meaning(topics.meaning, corpus, topics.vectors, slot)
+    member.settled = settled
+
+
+@kernel
+def compare(topics: Topics, slot: int) -> Results:
+    """Fit a snippet that no feature counts to the topics, by what it says."""
     found, expected = search(topics.features, topics.vectors, slot, FRONT), chance(topics.vectors, slot)
     listed = shortlist(topics.features, found, expected)
-    found, listed = add_meanings(topics.meaning, topics.features, topics.board.clusters, slot, found, listed)
+    found, listed = add_meanings(
+        topics.meaning, topics.features, topics.board.clusters, slot, found, listed, searched(topics)
+    )
     return Results(found, listed, expected)
 
 
 @kernel
-def compare_in_context(topics: Topics, corpus: Corpus, slot: int) -> Results:
+def compare_in_context(topics: Topics, slot: int) -> Results:
     """`compare`, and then by where and when it came from."""
-    results, member = compare(topics, corpus, slot), topics.members.rows[slot]
+    results, member = compare(topics, slot), topics.members.rows[slot]
     others = topics.vectors.totals[0].count - 1
     weigh_side_fields(topics.side, topics.features, results.listed, slot, member.topic, others)
     favour_near(topics.timing, topics.features, results.listed, member.order)
     return results
-
-
-@kernel
-def _is_like_members(feature: Row, expected: float) -> bool:
-    """A word that a few members have is not enough, however well it fits for want of any other."""
-    size = feature.count
-    return (feature.dot - expected * size) * (size - 1) >= LEAST_LIKENESS * cohesion_sum(feature) * size
 
 
 @kernel
@@ -64,11 +68,7 @@ def best_topic(topics: Any, results: Results, own: int, threshold: float, least_
     best = NONE
     for topic in topics.features.found.rows[: results.listed]:
         feature = topics.features.clusters.rows[topic]
-        fit = feature.fit * feature.count / (feature.count + LUCK) * (LOYALTY if topic == own else 1)
-        if (
-            fit > threshold
-            and feature.count >= least_size
-            and (by_sentences(topics.meaning) or _is_like_members(feature, results.chance))
-        ):
+        fit = feature.fit * (LOYALTY if topic == own else 1)
+        if fit > threshold and feature.count >= least_size:
             best, threshold = topic, fit
     return best

@@ -6,6 +6,7 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import DONE, NONE, STALLED
 from streamclust.labels.labeller import Labeller, new_labeller
 from streamclust.online.base import driver
+from streamclust.online.fitting import reweigh
 from streamclust.online.meaning import by_sentences, use_sentences
 from streamclust.online.partition import Partition
 from streamclust.online.topics import Topics, lacks_room, new_topics, prepare, settle, withdraw
@@ -28,7 +29,8 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
     if topics.vectors.vectors.rows[slot].size == 0:
         return DONE
     if topics.members.rows[slot].topic == NONE:
-        place(topics, state.upkeep, slot, choose(topics, corpus, slot))
+        reweigh(topics, corpus, slot)
+        place(topics, state.upkeep, slot, choose(topics, slot))
     return DONE if maintain(topics, state.upkeep, corpus) else STALLED
 
 

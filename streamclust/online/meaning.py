@@ -16,15 +16,28 @@ from streamclust.kernels.tables import FIRST, NONE, USED, Array, Table, lacks, n
 from streamclust.online.features import Features, cohesion_sum
 from streamclust.text.corpus import KIND, Corpus, words_of
 from streamclust.text.scanner import NEUTRAL, NUMBER, WEAK
-from streamclust.text.vectors import Vectors
+from streamclust.text.vectors import Vectors, entries_of
 from streamclust.text.word_vectors import WIDTH
 from streamclust.tuning import (
+    CROWD_PRESSURE,
+    DOUBTED_VECTOR,
+    FADE_LENGTH,
     MEAN_MEMORY,
+    MEAN_SETTLED,
+    MERGE_BAR,
+    REVIEWS_IN_TURN,
+    SEARCH_FLOOR,
+    SEARCH_PULL,
+    SENTENCE_BAR,
     SENTENCE_CENTRING,
+    SENTENCE_FIT,
     SENTENCE_FLOOR,
+    SENTENCE_PRESSURE,
     SENTENCE_PULL,
+    SENTENCE_REVIEWS,
     SENTENCE_SHARE,
     WORD_CENTRING,
+    WORD_FLOOR,
     WORD_GATE,
     WORD_PULL,
     WORD_SHARE,
@@ -37,9 +50,15 @@ _CONTROL = record(
     width="i8",
     sentences="i8",  # whether the parts come from sentence vectors
     unit="f8",  # the length of a part
-    share="f8",  # what the product of two parts adds to a similarity
     weight="f8",  # of all that the mean has taken in
     cohesion="f8",  # as in `Topics.totals`
+    # The tuned numbers that depend on the kind of vector:
+    share="f8",  # what the product of two parts adds to a similarity
+    centring="f8",
+    bar="f8",
+    pressure="f8",
+    fit="f8",
+    reviews="f8",
 )
 _FEATURE = record(count="i8", square="i8", squares="i8")
 
@@ -56,6 +75,8 @@ class Meaning(NamedTuple):
     """By topic: N, LS·LS and SS of the parts."""
     work: Table
     """The rows named below."""
+    summed: Array
+    """Scratch for a sum of word vectors."""
 
 
 _MEAN, _GIVEN, SCRATCH = range(3)
@@ -66,17 +87,28 @@ _GIVEN_LENGTH = 2048
 def new_meaning(width: int) -> Meaning:
     """By word vectors of this width, or for 0 with no parts at all."""
     tables = new_table(np.int8, 0), new_table(np.int32, 0), new_table(_FEATURE), new_table(np.float32, 0)
-    return Meaning(np.array([_control(width, False)], _CONTROL), *tables)
+    return Meaning(np.array([_control(width, False)], _CONTROL), *tables, np.zeros(WIDTH, np.int16))
 
 
 def _control(width: int, sentences: bool) -> tuple[float, ...]:
     unit = _TYPICAL_NUMBER * math.sqrt(max(width, 1))
-    return width, sentences, unit, (SENTENCE_SHARE if sentences else WORD_SHARE) / unit**2, 0, 0
+    if sentences:
+        tuned = (
+            SENTENCE_SHARE / unit**2,
+            SENTENCE_CENTRING,
+            SENTENCE_BAR,
+            SENTENCE_PRESSURE,
+            SENTENCE_FIT,
+            SENTENCE_REVIEWS,
+        )
+    else:
+        tuned = WORD_SHARE / unit**2, WORD_CENTRING, MERGE_BAR, CROWD_PRESSURE, 1.0, REVIEWS_IN_TURN
+    return width, sentences, unit, 0, 0, *tuned
 
 
 def use_sentences(meaning: Meaning, width: int) -> None:
     """Drop all parts, and go by sentence vectors from now on. The tables then need room."""
-    for table in meaning[1:]:
+    for table in (meaning.parts, meaning.sums, meaning.features, meaning.work):
         table.rows[:] = 0
     meaning.control[0] = _control(width, True)
 
@@ -139,26 +171,30 @@ def lacks_meanings(meaning: Meaning, slots: int, rows: int) -> bool:
     )
 
 
+@view
+def _vector(corpus: Corpus, piece: int) -> Array:
+    return corpus.word_vectors.table[piece * WIDTH : (piece + 1) * WIDTH]
+
+
 @kernel
-def _sum_words(given: Array, corpus: Corpus, vectors: Vectors, slot: int) -> None:
-    """A doubted word counts for less, and so do the function words before it.
+def _sum_words(summed: Array, corpus: Corpus, vectors: Vectors, slot: int) -> None:
+    """A doubted word is left out, and so are the function words before it.
 
     If most words have no vector, the few that have, such as a brand in a Russian text, cannot speak for it.
     """
-    words, trust, majority = words_of(corpus, slot)[:WORDS_SUMMED], np.float32(1), 0
+    words, trusted, majority = words_of(corpus, slot)[:WORDS_SUMMED], True, 0
     for word in words:
         majority += (word.flags & KIND != NUMBER) * (1 if word.pieces[0] != NONE else -1)
-    for i in range(len(given)):
-        given[i] = 0
+    for i in range(WIDTH):
+        summed[i] = 0
     for at in range(len(words) - 1 if majority > 0 else -1, -1, -1):
         word = words[at]
         if word.flags & KIND >= WEAK:
-            trust = np.float32(1 - vectors.terms.rows[word.term].doubt)
-        for piece in word.pieces:
-            if piece != NONE and word.flags & KIND != NEUTRAL:
-                vector = corpus.word_vectors.table[piece * WIDTH : (piece + 1) * WIDTH]
-                for i in range(WIDTH):
-                    given[i] += trust * vector[i]
+            trusted = vectors.terms.rows[word.term].doubt <= DOUBTED_VECTOR
+        if trusted & (word.flags & KIND != NEUTRAL):
+            first, second = _vector(corpus, word.pieces[0]), _vector(corpus, word.pieces[1])
+            for i in range(WIDTH):
+                summed[i] += first[i] + second[i]
 
 
 @kernel
@@ -180,25 +216,37 @@ def weigh_meaning(meaning: Meaning, corpus: Corpus, vectors: Vectors, slot: int)
         for i in range(len(given)):
             given[i] = sentence[i]
     elif len(given):
-        _sum_words(given, corpus, vectors, slot)
+        _sum_words(meaning.summed, corpus, vectors, slot)
+        for i in range(len(given)):
+            given[i] = meaning.summed[i]
     length, centred = _length(given), row_of(meaning, meaning.work, SCRATCH)
-    centring = SENTENCE_CENTRING if control.sentences else WORD_CENTRING
-    share = np.float32(centring * (length > 0))
+    share = np.float32(control.centring * (length > 0))
     scale = np.float32(_GIVEN_LENGTH / length if length else 0)
     for i in range(len(given)):
         given[i] *= scale
     for i in range(len(given)):
         centred[i] = given[i] - share * mean[i]
-    scale = np.float32(control.unit / max(_length(centred), 1.0))
+    fade = 1.0 if control.sentences else math.sqrt(min(FADE_LENGTH / vectors.vectors.rows[slot].size, 1.0))
+    scale = np.float32(fade * control.unit / max(_length(centred), 1.0))
     for i in range(len(given)):
         part[i] = min(max(np.int32(np.rint(centred[i] * scale)), np.int32(-127)), np.int32(127))
 
 
 @kernel
-def learn_mean(meaning: Meaning, size: int) -> None:
+def is_settled(meaning: Meaning, vectors: Vectors, slot: int) -> bool:
+    """Whether a snippet's part would come out much the same at any later weighing, as things stand."""
+    settled = meaning.control[0].weight >= MEAN_SETTLED
+    for entry in entries_of(vectors, slot):
+        settled &= vectors.terms.rows[entry.term].doubt <= DOUBTED_VECTOR
+    return settled
+
+
+@kernel
+def learn_mean(meaning: Meaning, size: int, doubted: float) -> None:
     """Take in the arrival that was just weighed, and is now in a topic of `size`.
 
-    A member of a large topic weighs little, or a story that dominates would be subtracted from itself.
+    A member of a large topic weighs little, or a story that dominates would be subtracted from itself. And what
+    was learned counts for less if words that it rested on are now `doubted`.
     """
     control, given, mean = (
         meaning.control[0],
@@ -206,7 +254,7 @@ def learn_mean(meaning: Meaning, size: int) -> None:
         row_of(meaning, meaning.work, _MEAN),
     )
     if _length(given):
-        control.weight = min(control.weight + 1 / size, MEAN_MEMORY)
+        control.weight = min(control.weight / (1 + doubted) ** 2 + 1 / size, MEAN_MEMORY)
         step = np.float32(1 / size / control.weight)
         for i in range(len(mean)):
             mean[i] += step * (given[i] - mean[i])
@@ -237,7 +285,7 @@ def erase_meaning(meaning: Meaning, slot: int) -> None:
 def _cosine(meaning: Meaning, part: Array, topic: int) -> float:
     square = meaning.features.rows[topic].square
     dot = product(part, row_of(meaning, meaning.sums, topic))
-    return dot / (meaning.control[0].unit * math.sqrt(square)) if square else 0.0
+    return dot / (meaning.control[0].unit * math.sqrt(square))
 
 
 @kernel
@@ -247,7 +295,7 @@ def by_sentences(meaning: Meaning) -> bool:
 
 @kernel
 def add_meanings(
-    meaning: Meaning, features: Features, topics: Table, slot: int, found: int, listed: int
+    meaning: Meaning, features: Features, topics: Table, slot: int, found: int, listed: int, searched: float
 ) -> tuple[int, int]:
     """Add the parts to the fits of the current search; return how many topics are now found and listed.
 
@@ -255,18 +303,26 @@ def add_meanings(
     alone, so they are compared with every topic. That is O(topics), but far quicker than making one.
     """
     part = row_of(meaning, meaning.parts, slot)
+    if not _short_product(part, part):
+        return found, listed
     if not by_sentences(meaning):
         for topic in features.found.rows[:listed]:
             feature = features.clusters.rows[topic]
-            feature.fit += min(WORD_PULL * _cosine(meaning, part, topic), WORD_GATE * feature.fit)
+            if meaning.features.rows[topic].square:
+                feature.fit += min(
+                    WORD_PULL * (_cosine(meaning, part, topic) - WORD_FLOOR), WORD_GATE * feature.fit
+                )
         return found, listed
-    for topic in range(FIRST, topics.head[USED] if _short_product(part, part) else 0):
+    for topic in range(FIRST, topics.head[USED]):
         if meaning.features.rows[topic].square:
-            feature, excess = features.clusters.rows[topic], _cosine(meaning, part, topic) - SENTENCE_FLOOR
+            feature, excess = (
+                features.clusters.rows[topic],
+                _cosine(meaning, part, topic) - SENTENCE_FLOOR + SEARCH_FLOOR * searched,
+            )
             if feature.dot == 0 and excess > 0:
                 features.found.rows[found], found = topic, found + 1
                 feature.dot, feature.fit = 1e-9, 0  # A dot marks it as found.
-            feature.fit += SENTENCE_PULL * excess
+            feature.fit += SENTENCE_PULL * (1 - SEARCH_PULL * searched) * excess
     return found, found
 
 
@@ -282,7 +338,7 @@ def ties(meaning: Meaning, corpus: Corpus, vectors: Vectors, slot: int, topic: i
     table = corpus.word_vectors.table.reshape(-1, WIDTH)
     for word in words_of(corpus, slot)[:WORDS_SUMMED]:
         if word["flags"] & KIND >= WEAK:
-            trust = 1 - vectors.terms.rows["doubt"].item(word.term)
-            shares[int(word.term)] += trust * max((table[word.pieces] @ others).sum(), 0)
-    scale = WORD_PULL * part @ others / lengths / (shares.total() or 1)
+            trusted = vectors.terms.rows["doubt"].item(word.term) <= DOUBTED_VECTOR
+            shares[int(word.term)] += trusted * max((table[word.pieces] @ others).sum(), 0)
+    scale = WORD_PULL * (part @ others / lengths - WORD_FLOOR) / (shares.total() or 1)
     return Counter({term: float(share * scale) for term, share in shares.items()})

@@ -2,8 +2,8 @@
 
 They are if their *affinity*, the cosine between their true means, is over a bar. Where topics stand apart, a
 low bar keeps each whole, even one that fills the stream. On a single subject every topic has close neighbours,
-and one bar would let the largest swallow the rest. So the bar rises with a topic's share of the window, as far
-as the topic is *crowded*: a story's own parts do not count as neighbours, but the other kinds of ticket do.
+and that bar would let the largest swallow the rest. So as far as the stream is *crowded* in that way, the bar
+rises with the size of the two groups, as in Ward's method and in modularity.
 
 Affinity rests on the group average LS1·LS2 / (N1·N2). Searching for a member yields its x·LS2 for every other
 topic at once, so a sample of members estimates it without ever walking a large topic's LS.
@@ -18,29 +18,31 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE, Array, record, wide
 from streamclust.online.features import cohesion_sum
 from streamclust.online.meaning import by_sentences, dense_cohesion, sums_likeness
-from streamclust.online.topics import REACH, Topics, enqueue, move, usual_cohesion
+from streamclust.online.topics import REACH, Topics, enqueue, move, searched, usual_cohesion
 from streamclust.tuning import (
     BAR_PER_LENGTH,
+    BARE_BAR,
+    CLOSEST_NEIGHBOUR,
     COHESION_PRIOR,
-    CROWD_CAP,
-    CROWD_GLOBAL,
-    CROWD_LOCAL,
     CROWD_MEMORY,
     CROWD_POWER,
-    CROWD_PRESSURE,
     CROWD_WINDOW_PRIOR,
-    DENSE_CROWD,
+    CROWDED,
+    FILLING_POWER,
     HIGHEST_BAR,
-    KIN,
     LEAST_WORD_AFFINITY,
     LONG_TEXT,
-    MERGE_BAR,
-    MUTUAL,
+    LOWEST_BAR,
     NEIGHBOUR_PRIOR,
+    ONE_WORD_AFFINITY,
+    ONE_WORD_SHARE,
+    ONE_WORD_WINDOW,
+    SEARCH_BAR,
     SHORT_TEXT,
+    SMALL_SHARE,
 )
 
-_NEIGHBOUR = record(topic="i4", affinity="f4", closeness="f8")
+_NEIGHBOUR = record(topic="i4", affinity="f4")
 
 
 def new_neighbours() -> Array:
@@ -55,35 +57,34 @@ def mean_cohesion(total: float, size: int, usual: float) -> float:
 
 
 @kernel
-def cohesions(state: Any, topic: int) -> tuple[float, float, float]:
-    """A topic's `mean_cohesion` by words and with meaning, and what is usual for the latter."""
-    feature, usual = state.features.clusters.rows[topic], usual_cohesion(state.totals)
-    total = cohesion_sum(feature)
-    dense, usual_dense = dense_cohesion(state.meaning, topic, state.totals[0].pairs)
-    whole = mean_cohesion(total + dense, feature.count, usual + usual_dense)
-    return mean_cohesion(total, feature.count, usual), whole, usual + usual_dense
+def cohesion_with_meaning(state: Any, topic: int) -> tuple[float, float]:
+    """A topic's `mean_cohesion` with its dense parts, and what is usual for that."""
+    feature = state.features.clusters.rows[topic]
+    dense, usual = dense_cohesion(state.meaning, topic, state.totals[0].pairs)
+    usual += usual_cohesion(state.totals)
+    return mean_cohesion(cohesion_sum(feature) + dense, feature.count, usual), usual
 
 
 @kernel
-def base_bar(state: Any) -> float:
+def base_bar(state: Any, topic: int) -> float:
     """Short texts that differ in a word differ in subject. Long ones differ in many words on any subject."""
-    totals = state.vectors.totals[0]
-    length = min(max(totals.terms / totals.count, SHORT_TEXT), LONG_TEXT)
-    return MERGE_BAR - BAR_PER_LENGTH * math.log(length / SHORT_TEXT)
+    feature, dense = state.features.clusters.rows[topic], state.meaning.features.rows[topic]
+    length = (feature.total / max(feature.count, 1)) ** 2  # A unit vector of n equal weights sums to √n.
+    fall = (BAR_PER_LENGTH + SEARCH_BAR * searched(state)) * math.log(
+        min(max(length, SHORT_TEXT), LONG_TEXT) / SHORT_TEXT
+    )
+    return (state.meaning.control[0].bar if dense.squares else BARE_BAR) - fall
 
 
 @kernel
-def bar(state: Any, base: float, size: int, crowding: float) -> float:
-    """The affinity from which two groups with `size` members in all are one topic."""
-    share = size / (state.totals[0].pairs + CROWD_WINDOW_PRIOR)
-    height = min(
-        base
-        + CROWD_PRESSURE
-        * (CROWD_LOCAL * max(crowding, 0.0) + CROWD_GLOBAL * state.totals[0].crowding) ** CROWD_POWER
-        * share,
-        HIGHEST_BAR,
+def bar(state: Any, base: float, first: float, second: float) -> float:
+    """The affinity from which groups of these two sizes are one topic."""
+    totals = state.totals[0]
+    share = 4 * first * second / (first + second) / (totals.pairs + CROWD_WINDOW_PRIOR)
+    pressure = state.meaning.control[0].pressure * min(totals.crowding / CROWDED, 1.0) ** CROWD_POWER
+    return min(max(base + pressure * (share - SMALL_SHARE), LOWEST_BAR), HIGHEST_BAR) ** (
+        1 / totals.strictness
     )
-    return height ** (1 / state.totals[0].strictness)
 
 
 @kernel
@@ -96,37 +97,47 @@ def note_links(state: Any, topic: int, found: int, neighbours: Array, count: int
             if link.link == 0:
                 neighbours[count].topic, count = other, count + 1
             link.link += state.features.clusters.rows[other].dot
+            link.lone_link += state.features.clusters.rows[other].most
     return count
 
 
 @kernel
-def _measure(state: Any, topic: int, sampled: int, chances: float, neighbours: Array) -> float:
-    """Set each neighbour's affinity, and the square of that by words alone; return the topic's crowding.
+def _measure(state: Any, topic: int, sampled: int, chances: float, neighbours: Array) -> None:
+    """Set each neighbour's affinity, and learn how crowded the stream is.
 
-    That is the sum of those squares. Meaning is left out, since by it all news is akin.
+    A topic's crowding is the sum of its squared affinities. They go by words alone, since by meaning all news
+    is akin. A topic that fills the window has no neighbours left to tell of it, so it counts as crowded.
     """
-    features, crowding = state.features.clusters.rows, 0.0
-    own_words, own, _ = cohesions(state, topic)
-    usual = usual_cohesion(state.totals)
+    features, totals, usual = state.features.clusters.rows, state.totals[0], usual_cohesion(state.totals)
+    own = features[topic]
+    crowding = CROWDED * (own.count / (totals.pairs + 1)) ** FILLING_POWER
+    own_words, own_whole = (
+        mean_cohesion(cohesion_sum(own), own.count, usual),
+        cohesion_with_meaning(state, topic)[0],
+    )
     for neighbour in neighbours:
-        other, link = features[neighbour.topic], state.topics.rows[neighbour.topic].link
-        words = max(link / other.count - chances, 0.0) / sampled
-        other_words = mean_cohesion(cohesion_sum(other), other.count, usual)
-        neighbour.affinity, neighbour.closeness = 0, words * words / (own_words * other_words)
-        if neighbour.closeness > LEAST_WORD_AFFINITY**2 or by_sentences(state.meaning):
-            meaning = sums_likeness(state.meaning, topic, neighbour.topic) / (
-                features[topic].count * other.count
-            )
-            other_whole = cohesions(state, neighbour.topic)[1] if meaning else other_words
-            neighbour.affinity = (words + meaning) / math.sqrt((own if meaning else own_words) * other_whole)
-        z = math.sqrt(neighbour.closeness)
-        neighbour.closeness = min(z + DENSE_CROWD * (max(neighbour.affinity, 0) - z), CROWD_CAP) ** 2 * (
-            neighbour.affinity < KIN
+        other = features[neighbour.topic]
+        words = max(state.topics.rows[neighbour.topic].link / other.count - chances, 0.0) / sampled
+        neighbour.affinity = words / math.sqrt(
+            own_words * mean_cohesion(cohesion_sum(other), other.count, usual)
         )
-        crowding += neighbour.closeness * other.count / (other.count + NEIGHBOUR_PRIOR)
-    totals = state.totals[0]
-    totals.crowding += (crowding - totals.crowding) * min(sampled / min(CROWD_MEMORY, totals.pairs + 10), 1.0)
-    return crowding
+        crowding += (
+            min(neighbour.affinity, CLOSEST_NEIGHBOUR) ** 2 * other.count / (other.count + NEIGHBOUR_PRIOR)
+        )
+        link = state.topics.rows[neighbour.topic]
+        if (
+            link.lone_link > ONE_WORD_SHARE * link.link
+            and min(own.count, other.count) > 1
+            and totals.pairs > ONE_WORD_WINDOW
+        ):
+            neighbour.affinity *= ONE_WORD_AFFINITY
+        elif neighbour.affinity > LEAST_WORD_AFFINITY or by_sentences(state.meaning):
+            dense = sums_likeness(state.meaning, topic, neighbour.topic) / (own.count * other.count)
+            if dense:  # Otherwise one of the two has no parts.
+                other_whole = cohesion_with_meaning(state, neighbour.topic)[0]
+                whole = (words + dense) / math.sqrt(own_whole * other_whole)
+                neighbour.affinity = whole
+    totals.crowding += (crowding - totals.crowding) * min(sampled / min(totals.pairs + 10, CROWD_MEMORY), 1.0)
 
 
 @kernel
@@ -138,22 +149,19 @@ def find_merge(
     Returns the topic to empty, or NONE, and the one that keeps its id: the larger, or else the older.
     """
     features, topics, ids = state.features.clusters.rows, state.topics.rows, state.board.clusters.rows
-    emptied, kept, margin = wide(NONE), wide(NONE), 0.0
-    least = base ** (1 / state.totals[0].strictness)
+    best, margin, least = wide(NONE), 0.0, bar(state, base, 1, 1)
     if sampled:
-        topics[topic].crowding = _measure(state, topic, sampled, chances, neighbours)
+        _measure(state, topic, sampled, chances, neighbours)
     for neighbour in neighbours:
         other = wide(neighbour.topic)
-        topics[other].link = 0
-        if neighbour.affinity > least and not (topics[topic].edited or topics[other].edited):
-            ahead = (features[topic].count, ids[other].id) > (features[other].count, ids[topic].id)
-            smaller, larger = (other, wide(topic)) if ahead else (wide(topic), other)
-            size = features[smaller].count
-            mutual = MUTUAL * neighbour.closeness * size / (size + NEIGHBOUR_PRIOR)
-            height = bar(state, base, size + features[larger].count, topics[larger].crowding - mutual)
-            if neighbour.affinity - height > margin:
-                emptied, kept, margin = smaller, larger, neighbour.affinity - height
-    return emptied, kept
+        topics[other].link = topics[other].lone_link = 0
+        if neighbour.affinity > least + margin and not (topics[topic].edited or topics[other].edited):
+            excess = neighbour.affinity - bar(state, base, features[topic].count, features[other].count)
+            if excess > margin:
+                best, margin = other, excess
+    if best == NONE or (features[topic].count, ids[best].id) > (features[best].count, ids[topic].id):
+        return best, wide(topic)
+    return wide(topic), best
 
 
 @kernel

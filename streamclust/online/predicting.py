@@ -6,15 +6,19 @@ from streamclust.kernels.jit import load
 from streamclust.kernels.tables import NONE, new_table, wide
 from streamclust.online.features import forget_search
 from streamclust.online.fitting import best_topic, compare, fit_scale
+from streamclust.online.meaning import weigh_meaning
 from streamclust.online.topics import Topics
 from streamclust.text.corpus import Corpus
 from streamclust.text.pipeline import PROBED, Probe
+from streamclust.text.vectors import weigh
 from streamclust.tuning import JOIN_FIT
 
 
 def _nearest(topics: Topics, corpus: Corpus) -> int:
-    results = compare(topics, corpus, wide(PROBED))
-    topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics.totals), 2)
+    weigh(topics.vectors, PROBED)
+    weigh_meaning(topics.meaning, corpus, topics.vectors, PROBED)
+    results = compare(topics, wide(PROBED))
+    topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics), 2)
     forget_search(topics.features, results.found)
     return topic
 

@@ -13,7 +13,7 @@ import numpy as np
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.maps import Map, claim, crowded, drop, get, mix, new_map
 from streamclust.kernels.tables import NONE, Array, record, wide
-from streamclust.online.features import Features, length
+from streamclust.online.features import Features, length, rescale
 from streamclust.text.side import FIELD, VALUES
 from streamclust.tuning import MOST_SIDE_VOTE, SIDE_EVIDENCE, SIDE_MEMORY, SIDE_PRIOR, SIDE_PULL, SIDE_PUSH
 
@@ -113,5 +113,4 @@ def weigh_side_fields(
                     most = max(most, vote * (1 - chance) * smaller / (smaller + SIDE_PRIOR))
             if most > -1 and (i + 1 == VALUES or values[i + 1] == 0 or (values[i + 1] ^ values[i]) & FIELD):
                 exponent, most = exponent + most, -1.0  # A field votes once, with its best value.
-        factor = math.exp(min(max(exponent, -MOST_SIDE_VOTE), MOST_SIDE_VOTE))
-        feature.dot, feature.fit = feature.dot * factor, feature.fit * factor
+        rescale(feature, math.exp(min(max(exponent, -MOST_SIDE_VOTE), MOST_SIDE_VOTE)))

@@ -8,10 +8,10 @@ import numpy as np
 from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.tables import Array, wide
 from streamclust.online.meaning import SCRATCH, likeness, row_of
-from streamclust.online.merging import bar, base_bar, cohesions, mean_cohesion
+from streamclust.online.merging import bar, base_bar, cohesion_with_meaning, mean_cohesion
 from streamclust.online.topics import REACH, Topics, move, new_topic, sample
 from streamclust.text.vectors import entries_of
-from streamclust.tuning import EXAMINED, REEXAMINED, SMALLEST_PART, SPLIT_MARGIN
+from streamclust.tuning import EXAMINED, REEXAMINED, SMALLEST_PART
 
 _ROUNDS, _INERTIA = 8, 0.25
 """Of the power iteration."""
@@ -22,12 +22,14 @@ class Splitter(NamedTuple):
 
     slots: Array
     similarity: Array
+    ties: Array
+    """Its cube, so that the cut follows near neighbours."""
     side: Array
     members: Array
 
 
 def new_splitter() -> Splitter:
-    matrices = np.zeros((EXAMINED, EXAMINED), np.float32), np.zeros((3, EXAMINED), np.float32)
+    matrices = (np.zeros((rows, EXAMINED), np.float32) for rows in (EXAMINED, EXAMINED, 3))
     return Splitter(np.zeros(EXAMINED, np.int32), *matrices, np.zeros(REACH, np.int32))
 
 
@@ -44,6 +46,7 @@ def _compare(splitter: Splitter, state: Topics, count: int) -> None:
             for other in entries_of(vectors, splitter.slots[j]):
                 dot += other.weight * terms[other.term].lean
             splitter.similarity[i, j] = splitter.similarity[j, i] = dot
+            splitter.ties[i, j] = splitter.ties[j, i] = max(dot, 0.0) ** 3
         for entry in entries:
             terms[entry.term].lean = 0
 
@@ -51,12 +54,12 @@ def _compare(splitter: Splitter, state: Topics, count: int) -> None:
 @kernel
 def _bisect(splitter: Splitter, count: int) -> None:
     """Leave the normalised cut in the signs of side[0]: a random walk's slowest mode, by power iteration."""
-    similarity, volume = splitter.similarity, 0.0
+    similarity, volume = splitter.ties, 0.0
     side, before, degree = splitter.side[0], splitter.side[1], splitter.side[2]
     for i in range(count):
         side[i], degree[i] = similarity[0, i] - similarity[count - 1, i], 1e-6
         for j in range(count):
-            degree[i] += max(similarity[i, j], np.float32(0))
+            degree[i] += similarity[i, j]
         volume += degree[i]
     for _ in range(_ROUNDS):
         mean = 0.0
@@ -64,7 +67,7 @@ def _bisect(splitter: Splitter, count: int) -> None:
             before[i], side[i] = side[i], 0
         for j in range(count):
             for i in range(count):
-                side[i] += max(similarity[j, i], np.float32(0)) * before[j]
+                side[i] += similarity[j, i] * before[j]
         for i in range(count):
             side[i] = _INERTIA * before[i] + side[i] / degree[i]
             mean += side[i] * degree[i] / volume
@@ -120,13 +123,12 @@ def _part(state: Topics, splitter: Splitter, topic: int, count: int, upper: floa
         for slot in smaller:
             move(state, wide(slot), part)
         for row in (topic, part):
-            state.topics.rows[row].crowding = state.topics.rows[topic].crowding
             state.topics.rows[row].unexamined = REEXAMINED * state.features.clusters.rows[row].count
 
 
 @subroutine
 def split(state: Topics, splitter: Splitter, topic: int) -> None:
-    """If a sample has two parts that are well under the bar, start a topic with those like the smaller."""
+    """If a sample has two parts that are under the bar, start a topic with those like the smaller."""
     count, side = sample(state, topic, splitter.slots), splitter.side[0]
     _compare(splitter, state, count)
     _bisect(splitter, count)
@@ -140,14 +142,13 @@ def split(state: Topics, splitter: Splitter, topic: int) -> None:
                 upper += 2 * splitter.similarity[i, j]
             else:
                 lower += 2 * splitter.similarity[i, j]
-    below, usual = count - above, cohesions(state, topic)[2]
+    below, usual = count - above, cohesion_with_meaning(state, topic)[1]
     if min(above, below) < SMALLEST_PART:
         return
     cohesion = mean_cohesion(upper / above, above, usual) * mean_cohesion(lower / below, below, usual)
-    size, crowding = state.features.clusters.rows[topic].count, state.topics.rows[topic].crowding
-    if (
-        across / (above * below * math.sqrt(cohesion))
-        < bar(state, base_bar(state), size, crowding) - SPLIT_MARGIN
+    size = state.features.clusters.rows[topic].count
+    if across / (above * below * math.sqrt(cohesion)) < bar(
+        state, base_bar(state, topic), size * above / count, size * below / count
     ):
         own = 1 + likeness(state.meaning, splitter.slots[0], splitter.slots[0])
         lengths = math.sqrt(max(upper, 0.0) + above * own), math.sqrt(max(lower, 0.0) + below * own)

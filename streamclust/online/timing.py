@@ -11,7 +11,7 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE, Array, Row, Table, new_table, record, wide
-from streamclust.online.features import Features
+from streamclust.online.features import Features, rescale
 from streamclust.tuning import (
     DISTANCE_PRIOR,
     LEAST_TIMING_FACTOR,
@@ -89,4 +89,4 @@ def favour_near(timing: Timing, features: Features, found: int, order: int) -> N
             distance = (distances + DISTANCE_PRIOR) / (feature.count + DISTANCE_PRIOR)
             nearness = math.sqrt((NEUTRAL_DISTANCE + NEAREST_DISTANCE) / (distance + NEAREST_DISTANCE)) - 1
             factor = max(1 + TIMING_PULL * trust * nearness, LEAST_TIMING_FACTOR)
-            feature.dot, feature.fit = feature.dot * factor, feature.fit * factor
+            rescale(feature, factor)

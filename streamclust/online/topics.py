@@ -40,7 +40,7 @@ from streamclust.online.side import Side, lacks_tallies, new_side, retally
 from streamclust.online.timing import Timing, new_timing, retime
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
-from streamclust.tuning import FIRST_COHESION, REVIEW_GROWTH, REVIEWED
+from streamclust.tuning import FIRST_COHESION, REVIEW_GROWTH, REVIEWED, SEARCH_RESULTS
 
 MOVES = 60
 """More snippets than the reviews after one arrival move."""
@@ -49,13 +49,13 @@ SPARE_ROWS = 100
 REACH = 2048
 """The most members that a merge, a split or a sample visits. In a larger topic, reviews see to the rest."""
 
-_MEMBER = record(topic="i4", next="i4", previous="i4", pinned="i4", order="i8")
+_MEMBER = record(topic="i4", next="i4", previous="i4", pinned="i2", settled="i2", order="i8")
 TOPIC = {
     "first": "i4",  # of its ring of members
     "unreviewed": "i4",  # members that have come since its last review
     "edited": "i4",  # by a user; it is then neither merged nor split
-    "crowding": "f4",  # see `merging`
     "link": "f8",  # scratch: similarity to the topic under review
+    "lone_link": "f8",  # scratch: the part of that which each search owed to one word
 }
 _TOPIC = record(
     **TOPIC,
@@ -67,7 +67,8 @@ _TOTALS = record(
     cohesion="f8",  # the sum over all topics of `cohesion_sum`
     pairs="i8",  # and of N - 1
     strictness="f8",  # the factor on every threshold
-    crowding="f8",  # the mean over recent reviews
+    searched="i8",  # whether there is a query
+    crowding="f8",  # see `merging`
     first_queued="i4",
     last_queued="i4",
 )
@@ -88,7 +89,7 @@ class Topics(NamedTuple):
 
 
 def new_totals(settings: Settings) -> Array:
-    return np.array([(0, 0, settings.granularity**0.5, 0, NONE, NONE)], _TOTALS)
+    return np.array([(0, 0, settings.granularity**0.5, bool(settings.query), 0, NONE, NONE)], _TOTALS)
 
 
 def new_topics(corpus: Corpus, settings: Settings, width: int) -> Topics:
@@ -147,10 +148,16 @@ def usual_cohesion(totals: Array) -> float:
 
 
 @kernel
+def searched(state: Any) -> float:
+    """How far the window is the results of one search, from 0 to 1. Many more results are a stream."""
+    return state.totals[0].searched * min(SEARCH_RESULTS / state.vectors.totals[0].count, 1.0) ** 2
+
+
+@kernel
 def open_topic(state: Topics, id: int) -> int:
     row = open_cluster(state.board, id)
     topic = state.topics.rows[row]
-    topic.unreviewed = topic.unexamined = topic.edited = topic.crowding = 0
+    topic.unreviewed = topic.unexamined = topic.edited = 0
     return row
 
 
@@ -240,7 +247,7 @@ def withdraw(state: Any, corpus: Corpus, slot: int) -> None:
     topics = state.topics
     placed = topics.members.rows[slot].topic != NONE
     move(topics, slot, NONE)
-    topics.members.rows[slot].pinned = False
+    topics.members.rows[slot].pinned = topics.members.rows[slot].settled = False
     release(topics.features, topics.vectors, slot)
     dismiss(topics.vectors, slot)
     if placed:

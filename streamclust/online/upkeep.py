@@ -12,7 +12,7 @@ import numpy as np
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import FIRST, NONE, USED, Array, record, wide
 from streamclust.online.features import forget_search
-from streamclust.online.fitting import best_topic, compare_in_context, fit_scale
+from streamclust.online.fitting import best_topic, compare_in_context, fit_scale, reweigh
 from streamclust.online.meaning import learn_mean
 from streamclust.online.merging import base_bar, find_merge, merge, new_neighbours, note_links
 from streamclust.online.splitting import Splitter, new_splitter, split
@@ -25,16 +25,19 @@ from streamclust.online.topics import (
     dequeue,
     enqueue,
     lacks_room,
+    move,
     new_topic,
     rehome,
 )
 from streamclust.text.corpus import Corpus
 from streamclust.tuning import (
+    DOUBT_REVIEWS,
     EXAMINE_GROWTH,
     JOIN_FIT,
+    ONE_WORD_WINDOW,
     REVIEW_BUDGET,
     REVIEWED,
-    REVIEWS_IN_TURN,
+    SEEDED_FROM,
     SMALLEST_PART,
     STAY_FIT,
 )
@@ -59,10 +62,10 @@ def new_upkeep() -> Upkeep:
 
 
 @kernel
-def choose(topics: Topics, corpus: Corpus, slot: int) -> int:
-    """Weigh an arrival, and return the topic that suits it, or NONE."""
-    results = compare_in_context(topics, corpus, slot)
-    topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics.totals), 1)
+def choose(topics: Topics, slot: int) -> int:
+    """The topic that suits an arrival that has been weighed, or NONE."""
+    results = compare_in_context(topics, slot)
+    topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics), 1)
     forget_search(topics.features, results.found)
     return topic
 
@@ -70,15 +73,23 @@ def choose(topics: Topics, corpus: Corpus, slot: int) -> int:
 @kernel
 def place(topics: Topics, upkeep: Upkeep, slot: int, topic: int) -> None:
     """Put the arrival that was just weighed into a topic, or for NONE a new one. Then call `maintain`."""
+    partner = wide(topics.vectors.totals[0].partner)
     if topic == NONE:
         topic = new_topic(topics)
     else:
         observe(topics.timing, topics.members.rows[slot].order, topic)
+        large = (
+            topics.features.clusters.rows[topic].count >= SEEDED_FROM
+            and topics.totals[0].pairs > ONE_WORD_WINDOW
+        )
+        if large and topics.members.rows[partner].topic == topic and not topics.members.rows[partner].pinned:
+            topic = new_topic(topics)
+            move(topics, partner, topic)
     rehome(topics, slot, topic)
     schedule, features = upkeep.schedule[0], topics.features.clusters.rows
-    learn_mean(topics.meaning, features[topic].count)
+    learn_mean(topics.meaning, features[topic].count, topics.vectors.totals[0].doubted)
     # Words that have just come under doubt may have joined earlier snippets.
-    credit = REVIEWS_IN_TURN + REVIEWED * topics.vectors.totals[0].doubted
+    credit = topics.meaning.control[0].reviews + DOUBT_REVIEWS * topics.vectors.totals[0].doubted
     schedule.credit, schedule.budget = min(schedule.credit + credit, REVIEWED), REVIEW_BUDGET
     while schedule.credit > 0:
         turn = schedule.turn + 1
@@ -91,13 +102,14 @@ def place(topics: Topics, upkeep: Upkeep, slot: int, topic: int) -> None:
 @kernel
 def _review(topics: Topics, upkeep: Upkeep, corpus: Corpus, topic: int) -> None:
     own, feature = topics.topics.rows[topic], topics.features.clusters.rows[topic]
-    threshold, neighbours, stayed, chances = STAY_FIT * fit_scale(topics.totals), 0, 0, 0.0
+    threshold, neighbours, stayed, chances = STAY_FIT * fit_scale(topics), 0, 0, 0.0
     own.unreviewed = 0
     for _ in range(min(feature.count, REVIEWED)):
         slot = wide(own.first)
         own.first = topics.members.rows[slot].next
         count_in(topics, topic, slot, -1)
-        results = compare_in_context(topics, corpus, slot)
+        reweigh(topics, corpus, slot)
+        results = compare_in_context(topics, slot)
         best = best_topic(topics, results, topic, threshold, 1)
         # Of two that part, the first keeps the id.
         if (
@@ -112,7 +124,7 @@ def _review(topics: Topics, upkeep: Upkeep, corpus: Corpus, topic: int) -> None:
             rehome(topics, slot, new_topic(topics) if best == NONE else best)
         forget_search(topics.features, results.found)
     emptied, kept = find_merge(
-        topics, topic, stayed, chances, upkeep.neighbours[:neighbours], base_bar(topics)
+        topics, topic, stayed, chances, upkeep.neighbours[:neighbours], base_bar(topics, topic)
     )
     if emptied != NONE:
         merge(topics, emptied, kept)

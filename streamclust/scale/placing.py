@@ -52,7 +52,7 @@ def _choose(state: Placing, part: int, home: int) -> tuple[int, int]:
     found = search(sums.features, sums.vectors, part, FRONT)
     results = Results(found, shortlist(sums.features, found, own.chance * own.count), own.chance * own.count)
     favour_near(sums.timing, sums.features, results.listed, _order(sums, part))
-    best = best_topic(sums, results, home, PART_FIT * fit_scale(sums.totals) * own.count, 1)
+    best = best_topic(sums, results, home, PART_FIT * fit_scale(sums) * own.count, 1)
     if best != NONE:
         other = sums.features.clusters.rows[best]
         average = other.dot / (own.count * other.count) - own.chance

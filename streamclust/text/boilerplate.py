@@ -43,16 +43,16 @@ def _cut(tokens: Array, count: int, passages: Array) -> tuple[int, int]:
         token = tokens[i]
         if body < 0 and not token.flags & TITLE:
             body = i
-        greeted = token.flags & COMMA and 0 <= body == passages[max(found - 1, 0)].first >= i - GREETING_WORDS
-        if i == 0 or greeted or token.flags & (SENTENCE | ASIDE):
-            if greeted and lead == found - 1:
+        opening = token.flags & COMMA and 0 <= body == passages[max(found - 1, 0)].first >= i - GREETING_WORDS
+        if i == 0 or token.flags & (SENTENCE | ASIDE):
+            if opening and lead == found - 1:  # a greeting, on a line of its own
                 lead = -1
             leading &= lead < 0 or not token.flags & SENTENCE
             passage = passages[found]
             passage.key, passage.first, passage.words = SEED, i, 0
             found += 1
         passage = passages[found - 1]
-        if token.flags & COLON and i - passage.first <= HEADING_WORDS:
+        if (token.flags & COLON or opening) and i - passage.first <= HEADING_WORDS:
             for before in range(passage.first, i):
                 tokens[before].flags |= HEADING
         passage.key, passage.end = mix(passage.key, token.key), i + 1

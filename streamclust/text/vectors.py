@@ -16,6 +16,7 @@ from streamclust.text.wording import EVIDENCE, find_witness, forget_holder, try_
 from streamclust.tuning import (
     CHANCE_LENGTH,
     FOCUS_PRIOR,
+    FRESH_HOLDERS,
     MOST_CHANCE,
     NGRAM_EMPHASIS,
     NUMBER_EMPHASIS,
@@ -46,9 +47,9 @@ _TERM = record(
 )
 _TOTALS = record(
     count="i8",
-    terms="i8",  # of all snippets together
-    widest="i8",  # the most that one has had
+    widest="i8",  # the most terms that one has had
     doubted="f8",  # how much doubt the last arrival cast on words
+    partner="i8",  # the slot of a snippet with which it shares two words that are new to the stream
 )
 _LOGS = np.array([math.log(max(count, 1)) for count in range(1024)])
 
@@ -103,8 +104,7 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
         term.entry += new * vector.size
     vector.first = take(vectors.entries, vector.size)
     totals, entries = vectors.totals[0], entries_of(vectors, slot)
-    totals.count, totals.terms = totals.count + 1, totals.terms + vector.size
-    totals.widest = max(totals.widest, vector.size)
+    totals.count, totals.widest = totals.count + 1, max(totals.widest, vector.size)
     for word in words:
         if word.flags & KIND >= WEAK:
             entry = entries[terms[word.term].entry - 1]
@@ -116,8 +116,9 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
         term = terms[entry.term]
         term.entry, term.holders = NONE, term.holders + 1
         term.log_holders = _log(term.holders)
-    witness = entries_of(vectors, find_witness(terms, entries))
-    totals.doubted = try_words(terms, entries, witness, slot, totals.count)
+    witness = find_witness(terms, entries)
+    totals.doubted, holders = try_words(terms, entries, entries_of(vectors, witness), slot, totals.count)
+    totals.partner = witness if holders <= FRESH_HOLDERS else NONE
     return True
 
 
@@ -128,10 +129,10 @@ def dismiss(vectors: Vectors, slot: int) -> None:
         term.holders -= 1
         term.log_holders = _log(term.holders)
         forget_holder(term, slot)
-    vector, totals = vectors.vectors.rows[slot], vectors.totals[0]
-    totals.count, totals.terms = totals.count - 1, totals.terms - vector.size
+    vector = vectors.vectors.rows[slot]
     give(vectors.entries, vector.first, vector.size)
     vector.first = vector.size = 0
+    vectors.totals[0].count -= 1
 
 
 @kernel

@@ -12,6 +12,7 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE, Array, Row
 from streamclust.tuning import (
     BENEFIT_OF_DOUBT,
+    HEADING_TRUST,
     LEAST_TRUST,
     RARER_BY,
     TRIALS_FOR_ANY_WORD,
@@ -49,14 +50,16 @@ def find_witness(terms: Array, entries: Array) -> int:
 def _trust(term: Row, share: float) -> float:
     """The rarer a word, the more trials it takes to doubt it; but a heading is under suspicion from the start."""
     prior = TRIALS_FOR_ANY_WORD + TRIALS_FOR_RARE_WORD * (1 - share) ** 2 * term.in_prose
-    return max(
-        min(max(term.excess + prior, 0.0) / (term.trials + prior) / TRUSTED_EXCESS, 1.0) ** 2, LEAST_TRUST
-    )
+    trust = min(max(term.excess + prior, 0.0) / (term.trials + prior) / TRUSTED_EXCESS, 1.0) ** 2
+    return max(trust if term.in_prose else trust * HEADING_TRUST, LEAST_TRUST)
 
 
 @kernel
-def try_words(terms: Array, entries: Array, witness: Array, slot: int, count: int) -> float:
-    """Test the words of an arrival that is counted among `count`; return how much doubt they have gained."""
+def try_words(terms: Array, entries: Array, witness: Array, slot: int, count: int) -> tuple[float, float]:
+    """Test the words of an arrival that is counted among `count`.
+
+    Returns the doubt that is new, for each snippet; and the holders of the second word shared with the witness.
+    """
     for entry in witness:
         terms[entry.term].entry = True
     rarest = second = math.inf
@@ -73,13 +76,13 @@ def try_words(terms: Array, entries: Array, witness: Array, slot: int, count: in
             term.trials, term.excess = kept * term.trials + 1, kept * term.excess + term.entry - share
         elif term.trials:
             term.excess += BENEFIT_OF_DOUBT * (1 - share)
-        else:
+        elif term.in_prose and not term.doubt:
             continue
         doubt = 1 - _trust(term, share)
-        term.doubt, gained = doubt, gained + max(doubt - term.doubt, 0.0)
+        term.doubt, gained = doubt, gained + share * max(doubt - term.doubt, 0.0)
     for entry in witness:
         terms[entry.term].entry = NONE
-    return gained
+    return gained, second
 
 
 @kernel
