@@ -7,10 +7,10 @@ from streamclust.errors import InputError, StreamclustError
 from streamclust.records import Assignment, Cluster, Copies, Event, Explanation, Snippet
 
 if TYPE_CHECKING:
+    from streamclust.clusterer import Clusterer
     from streamclust.estimators import TextClusterer
     from streamclust.explore import Hit, Match, Results, Selection, View, Word
     from streamclust.oneshot import cluster
-    from streamclust.storage.clusterer import Clusterer
     from streamclust.streaming import stream
 
 __all__ = [
@@ -34,7 +34,7 @@ __all__ = [
     "stream",
 ]
 _LAZY = {
-    "Clusterer": "streamclust.storage.clusterer",
+    "Clusterer": "streamclust.clusterer",
     "TextClusterer": "streamclust.estimators",
     "cluster": "streamclust.oneshot",
     "stream": "streamclust.streaming",

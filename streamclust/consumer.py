@@ -13,8 +13,7 @@ from streamclust.sources.ids import Held
 from streamclust.sources.protocol import Arrival, Batch, Rejected, Repeat, Source
 
 if TYPE_CHECKING:
-    from streamclust.engine import Clustering, Engine
-    from streamclust.engine.departures import Departures
+    from streamclust.engine import BaseEngine, Clustering
     from streamclust.storage.recorder import Recorder
     from streamclust.storage.state import State
     from streamclust.text.embedding import Encoder
@@ -66,7 +65,7 @@ class Consumer:
 
     def __init__(
         self,
-        engine: "Engine",
+        engine: "BaseEngine",
         clock: Clock | None = None,
         *,
         state: "State | None" = None,
@@ -76,15 +75,13 @@ class Consumer:
         self.engine, self.state, self._recorder = engine, state, recorder
         if state and recorder:
             state.commit([], [[]], {}, recorder.mark())
-        self.held = Held(engine.window, recorder.held if recorder else None)
-        self.read_before = max(engine.window.counts["read"], recorder.earlier if recorder else 0)
+        self.held = Held(engine, recorder.held if recorder else None)
+        self.read_before = max(engine.counts["read"], recorder.earlier if recorder else 0)
         """How many records earlier runs have read into the state or the recording."""
         self.outbox: Outbox | None = None
         self.clock = clock or Clock()
         self.subscribers: list[Callable[[Applied], None]] = []
         """Called in order after each batch is durable. A slow one delays later snippets."""
-        self.deletions: list[Callable[[Sequence[str]], None]] = []
-        """Called with the ids of deleted snippets."""
         self.lag = LagHistogram()
         self.stopped = False
         self._failure: Exception | None = None
@@ -161,8 +158,6 @@ class Consumer:
     def edit(self, edit: Edit) -> int | None:
         """As `Engine.edit`, and durable on return. Call it on the loop that runs the consumer."""
         cluster_id = self.engine.edit(edit)
-        for subscriber in self.deletions if edit.action == "delete" else ():
-            subscriber(edit.snippets)
         if self.state:
             try:
                 self.state.commit_edit()
@@ -170,15 +165,6 @@ class Consumer:
                 self.fail(error)
                 raise
         return cluster_id
-
-    def watch_departures(self) -> list["Departures"]:
-        """From now on, note each algorithm's cluster for the snippets that leave the window."""
-        from streamclust.engine.departures import Departures
-
-        watched = list(map(Departures, self.engine.clusterings))
-        for departures in watched:
-            departures.watch()
-        return watched
 
     def reports(self) -> list[dict[str, Any]]:
         """One report per algorithm. `finish_ms` leaves out time spent idle, or on another's report."""
@@ -210,7 +196,7 @@ class Consumer:
         """Every batch passes through here once it is applied: it is saved, then measured, then published."""
         batch, times, _ = arrival
         if batch.rejected:
-            self.engine.reject(len(batch.rejected))
+            self.engine.count_unfed("rejected", len(batch.rejected))
         if len(assignments[0]) < len(batch.snippets):
             assignments = self._with_repeats(batch.snippets, assignments)
         applied = Applied(source, batch, assignments)
@@ -232,12 +218,10 @@ class Consumer:
         self, snippets: Sequence[Snippet], assignments: Sequence[Sequence[Assignment]]
     ) -> list[list[Assignment]]:
         """Count the snippets that the engine was spared, and give them the assignments of duplicates."""
-        window = self.engine.window
-        for name in ("read", "duplicates"):
-            window.counts[name] += len(snippets) - len(assignments[0])
+        self.engine.count_unfed("duplicates", len(snippets) - len(assignments[0]))
 
         def duplicate(clustering: "Clustering", id: str) -> Assignment:
-            return Assignment(id, (id in window.slots and clustering.home_id(id)) or None, "duplicate")
+            return Assignment(id, (id in self.engine.ids and clustering.home_id(id)) or None, "duplicate")
 
         return [
             [duplicate(clustering, str(s.id)) if type(s) is Repeat else next(given) for s in snippets]

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from streamclust.clusterer import Clusterer
 from streamclust.config import DEFAULT_ALGORITHM, Settings
-from streamclust.engine import Clusterer
 from streamclust.engine.items import Item, as_snippet
 from streamclust.errors import InputError
 from streamclust.oneshot import by_position
@@ -62,7 +62,7 @@ class TextClusterer:
     def partial_fit(self, X: Iterable[Item], y: object = None) -> Self:
         if not hasattr(self, "clusterer_"):
             self._start()
-        first = self.clusterer_.engine.window.counts["read"]
+        first = self.clusterer_.engine.counts["read"]
         self._latest_ = range(first, first + len(self.clusterer_.add_many(by_position(X, first))))
         return self
 
@@ -72,7 +72,7 @@ class TextClusterer:
     @property
     def labels_(self) -> NDArray[np.int64]:
         """The present cluster of each text of the latest `fit` or `partial_fit`."""
-        clusterer, kept = self.clusterer_, self.clusterer_.engine.window.slots
+        clusterer, kept = self.clusterer_, self.clusterer_.engine.ids
         return np.array(
             [(str(id) in kept and clusterer.cluster_of(id)) or NOISE for id in self._latest_], np.int64
         )

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
+from streamclust.clusterer import Clusterer
 from streamclust.config import DEFAULT_ALGORITHM
 from streamclust.engine.items import Item, as_snippet
 from streamclust.errors import InputError
 from streamclust.records import Cluster, Snippet
-from streamclust.storage.clusterer import Clusterer
 
 
 def by_position(items: Iterable[Item], first: int = 0) -> Iterator[Snippet]:

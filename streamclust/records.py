@@ -94,6 +94,51 @@ class Edit(NamedTuple):
     """Whose cluster it is. The default is the first."""
 
 
+ChangeKind = Literal["opened", "grew", "moved", "merged", "split", "left", "closed", "edited", "deleted"]
+
+
+class Change(NamedTuple):
+    """An entry in an engine's log. Clusters are given by id, and 0 is none."""
+
+    kind: ChangeKind
+    algorithm: str | None = None
+    """None for a deletion, which concerns them all."""
+    source: int = 0
+    """The cluster that members came from, or that closed."""
+    target: int = 0
+    """The cluster that members went to, or that opened or was edited."""
+    snippet: str | None = None
+    """The id of the one that joined, moved or left."""
+    members: int = 0
+    """How many went together, if no snippet is named."""
+    label: str | None = None
+    """Of the listed cluster that a snippet left, at that moment."""
+    edit: Edit | None = None
+
+
+class Abilities(NamedTuple):
+    """What an algorithm declares to its readers."""
+
+    incremental: bool = True
+    """It assigns snippets on arrival, keeps its ids and writes to the log. If not, it runs when it is read."""
+    disjoint: bool = True
+    """Each snippet is in one cluster at most."""
+    regroups: bool = True
+    """It can merge, split and move by hand."""
+    searches: bool = True
+    """It has the window's words, by which to search, predict and explain."""
+
+
+class Page(NamedTuple):
+    """Some snippets of a longer list."""
+
+    ids: list[str]
+    orders: list[int]
+    """Each one's order of arrival. The next page is the one `after` the last of these."""
+    total: int
+    """The length of the whole list."""
+
+
 class Copies(NamedTuple):
     """Near-copies of one text, such as a syndicated story."""
 

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Sequence
 from typing import Any
 
+from streamclust.clusterer import Clusterer
 from streamclust.consumer import Applied, Consumer
-from streamclust.engine.clusterer import Clusterer
 from streamclust.engine.items import Item, as_snippet
 from streamclust.errors import InputError
 from streamclust.pacing import Stage, as_read
@@ -52,7 +52,7 @@ def stream(
                 f"A {type(each).__name__} is neither a source nor an async iterable. For a list of snippets, "
                 "use add_many."
             )
-    stage = WholePages(clusterer.engine.window, fetcher).arrivals if fetch_pages else None
+    stage = WholePages(clusterer.engine, fetcher).arrivals if fetch_pages else None
     return Stream(sources, Consumer(clusterer.engine), stage)
 
 

@@ -1,6 +1,7 @@
 """Imports point one way."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -19,6 +20,7 @@ LAYERS = [
     {"explore"},
     {"evaluation"},
     {"storage"},
+    {"clusterer"},
     {"oneshot"},
     {"estimators"},
     {"sources"},
@@ -56,6 +58,17 @@ def test_a_module_imports_only_the_layers_above_it(path):
             assert DEPTH[imported] <= DEPTH[part], f"{part} imports {imported}"
         if DEPTH[part] <= DEPTH["explore"]:
             assert top not in IO_MODULES, f"{part} is synchronous and does no I/O"
+
+
+def test_only_the_core_touches_the_window_and_the_arrays():
+    inner = re.compile(
+        r"(engine|clustering\w*(\(\))?)\.(window|pipeline|algorithm|table|slots|row_of|listed|home_ids)\b"
+        r"|import .*\bWindow\b|labels\.board"
+    )
+    for path in PACKAGE.rglob("*.py"):
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        if DEPTH[part] > DEPTH["engine"] and part != "scale":  # It has an engine of its own.
+            assert not inner.search(path.read_text(encoding="utf-8")), path
 
 
 def test_the_sources_have_no_import_circle():

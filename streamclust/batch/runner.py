@@ -16,6 +16,7 @@ from streamclust.kernels.tables import DONE, LIVE, NONE, STALLED, Array, enlarge
 from streamclust.labels.board import LABEL_BYTES, Board, ban, new_board, unname
 from streamclust.labels.labeller import CANDIDATES, label, new_labeller
 from streamclust.online.base import Online, driver
+from streamclust.records import Abilities
 from streamclust.text.corpus import Corpus
 from streamclust.text.pipeline import Probe
 from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors, tf_idf
@@ -37,13 +38,14 @@ def _settle(vectors: Vectors, corpus: Corpus, slot: int) -> int:
     return NONE
 
 
-class Batch(Online):
+class BatchRunner(Online):
     """Arrivals are only counted. `refresh` runs the method, and puts its groups on a new board.
 
     A cluster's row and id are its rank, so that they do not depend on when the clusters were last read.
     """
 
     _apply = staticmethod(driver(_add, _remove, _settle))
+    abilities = Abilities(incremental=False, disjoint=False, regroups=False)
 
     def __init__(self, name: str, corpus: Corpus, settings: Settings) -> None:
         super().__init__(corpus, settings)
@@ -137,7 +139,7 @@ class Batch(Online):
         self.refresh()
         return int(self._homes[slot])
 
-    def homes(self, slots: list[int]) -> Array:
+    def homes(self, slots: Array) -> Array:
         self.refresh()
         return self._homes[slots]
 

@@ -2,6 +2,8 @@
 
 from array import array
 
+import numpy as np
+
 from streamclust.batch.problem import OUT, Groups, Problem, as_groups, members_of
 from streamclust.batch.refining import grow
 from streamclust.config import Settings
@@ -11,12 +13,12 @@ from streamclust.text.corpus import Corpus
 
 
 def run(problem: Problem) -> Groups:
-    stc, slots = Stc(problem.corpus, problem.settings), problem.slots.tolist()
-    stc.apply(array("i", slots))
-    homes = stc.homes(slots)
+    stc = Stc(problem.corpus, problem.settings)
+    stc.apply(array("i", problem.slots.tolist()))
+    homes = stc.homes(problem.slots)
     homes[homes == NONE] = OUT
     return as_groups(grow(problem, members_of(homes)))
 
 
 def load_kernels(corpus: Corpus, settings: Settings) -> None:
-    Stc(corpus, settings).homes([])
+    Stc(corpus, settings).homes(np.zeros(0, int))

@@ -28,7 +28,10 @@ class FinalRows:
     def __init__(self, consumer: Consumer, parts: Parts | None, *, as_csv: bool) -> None:
         self._engine, self._parts, self._as_csv = consumer.engine, parts, as_csv
         self._cursors = consumer.state.cursors if consumer.state else {}
-        self._homes, self._earlier = Homes(consumer), EarlierRuns(self._engine) if len(self._engine) else None
+        self._homes, self._earlier = (
+            Homes(self._engine),
+            EarlierRuns(self._engine) if len(self._engine) else None,
+        )
         self._rows: list[Mapping[str, Any]] = []
         self._stays: list[Stay | None] = []
         self._passed: dict[int, Snippet] = {}

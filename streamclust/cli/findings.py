@@ -10,7 +10,7 @@ from streamclust.cli.drawing import ACCENT, BOLD, DIM, Line, bar, clip, colour, 
 from streamclust.cli.output import warn, write_json
 from streamclust.cli.rows import Row, write_csv
 from streamclust.cli.table import new_console, print_lines
-from streamclust.engine import Clustering, Engine
+from streamclust.engine import BaseEngine, Clustering
 from streamclust.explore import Hit, Match, Results, Word
 from streamclust.records import Cluster
 
@@ -21,7 +21,7 @@ _SAMPLES = 2
 
 
 class Findings:
-    def __init__(self, engine: Engine, clustering: Clustering, output_format: str) -> None:
+    def __init__(self, engine: BaseEngine, clustering: Clustering, output_format: str) -> None:
         self._engine, self._clustering, self._format = engine, clustering, output_format
         self._console = new_console()
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from streamclust.consumer import Consumer
-from streamclust.engine import Engine
-from streamclust.records import Assignment, Snippet
+from streamclust.engine import BaseEngine, Engine
+from streamclust.engine.departures import Departures
+from streamclust.records import Assignment, Change, Snippet
 from streamclust.sources.bookmark import row_keys
 from streamclust.sources.pages import original
 
@@ -21,13 +21,13 @@ IN_THE_WINDOW = "added", "replaced", "duplicate"
 
 
 class Homes:
-    def __init__(self, consumer: Consumer) -> None:
-        self._engine = engine = consumer.engine
-        self._departures = consumer.watch_departures()
-        self._stays = dict.fromkeys(engine.window.slots, 0)
+    def __init__(self, engine: BaseEngine) -> None:
+        self._engine = engine
+        self._departures = list(map(Departures, engine.clusterings))
+        self._stays = dict.fromkeys(engine.ids, 0)
         self._replaced: set[Stay] = set()
         self.deleted: set[Stay] = set()
-        consumer.deletions.append(self._forget)
+        engine.log.follow(self._note_deletions, ["deleted"])
         self._labellers = [cache(clustering.label) for clustering in engine.clusterings]
 
     def enter(self, assignments: Sequence[Assignment]) -> list[Stay | None]:
@@ -52,7 +52,7 @@ class Homes:
         return self.labelled(left[number], algorithm) if number < len(left) else NOWHERE
 
     def has_left(self, stay: Stay) -> bool:
-        return stay[0] not in self._engine.window.slots or stay[1] < self._stays[stay[0]]
+        return stay[0] not in self._engine.ids or stay[1] < self._stays[stay[0]]
 
     def labelled(self, cluster: int | None, algorithm: int) -> Home:
         """A cluster that lives on has its latest label. One that never had a second member is none."""
@@ -61,12 +61,10 @@ class Homes:
         label = self._labellers[algorithm](cluster) or self._departures[algorithm].labels.get(cluster)
         return (cluster, label) if label else NOWHERE
 
-    def _forget(self, ids: Sequence[str]) -> None:
-        """The label that a deleted snippet's cluster had may be in that snippet's words."""
-        self.deleted.update((id, self._stays[id]) for id in ids)
-        for departures in self._departures:
-            for id in ids:
-                departures.labels.pop(departures.clusters[id][-1], None)
+    def _note_deletions(self, changes: list[Change]) -> None:
+        self.deleted.update(
+            (id, self._stays[id]) for each in changes if each.edit for id in each.edit.snippets
+        )
 
     def adopt_labels(self, earlier: "Homes") -> None:
         """Those of clusters that snippets left before this run began."""
@@ -74,18 +72,17 @@ class Homes:
             mine.labels |= theirs.labels
 
 
-def _outcome(engine: Engine) -> object:
-    texts = [engine.window.snippet(slot).text for slot in engine.window.slots.values()]
+def _outcome(engine: BaseEngine) -> object:
+    texts = [snippet.text for _, snippet in engine.snippets()]
     return texts, [clustering.homes() for clustering in engine.clusterings]
 
 
 class EarlierRuns:
     """The window as a run found it in a saved state."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._settings, window = engine.settings, engine.window
-        self.snippets = {id: window.snippet(slot) for id, slot in window.slots.items()}
-        self._outcome = _outcome(engine) if window.counts["expired"] else None
+    def __init__(self, engine: BaseEngine) -> None:
+        self._settings, self.snippets = engine.settings, dict(engine.snippets())
+        self._outcome = _outcome(engine) if engine.counts["expired"] else None
 
     def ids(self, rows: Sequence[Snippet]) -> list[str | None]:
         """The id that each of these rows has in that window. Of equal rows, it holds the latest."""
@@ -110,7 +107,7 @@ class EarlierRuns:
         if not self._outcome:
             return None
         engine = Engine(self._settings)
-        homes, stays = Homes(Consumer(engine)), []
+        homes, stays = Homes(engine), []
         for start in range(0, len(rows), _BATCH):
             stays += homes.enter(engine.feed(rows[start : start + _BATCH])[0])
         return (homes, stays) if _outcome(engine) == self._outcome else None

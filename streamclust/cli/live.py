@@ -133,7 +133,7 @@ class LiveView:
 
     def _cluster_lines(self, clustering: "Clustering", rows: int, width: int) -> Iterator[Line]:
         """Each cluster's size, its growth in the last second, its label and its newest snippet."""
-        if not clustering.incremental:
+        if not clustering.abilities.incremental:
             yield [Segment(clustering.name, ACCENT), Segment("  runs when the input ends", DIM)]
             return
         clusters = clustering.clusters(rows)

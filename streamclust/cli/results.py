@@ -11,7 +11,7 @@ from streamclust.cli.subclusters import Parts, parts_from
 from streamclust.consumer import Consumer
 
 if TYPE_CHECKING:
-    from streamclust.engine import Engine
+    from streamclust.engine import BaseEngine
 
 Reads = Literal["files", "pipe", "live"]
 
@@ -64,7 +64,7 @@ def stream_view(consumer: Consumer, options: Options) -> Literal["clusters"] | N
     return "clusters" if not _prints_as_it_goes(consumer, options) or leaves_terminal_free() else None
 
 
-def prepare_explanation(engine: "Engine", output_format: str, snippet_id: str) -> Callable[[], None]:
+def prepare_explanation(engine: "BaseEngine", output_format: str, snippet_id: str) -> Callable[[], None]:
     if output_format == "table":
         from streamclust.cli.table import print_explanation
 

@@ -12,7 +12,7 @@ from streamclust.records import Snippet
 from streamclust.sources.spreadsheet import inert
 
 if TYPE_CHECKING:
-    from streamclust.engine import Engine
+    from streamclust.engine import BaseEngine
 
 Row = dict[str, Any]
 
@@ -25,7 +25,7 @@ def own_fields(snippet: Snippet, key: str) -> Mapping[str, Any]:
     return {"id": key, "text": snippet.text, **{name: value for name, value in extras.items() if value}}
 
 
-def cluster_columns(engine: "Engine", *, divided: bool = False) -> list[str]:
+def cluster_columns(engine: "BaseEngine", *, divided: bool = False) -> list[str]:
     names = engine.settings.algorithms
     prefixes = [f"{name.replace('-', '_')}_" for name in names] if len(names) > 1 else [""]
     levels = ("cluster", "subcluster") if divided else ("cluster",)

@@ -76,7 +76,7 @@ class Run:
             from streamclust.sources.pages.fetcher import Fetcher
 
             fetcher = fetcher or Fetcher(options["allow_private"])
-            self._pages = stage.WholePages(self.consumer.engine.window, fetcher)
+            self._pages = stage.WholePages(self.consumer.engine, fetcher)
         self.services: list[AbstractAsyncContextManager[object]] = []
         """Entered in order on the run's loop, before the first snippet, and left after the last."""
 
@@ -105,7 +105,7 @@ class Run:
                 state.commit([], [[]], written)
         if self._rejected > _REJECTS_NAMED:
             warn(f"{self._rejected:,} records were rejected. The first {_REJECTS_NAMED} are named above.")
-        if sides := self.consumer.engine.pipeline.sides:
+        if sides := self.consumer.engine.side_fields:
             sides.warn_of_unseen()
         if self._pages and (summary := self._pages.summary()):
             warn(summary)

@@ -22,7 +22,7 @@ from streamclust.cli.subclusters import subclusters_option
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
-    from streamclust.engine import Clustering, Engine
+    from streamclust.engine import BaseEngine, Clustering
 
 _PER_CLUSTER = 3
 _WITH_WORDS = ("related", "similar", "like", "unlike")
@@ -124,7 +124,7 @@ def _require_one_way(words: str, options: Options) -> None:
         raise InputError("search reads the clusters of one algorithm. Name only one.")
 
 
-def _saved(options: Options) -> "Engine":
+def _saved(options: Options) -> "BaseEngine":
     for option in search.params:
         if option.name not in _FOR_A_STATE and options.get(option.name or "") not in (None, ()):
             raise InputError(
@@ -135,7 +135,7 @@ def _saved(options: Options) -> "Engine":
     return state.load(options["state"])[0]
 
 
-def _clustered(options: Options) -> "Engine":
+def _clustered(options: Options) -> "BaseEngine":
     from streamclust.cli.run import Run
 
     source = file_source(options, in_time_order=False)
@@ -145,7 +145,7 @@ def _clustered(options: Options) -> "Engine":
     return run.consumer.engine
 
 
-def _explore(engine: "Engine", clustering: "Clustering", words: str, options: Options) -> None:
+def _explore(engine: "BaseEngine", clustering: "Clustering", words: str, options: Options) -> None:
     from streamclust.cli.findings import Findings
     from streamclust.explore import LIMIT, Explorer
 

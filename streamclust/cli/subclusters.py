@@ -12,7 +12,7 @@ from streamclust.errors import InputError
 from streamclust.records import Cluster
 
 if TYPE_CHECKING:
-    from streamclust.engine import Clustering, Engine
+    from streamclust.engine import BaseEngine, Clustering
 
 Parts = Callable[["Clustering", int], list[Cluster]]
 """The subclusters of the cluster with an id. Call it once the input has ended."""
@@ -30,7 +30,7 @@ def subclusters_option(
     return click.option("--subclusters", metavar="NAME", callback=_known, help=help)
 
 
-def parts_from(engine: "Engine", options: Options) -> Parts | None:
+def parts_from(engine: "BaseEngine", options: Options) -> Parts | None:
     if not (algorithm := options.get("subclusters")):
         return None
     for other in ("events", "explain"):

@@ -28,7 +28,7 @@ from streamclust.cli.subclusters import Parts
 from streamclust.records import Cluster
 
 if TYPE_CHECKING:
-    from streamclust.engine import Engine
+    from streamclust.engine import BaseEngine
 
 _CLUSTERS_ON_A_TERMINAL = 20
 _PIPED_WIDTH = 110
@@ -36,7 +36,7 @@ _SAMPLES = 2
 _DOMAINS = 3
 
 
-def print_clusters(engine: "Engine", reports: Sequence[Mapping[str, Any]], parts: Parts | None) -> None:
+def print_clusters(engine: "BaseEngine", reports: Sequence[Mapping[str, Any]], parts: Parts | None) -> None:
     console = new_console()
     lines: list[Line] = []
     for clustering, report in zip(engine.clusterings, reports, strict=True):
@@ -59,7 +59,7 @@ def print_clusters(engine: "Engine", reports: Sequence[Mapping[str, Any]], parts
     print_lines(console, [*lines, lag_line(reports[0]["lag_ms"]) + finish])
 
 
-def print_explanation(engine: "Engine", snippet_id: str) -> None:
+def print_explanation(engine: "BaseEngine", snippet_id: str) -> None:
     console = new_console()
     lines: list[Line] = []
     for clustering in engine.clusterings:
@@ -81,7 +81,7 @@ def print_explanation(engine: "Engine", snippet_id: str) -> None:
 
 
 def _cluster_lines(
-    engine: "Engine", cluster: Cluster, indent: int, width: int, samples: int, style: Style | None = None
+    engine: "BaseEngine", cluster: Cluster, indent: int, width: int, samples: int, style: Style | None = None
 ) -> Iterator[Line]:
     """The label and its runners-up, then typical snippets with their near-duplicates folded in."""
     label = printable(cluster.label)

@@ -16,7 +16,9 @@ _EFFORT = 10_000
 
 def bisect(clustering: Clustering, cluster: Cluster) -> tuple[str, ...]:
     """The members of one of two parts, from the best of a few tries at 2-means. None, if all are alike."""
-    algorithm, window = clustering.algorithm, clustering.window
+    clustering.require_words("split clusters by hand")
+    algorithm, window = clustering.algorithm.searcher, clustering.window
+    assert algorithm
     members = np.array([window.slot_of(id) for id in cluster.members])
     problem = pose(algorithm.corpus, algorithm.vectors, algorithm.settings, members)
     halve, rows = Halver(problem.matrix, np.random.default_rng(SEED)), np.arange(len(problem.slots))

@@ -2,23 +2,20 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
 
 import numpy as np
 
-from streamclust.batch import METHODS
+from streamclust.engine.changes import KINDS, Log
 from streamclust.engine.explaining import ties
 from streamclust.engine.guard import Guard
 from streamclust.engine.window import Window
+from streamclust.errors import InputError, NotFound
 from streamclust.kernels.tables import NONE, Array
-from streamclust.online.base import Online
-from streamclust.online.partition import Partition
-from streamclust.records import Cluster, Explanation
-
-if TYPE_CHECKING:
-    from streamclust.batch.problem import Matrix
-    from streamclust.batch.runner import Batch
+from streamclust.labels.board import LABEL_BYTES
+from streamclust.online.base import Grouping
+from streamclust.records import Change, ChangeKind, Cluster, Explanation, Page, from_values
 
 _STEP = 4000
 """The work of one step, in members."""
@@ -38,18 +35,25 @@ def capitalised(phrase: str) -> str:
     return phrase[0].upper() + phrase[1:] if phrase.partition(" ")[0].islower() else phrase
 
 
+def no_such_cluster(cluster_id: int) -> NotFound:
+    return NotFound(f"There is no cluster {cluster_id}. It may have merged or expired; list them again.")
+
+
+def _texts(table: Array) -> list[bytes]:
+    texts: list[bytes] = table["text"].copy().view(f"S{LABEL_BYTES}").ravel().tolist()
+    return texts
+
+
 def _held(clusters: list[Cluster]) -> set[str]:
     return set().union(*(cluster.members for cluster in clusters))
 
 
 class Clustering:
-    def __init__(self, name: str, algorithm: Online, window: Window, guard: Guard) -> None:
-        self.name, self.algorithm = name, algorithm
-        self.window, self._guard = window, guard
-        self.incremental = name not in METHODS
-        """If not, the first read after each change clusters the whole window."""
-        self.disjoint = isinstance(algorithm, Partition)
-        """Whether each snippet is in one cluster at most."""
+    """The one way to read clusters, on any engine. What takes or gives slots or rows is for the core alone."""
+
+    def __init__(self, name: str, algorithm: Grouping, window: Window, guard: Guard, log: Log) -> None:
+        self.name, self.algorithm, self.abilities = name, algorithm, algorithm.abilities
+        self.window, self._guard, self._log = window, guard, log
         self.names: dict[int, str] = {}
         """Labels that users gave, by cluster id."""
         self.muted: set[int] = set()
@@ -62,44 +66,93 @@ class Clustering:
         return len(self.listed(muted=False))
 
     @property
-    def _rows(self) -> Array:
+    def table(self) -> Array:
+        """The rows of the board."""
         self._guard.require_whole()
-        if not self.incremental:
+        if not self.abilities.incremental:
             with self._guard.lock:
-                cast("Batch", self.algorithm).refresh()
+                self.algorithm.refresh()
         return self.algorithm.board.clusters.rows
 
     @property
     def last_id(self) -> int:
         return int(self.algorithm.board.counters["last_id"].item())
 
+    def require_words(self, purpose: str) -> None:
+        """Refuse, unless it `searches`. `purpose` completes "it cannot ..."."""
+        if not self.abilities.searches:
+            raise InputError(
+                f"A run on workers cannot {purpose}, since no process has the whole index. "
+                "Run without --workers and --ray."
+            )
+
+    def follow(self, call: Callable[[list[Change]], object], kinds: Collection[ChangeKind] = KINDS) -> None:
+        """Have `call` told of these clusters' later changes, and of deletions."""
+        with self._guard.lock:
+            self._log.follow(call, kinds, self)
+
+    def catch_up(self) -> None:
+        """Tell followers of all changes so far. Only an engine on workers keeps some back."""
+        self._log.catch_up(self)
+
+    def take_changes(self) -> Iterator[Change]:
+        notes, ids, name = self.algorithm.notes, self.window.ids, self.name
+        taken, notes.taken = notes.take(), []
+        for kind, slot, source, target, members, text in taken:
+            if slot:
+                label = self._phrases(source, text)[0] if KINDS[kind] == "left" and members > 1 else None
+                yield from_values(Change, (KINDS[kind], name, source, target, ids[slot], 0, label, None))
+            else:
+                yield Change(KINDS[kind], name, source, target, members=members)
+
     def listed(self, muted: bool) -> Array:
-        rows = (self._rows["size"] > 1).nonzero()[0]
+        rows = (self.table["size"] > 1).nonzero()[0]
         if self.muted or muted:
-            rows = rows[np.isin(self._rows["id"][rows], list(self.muted), invert=not muted)]
+            rows = rows[np.isin(self.table["id"][rows], list(self.muted), invert=not muted)]
         return rows
 
-    def clusters(self, limit: int | None = None, *, muted: bool = False) -> list[Cluster]:
+    def clusters(self, limit: int | None = None, *, offset: int = 0, muted: bool = False) -> list[Cluster]:
         """The clusters of two or more, best first."""
         with self._guard.lock:
-            return self.read(self._ranked(muted)[:limit])
+            return self.read(self._ranked(muted)[offset:][:limit])
+
+    def members(
+        self,
+        cluster_id: int | None,
+        limit: int | None = None,
+        *,
+        after: int | None = None,
+        newest_first: bool = False,
+    ) -> Page:
+        """A page of a cluster's snippets, or with None of those in no cluster. Arrivals shift no later page."""
+        with self._guard.lock:
+            if cluster_id is None:
+                slots = self._unclustered()
+            elif row := self.row_of(cluster_id):
+                slots = self.algorithm.members(row)
+            else:
+                raise no_such_cluster(cluster_id)
+            sign, orders = -1 if newest_first else 1, self.algorithm.corpus.snippets.rows["order"]
+            rest = slots if after is None else slots[sign * orders[slots] > sign * after]
+            page = rest[(sign * orders[rest]).argsort(kind="stable")[:limit]]
+            return Page([self.window.ids[slot] for slot in page.tolist()], orders[page].tolist(), len(slots))
 
     def prepare(self, limit: int | None = None) -> Iterator[None]:
         """Do in short steps what `clusters` would do in one. The engine may be fed between them."""
         rows = self._ranked(muted=False)[:limit]
-        for part in in_parts(rows, self._rows["size"][rows]):
-            self.read(part[self._rows["size"][part] > 1])
+        for part in in_parts(rows, self.table["size"][rows]):
+            self.read(part[self.table["size"][part] > 1])
             yield
 
     def _ranked(self, muted: bool) -> Array:
-        table, rows = self._rows, self.listed(muted)
+        table, rows = self.table, self.listed(muted)
         return rows[np.lexsort((table["id"][rows], -table["score"][rows].round(3)))]
 
     def read(self, rows: Array) -> list[Cluster]:
         """Only those that have changed since their last read are rebuilt."""
         built, versions = (
             self._built,
-            dict(zip(rows.tolist(), self._rows["version"][rows].tolist(), strict=True)),
+            dict(zip(rows.tolist(), self.table["version"][rows].tolist(), strict=True)),
         )
         if stale := [
             row for row, version in versions.items() if row not in built or built[row][0] != version
@@ -119,13 +172,13 @@ class Clustering:
 
     def _build(self, rows: list[int]) -> list[Cluster]:
         """Many at once, since a call to numpy costs as much as a small cluster does."""
-        ids, table, clusters = self.window.ids, self._rows.take(rows), []
+        ids, table, clusters = self.window.ids, self.table.take(rows), []
         slots = np.concatenate([self.algorithm.members(row) for row in rows])
         orders = self.algorithm.corpus.snippets.rows["order"][slots]
         ranks = (np.arange(len(rows)).repeat(table["size"]) << 40 | orders).argsort(kind="stable")
         named, arrivals, end = [ids[slot] for slot in slots[ranks].tolist()], orders[ranks].tolist(), 0
         columns = table["id"], table["size"], table["score"].round(3), table["typical"]
-        for text, id, size, score, typical in zip(table["text"], *(c.tolist() for c in columns), strict=True):
+        for text, id, size, score, typical in zip(_texts(table), *(c.tolist() for c in columns), strict=True):
             start, end = end, end + size
             places = [(bisect(arrivals, order, start + 1, end) - 1, order) for order in typical]
             shown = tuple([named[at] for at, order in places if arrivals[at] == order]) or (named[start],)
@@ -133,8 +186,8 @@ class Clustering:
             clusters.append(Cluster(id, label, size, score, tuple(named[start:end]), tuple(phrases), shown))
         return clusters
 
-    def _phrases(self, id: int, text: Array) -> list[str]:
-        phrases = [capitalised(line) for line in text.tobytes().decode().split("\n")[:-1]]
+    def _phrases(self, id: int, text: bytes) -> list[str]:
+        phrases = [capitalised(line) for line in text.decode().split("\n")[:-1]]
         if self.names:
             given = {name.casefold() for name in self.names.values()}
             if id in self.names:
@@ -144,20 +197,22 @@ class Clustering:
         return phrases or [f"Topic {id}"]
 
     def id_of(self, row: int) -> int:
-        return int(self._rows["id"].item(row))
+        return int(self.table["id"].item(row))
 
     def row_of(self, cluster_id: int) -> int:
         """The row of a cluster of two or more, or NONE."""
-        ids, row = self._rows["id"], self._row_of.get(cluster_id, NONE)
+        ids, row = self.table["id"], self._row_of.get(cluster_id, NONE)
         if row >= len(ids) or ids.item(row) != cluster_id:
             if len(self._row_of) > len(ids):
                 self._row_of.clear()
             row = self._row_of[cluster_id] = int((ids == cluster_id).argmax())
-        return row if self._rows["size"].item(row) > 1 else NONE
+        return row if self.table["size"].item(row) > 1 else NONE
 
     def home_id(self, id: str) -> int:
         """The id of a snippet's best cluster, listed or not, or NONE. A batch method is not run for this."""
-        return self.id_of(self.algorithm.home(self.window.slot_of(id))) if self.incremental else NONE
+        return (
+            self.id_of(self.algorithm.home(self.window.slot_of(id))) if self.abilities.incremental else NONE
+        )
 
     def slots(self) -> Array:
         """The window's, oldest first. At 100,000 a sort is several times quicker than reading the window."""
@@ -172,8 +227,8 @@ class Clustering:
 
     def home_ids(self, slots: Array) -> Array:
         """`home_id` for each of these slots."""
-        rows = self.algorithm.homes(slots)  # type: ignore[arg-type]
-        ids: Array = self._rows["id"][rows]
+        rows = self.algorithm.homes(slots)
+        ids: Array = self.table["id"][rows]
         return ids
 
     def homes(self) -> list[int | None]:
@@ -184,7 +239,7 @@ class Clustering:
         """The id of a snippet's best cluster of two or more."""
         with self._guard.lock:
             row = self.algorithm.home(self.window.slot_of(id))
-            return self.id_of(row) if self._rows["size"].item(row) > 1 else None
+            return self.id_of(row) if self.table["size"].item(row) > 1 else None
 
     def memberships(self, id: str) -> dict[int, float]:
         """How much a snippet belongs to each cluster of two or more, by cluster id, its best cluster first.
@@ -192,13 +247,13 @@ class Clustering:
         Unless the algorithm has degrees of its own, the clusters that hold it have equal shares of 1.
         """
         with self._guard.lock:
-            slot, table = self.window.slot_of(id), self._rows
+            slot, table = self.window.slot_of(id), self.table
             home = self.algorithm.home(slot)
-            if (degrees := self._degrees()) is not None:
+            if (degrees := self.algorithm.degrees()) is not None:
                 own = degrees[[slot]]
                 shares = dict(zip(own.indices.tolist(), own.data.tolist(), strict=True))
             else:
-                if self.disjoint:
+                if self.abilities.disjoint:
                     rows = [home] if table["size"][home] > 1 else []
                 else:
                     listed = np.flatnonzero(table["size"] > 1).tolist()
@@ -207,33 +262,41 @@ class Clustering:
             ranked = sorted(shares, key=lambda row: (row != home, -shares[row], self.id_of(row)))
             return {self.id_of(row): shares[row] for row in ranked}
 
-    def _degrees(self) -> "Matrix | None":
-        return None if self.incremental else cast("Batch", self.algorithm).degrees()
-
     def _degrees_by_cluster(self) -> dict[int, dict[str, float]]:
         """Highest first, and then in order of arrival."""
-        if (degrees := self._degrees()) is None:
+        if (degrees := self.algorithm.degrees()) is None:
             return {}
         entries, found = degrees.tocoo(), defaultdict[int, dict[str, float]](dict)
         order = np.lexsort((self.algorithm.corpus.snippets.rows["order"][entries.row], -entries.data))
-        columns = self._rows["id"][entries.col], entries.row, entries.data
+        columns = self.table["id"][entries.col], entries.row, entries.data
         for cluster_id, slot, degree in zip(*(column[order].tolist() for column in columns), strict=True):
             found[cluster_id][self.window.ids[slot]] = degree
         return found
 
     def labels(self) -> dict[int, str]:
         """Of all clusters of two or more, muted or not, by id."""
-        table = self._rows[self._rows["size"] > 1]
+        table = self.table[self.table["size"] > 1]
         return {
             id: self._phrases(id, text)[0]
-            for id, text in zip(table["id"].tolist(), table["text"], strict=True)
+            for id, text in zip(table["id"].tolist(), _texts(table), strict=True)
         }
+
+    def labelled(self, words: list[str]) -> list[int]:
+        """The ids of the clusters whose label holds all these case-folded words. Far quicker than `labels`."""
+        table = self.table[self.table["size"] > 1]
+        return sorted(
+            id
+            for id, text in zip(table["id"].tolist(), _texts(table), strict=True)
+            if all(
+                map((self.names.get(id) or text.partition(b"\n")[0].decode()).casefold().__contains__, words)
+            )
+        )
 
     def label(self, cluster_id: int) -> str | None:
         """None unless the cluster has two or more members."""
         with self._guard.lock:
             row = self.row_of(cluster_id)
-            return None if row == NONE else self._phrases(cluster_id, self._rows["text"][row])[0]
+            return None if row == NONE else self._phrases(cluster_id, self.table["text"][row].tobytes())[0]
 
     def explain(self, id: str) -> Explanation:
         """The words that tie a snippet to the other members of its cluster."""
@@ -241,13 +304,16 @@ class Clustering:
             slot, cluster_id = self.window.slot_of(id), self.cluster_of(id)
             if cluster_id is None:
                 return Explanation(id, None, None, ())
-            return Explanation(id, cluster_id, self.label(cluster_id), ties(self.algorithm, slot))
+            searcher = self.algorithm.searcher
+            return Explanation(
+                id, cluster_id, self.label(cluster_id), ties(searcher, slot) if searcher else ()
+            )
 
     def counts(self) -> dict[str, int]:
         """`read` is the sum of the rest. O(clusters), unless they can overlap."""
         with self._guard.lock:
-            if self.disjoint:
-                clustered, muted = (int(self._rows["size"][self.listed(m)].sum()) for m in (False, True))
+            if self.abilities.disjoint:
+                clustered, muted = (int(self.table["size"][self.listed(m)].sum()) for m in (False, True))
             else:
                 listed = _held(self.clusters())
                 clustered, muted = len(listed), len(_held(self.clusters(muted=True)) - listed)
@@ -255,25 +321,20 @@ class Clustering:
             counts = {"read": 0, "clustered": clustered, "unclustered": unclustered}
             return counts | self.window.counts | {"muted": muted}
 
-    def _unclustered(self) -> list[str]:
-        if self.disjoint:
-            slots, ids = self.slots(), self.window.ids
-            alone = self._rows["size"][self.algorithm.homes(slots)] < 2  # type: ignore[arg-type]
-            return [ids[slot] for slot in slots[alone].tolist()]
-        held = _held(self.clusters() + self.clusters(muted=True))
-        return [id for id in self.window.slots if id not in held]
+    def _unclustered(self) -> Array:
+        """Their slots."""
+        slots = np.flatnonzero(self.window_mask())
+        alone: Array = slots[self.table["size"][self.algorithm.homes(slots)] < 2]
+        return alone
 
     def report(self, limit: int | None = None) -> dict[str, Any]:
         """The best clusters, the snippets in none at all, and the counts."""
         with self._guard.lock:
-            clusters, counts, unclustered = self.clusters(limit), self.counts(), self._unclustered()
+            clusters, counts, unclustered = self.clusters(limit), self.counts(), self.members(None).ids
             degrees = self._degrees_by_cluster()
         lists = ("members", "phrases", "typical")
         listed = [c._asdict() | {name: list(getattr(c, name)) for name in lists} for c in clusters]
         if degrees:
             listed = [entry | {"degrees": degrees[c.id]} for entry, c in zip(listed, clusters, strict=True)]
         report = {"algorithm": self.name, "clusters": listed, "unclustered": unclustered, "counts": counts}
-        if isinstance(self.algorithm, Partition) and (names := self.algorithm.settings.side_fields):
-            trusts = self.algorithm.topics.side.fields["trust"].round(3).tolist()
-            report["side_fields"] = dict(zip(names, trusts, strict=True))
-        return report
+        return report | {"side_fields": trusts} if (trusts := self.algorithm.trusts()) else report

@@ -1,4 +1,4 @@
-"""Events: the difference between the clusters now and those that were last published."""
+"""Events: what brings a client's copy of the clusters up to date, each named by what the log says happened."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,23 +7,25 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamclust.engine.changes import KINDS
 from streamclust.engine.clustering import Clustering, in_parts
+from streamclust.engine.flows import Flows
 from streamclust.engine.trends import Trends
 from streamclust.kernels.tables import Array
-from streamclust.records import Cluster, Event, EventType, Trend
+from streamclust.records import Change, Cluster, Event, EventType, Trend
 
 
-class _Change(NamedTuple):
+class _Patch(NamedTuple):
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     positions: tuple[int, ...] = ()
 
 
-def _change(old: tuple[str, ...], new: tuple[str, ...]) -> _Change:
+def _patch(old: tuple[str, ...], new: tuple[str, ...]) -> _Patch:
     """What turns one list of members into another. A member that changed places is removed and added."""
     gone = old.index(new[0]) if new[0] in old else 0
     if old[gone:] == new[: len(old) - gone]:
-        return _Change(new[len(old) - gone :], old[:gone])
+        return _Patch(new[len(old) - gone :], old[:gone])
     places, last, positions = {id: place for place, id in enumerate(old)}, -1, []
     for position, id in enumerate(new):
         if places.get(id, -1) > last:
@@ -31,20 +33,7 @@ def _change(old: tuple[str, ...], new: tuple[str, ...]) -> _Change:
         else:
             positions.append(position)
     at_end = not positions or positions[0] == len(new) - len(positions)
-    return _Change(tuple(new[at] for at in positions), tuple(places), () if at_end else tuple(positions))
-
-
-def _mostly(ids: tuple[str, ...], homes: dict[str, int]) -> int | None:
-    """The cluster that more than half of these snippets have as their home."""
-    for home, count in Counter(map(homes.get, ids)).most_common(1):
-        if 2 * count > len(ids):
-            return home
-    return None
-
-
-def _drained(changes: dict[int, _Change]) -> Iterator[tuple[int, _Change]]:
-    """Freeing thousands at once would be a long step."""
-    return ((id, changes.pop(id)) for id in list(changes))
+    return _Patch(tuple(new[at] for at in positions), tuple(places), () if at_end else tuple(positions))
 
 
 def _event(kind: EventType, cluster: Cluster) -> Event:
@@ -58,7 +47,7 @@ def _without_old_label(event: Event) -> Event:
 
 
 class Watcher:
-    """Costs nothing between polls. A poll costs O(window) at most, however much has arrived."""
+    """Follows the log from its first poll on. A poll costs O(window) at most, however much has arrived."""
 
     def __init__(self, clustering: Clustering) -> None:
         self.trends = Trends(clustering)
@@ -67,10 +56,15 @@ class Watcher:
         self._versions: dict[int, int] = {}
         self._signals: dict[int, Trend | None] = {}
         self._names: dict[int, str] = {}
-        self._deleted = 0
-        """How many snippets had been deleted when the last poll began."""
-        self._unsettled: dict[int, _Change] = {}
-        """The last poll's changes, if the clusters moved under it. It may have seen half of a merge."""
+        self._flows: Flows | None = None
+        """Since the last poll began."""
+        self._deleted = False
+        """Whether there has been a deletion since then."""
+
+    def _note(self, changes: list[Change]) -> None:
+        assert self._flows
+        self._flows.add(changes)
+        self._deleted |= changes[-1].kind == "deleted"
 
     def poll(self) -> list[Event]:
         """The events since the last poll. Hold the engine's lock if another thread feeds it."""
@@ -82,28 +76,31 @@ class Watcher:
         Each cluster is then reported as it was at its own step, and the next poll has the rest. That includes
         all trends, unless it is `signalling`.
         """
-        counts = self._clustering.window.counts
-        deleted, self._deleted = self._deleted, counts["deleted"]
         for _ in self.trends.prepare():
             yield []
         clustering = self._clustering
+        if self._flows:
+            clustering.catch_up()
+        else:
+            clustering.follow(self._note, [kind for kind in KINDS if kind not in ("opened", "edited")])
+        before, self._flows = self._flows, Flows(self._clusters)
+        deleted, self._deleted = self._deleted, False
         if self._names != clustering.names:  # A given name can change other clusters' labels too.
             self._names, self._versions = dict(clustering.names), {}
-        rows, ids, versions, sizes = self._listing()
+        rows, ids, sizes = self._listing()
         old, listed = dict(self._clusters), set(ids.tolist())
-        changes: dict[int, _Change] = {}
+        patches: dict[int, _Patch] = {}
         signals: list[Event] = []
         for part in in_parts(np.arange(len(rows)), sizes):
             yield []
             fresh = self._read(rows[part], ids[part], signals if signalling else None)
             yield []
             for new in fresh:
-                changes[new.id] = _change(old[new.id].members if new.id in old else (), new.members)
-        earlier = self._unsettled
-        self._unsettled = {} if np.array_equal(self._listing()[2], versions) else dict(changes)
+                patches[new.id] = _patch(old[new.id].members if new.id in old else (), new.members)
         gone = [old[id] for id in sorted(old.keys() - listed)]
-        for events in self._explain(old, gone, changes, earlier):
-            yield events if counts["deleted"] == deleted else list(map(_without_old_label, events))
+        flows = self._flows.counts() + (before.counts() if before else Counter())
+        for events in self._events(old, gone, patches, flows):
+            yield list(map(_without_old_label, events)) if deleted or self._deleted else events
         for signal in signals:
             yield [signal]
 
@@ -112,16 +109,16 @@ class Watcher:
         found = (self._clusters[id] for id, trend in self._signals.items() if trend in ("new", "rising"))
         return sorted(found, key=lambda cluster: (-cluster.score, cluster.id))
 
-    def _listing(self) -> tuple[Array, Array, Array, Array]:
-        """The listed clusters' rows, ids, versions and sizes, by id."""
+    def _listing(self) -> tuple[Array, Array, Array]:
+        """The listed clusters' rows, ids and sizes, by id."""
         rows = self._clustering.listed(muted=False)
-        table = self._clustering.algorithm.board.clusters.rows
+        table = self._clustering.table
         rows = rows[table["id"][rows].argsort()]
-        return rows, table["id"][rows], table["version"][rows], table["size"][rows]
+        return rows, table["id"][rows], table["size"][rows]
 
     def _read(self, rows: Array, ids: Array, signals: list[Event] | None) -> list[Cluster]:
         """Return those of these clusters that have changed, and note any new signal."""
-        table = self._clustering.algorithm.board.clusters.rows
+        table = self._clustering.table
         rows = rows[(table["id"][rows] == ids) & (table["size"][rows] > 1)]
         versions = dict(zip(table["id"][rows].tolist(), table["version"][rows].tolist(), strict=True))
         stale = rows[[self._versions.get(id) != version for id, version in versions.items()]]
@@ -137,51 +134,37 @@ class Watcher:
                 signals.append(_event("trend", self._clusters[id])._replace(trend=trend))
         return fresh
 
-    def _explain(
+    def _events(
         self,
         old: dict[int, Cluster],
         gone: list[Cluster],
-        changes: dict[int, _Change],
-        earlier: dict[int, _Change],
+        patches: dict[int, _Patch],
+        flows: Counter[tuple[int, int]],
     ) -> Iterator[list[Event]]:
-        """Name each change by where its members came from or went."""
-        joined: dict[str, int] = {}
-        left: dict[str, int] = {}
-        for id, change in chain(_drained(earlier), changes.items()):
-            joined |= dict.fromkeys(change.added, id)
-            left |= dict.fromkeys(change.removed, id)
-            yield []
+        now = self._clusters
         for cluster in gone:
-            left |= dict.fromkeys(cluster.members, cluster.id)
-            for known in (self._clusters, self._versions, self._signals):
+            for known in (now, self._versions, self._signals):
                 known.pop(cluster.id, None)
-            yield []
-        for cluster in gone:
-            heir = _mostly(cluster.members, joined)
-            other = heir if heir in self._clusters else None
-            yield [Event("merged" if other else "expired", cluster.id, cluster.label, other=other)]
-        for id, change in _drained(changes):
-            yield self._changed(old.pop(id, None), self._clusters[id], change, joined, left)
-
-    @staticmethod
-    def _changed(
-        old: Cluster | None, new: Cluster, change: _Change, joined: dict[str, int], left: dict[str, int]
-    ) -> list[Event]:
-        kind: EventType
-        other = None
-        if old is None:
-            parent = _mostly(new.members, left)
-            other = None if parent == new.id else parent
-            kind = "split" if other else "created"
-        elif any(left.get(id, new.id) != new.id for id in change.added) or any(
-            joined.get(id, new.id) != new.id for id in change.removed
-        ):
-            kind = "moved"
-        else:
-            kind = "grew" if new.size > old.size or change.added else "updated"
-        relabelled = (
-            [_event("relabelled", new)._replace(was=old.label)] if old and old.label != new.label else []
-        )
-        if relabelled and not any(change):
-            return relabelled
-        return [_event(kind, new)._replace(**change._asdict(), other=other), *relabelled]
+        traded = [
+            (*pair, n)
+            for pair, n in flows.most_common()[::-1]
+            if pair[0] in old and pair[0] != pair[1] in now
+        ]
+        heirs = {source: target for source, target, n in traded if 2 * n > old[source].size}
+        parents = {target: source for source, target, n in traded if 2 * n > now[target].size}
+        gave, got = {source for source, _, _ in traded}, {target for _, target, _ in traded}
+        for id, label, *_ in gone:
+            yield [Event("merged" if id in heirs else "expired", id, label, other=heirs.get(id))]
+        for id in list(patches):  # Freeing thousands at once would be a long step.
+            was, new, patch = old.pop(id, None), now[id], patches.pop(id)
+            kind: EventType
+            if was is None:
+                kind = "split" if id in parents else "created"
+            elif (patch.added and id in got) or (patch.removed and id in gave):
+                kind = "moved"
+            else:
+                kind = "grew" if patch.added else "updated"
+            events = [_event(kind, new)._replace(**patch._asdict(), other=None if was else parents.get(id))]
+            if was and was.label != new.label:
+                events = [*events[: any(patch)], _event("relabelled", new)._replace(was=was.label)]
+            yield events

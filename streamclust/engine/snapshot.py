@@ -1,15 +1,22 @@
 """An engine's state as plain data and bytes, and the way back."""
 
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
+from streamclust.config import Settings
 from streamclust.engine.engine import Engine
+from streamclust.engine.migration import is_of_format_1, window_of_format_1
 from streamclust.engine.window import Window
 from streamclust.kernels.jit import fingerprint
 from streamclust.kernels.tables import Array
+from streamclust.labels.board import NOTE
 from streamclust.records import Snippet
+
+Saved = dict[str, Any]
 
 
 def code_of(engine: Engine) -> str:
@@ -19,44 +26,108 @@ def code_of(engine: Engine) -> str:
 
 
 def size_of(engine: Engine) -> int:
-    """The bytes that `copy_arrays` copies."""
-    return 8 * len(engine.window.ids) + sum(array.nbytes for array in _arrays(engine))
+    """The bytes that `Snapshot.copy_arrays` copies."""
+    return 8 * len(engine.window.ids) + sum(each.nbytes for each in _arrays(engine))
 
 
-def copy_arrays(engine: Engine, slots: Array, room: Array | None = None) -> list[Array]:
-    """The bytes of the window's slots and of every compiled structure. They go into `room` as far as they fit."""
-    window, copies = engine.window, []
-    lists = [np.array(numbers, np.int64) for numbers in (slots, window.free, window.leaving)]
-    for array in (*lists, *_arrays(engine)):
-        if room is not None and array.nbytes <= len(room):
-            copy, room = room[: array.nbytes], room[array.nbytes :]
-        else:
-            copy = np.empty(array.nbytes, np.uint8)
-        copy[:] = array.reshape(-1).view(np.uint8)
-        copies.append(copy)
-    return copies
+class Numbers:
+    """The numbers by which a store knows the window's snippets."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._window, self.by_slot = engine.window, array("q")
+
+    def note(self, numbered: Iterable[tuple[int, str]]) -> None:
+        """Ids that are not in the window are passed over."""
+        numbers, slot_of = self.by_slot, self._window.slots.get
+        numbers.frombytes(bytes(8 * (len(self._window.ids) - len(numbers))))
+        for number, id in numbered:
+            if slot := slot_of(id):
+                numbers[slot] = number
 
 
-def refill(engine: Engine, snippets: Sequence[Snippet], copies: Sequence[Array]) -> None:
-    """Put `copy_arrays` into a new engine of the same code and settings, with its window's snippets."""
+class Snapshot:
+    """Use it before the engine changes again. Snippets are listed oldest first."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self._slots = engine, engine.clustering().slots()
+
+    def numbers(self, numbers: Numbers) -> Array:
+        listed: Array = np.array(numbers.by_slot)[self._slots]
+        return listed
+
+    def homes(self) -> list[Array]:
+        """For each algorithm, each snippet's cluster id."""
+        return [clustering.home_ids(self._slots) for clustering in self.engine.clusterings]
+
+    def clock(self) -> dict[str, Any] | None:
+        return clock_of(self.engine.window)
+
+    def arrays(self) -> list[Array]:
+        """Views of the bytes of the window's slots and of every compiled structure."""
+        window = self.engine.window
+        lists = [np.array(numbers, np.int64) for numbers in (self._slots, window.free, window.leaving)]
+        return [each.reshape(-1).view(np.uint8) for each in (*lists, *_arrays(self.engine))]
+
+    def copy_arrays(self, room: Array | None = None) -> list[Array]:
+        """They go into `room` as far as they fit."""
+        copies = []
+        for data in self.arrays():
+            if room is not None and len(data) <= len(room):
+                copy, room = room[: len(data)], room[len(data) :]
+            else:
+                copy = np.empty_like(data)
+            copy[:] = data
+            copies.append(copy)
+        return copies
+
+
+def refill(engine: Engine, snippets: Sequence[Snippet], copies: Sequence[Array], saved: Saved) -> None:
+    """Put a snapshot's arrays into a new engine of the same code and settings, with its window's snippets."""
     window = engine.window
     slots, window.free, window.leaving = (copy.view(np.int64).tolist() for copy in copies[:3])
-    seat(window, snippets, slots)
-    for array, copy in zip(_arrays(engine), copies[3:], strict=True):
-        if array.nbytes != copy.nbytes:  # In place, since kernels' tuples and readers hold the array.
-            array.resize(copy.nbytes // array.itemsize, refcheck=False)
-        array.reshape(-1).view(np.uint8)[:] = copy
+    window.fill(snippets, slots)
+    for own, copy in zip(_arrays(engine), copies[3:], strict=True):
+        if own.nbytes != copy.nbytes:  # In place, since kernels' tuples and readers hold the array.
+            own.resize(copy.nbytes // own.itemsize, refcheck=False)
+        own.reshape(-1).view(np.uint8)[:] = copy
     engine.pipeline.width = engine.pipeline.corpus.width.item()
+    set_counts(engine, saved["counts"])
+    set_clock(window, saved["clock"])
+    engine.annotate(saved["annotations"])
 
 
-def seat(window: Window, snippets: Sequence[Snippet], slots: Sequence[int]) -> None:
-    """Give each snippet, which must have an id, its slot in an empty window."""
-    count = len(slots) + len(window.free) + len(window.leaving)
-    window.ids += window.ids * count
-    window.values += window.values * count
-    for slot, snippet in zip(slots, snippets, strict=True):
-        id = str(snippet.id)
-        window.slots[id], window.ids[slot], window.values[slot] = slot, id, snippet[:]
+def rebuild(
+    settings: Settings,
+    saved: Saved,
+    head: Saved,
+    kept: list[Snippet],
+    later: list[Snippet],
+    homes: list[list[int | None]],
+) -> Engine:
+    """An engine without the arrays. `homes` has each algorithm's cluster ids for the `kept`, then the `later`.
+
+    Later arrivals keep the ids that they were given. Clustering them anew could contradict those.
+    """
+    if isinstance(span := settings.window, timedelta) and is_of_format_1(saved["clock"]):
+        window = window_of_format_1(span, saved["clock"], head["counts"], kept, later)
+    else:
+        window = Window(settings.window)
+        window.fill(kept, range(1, len(kept) + 1))
+        window.counts.update(saved["counts"])
+        set_clock(window, saved["clock"])
+        for snippet in later:
+            window.plan([snippet])
+    places = {snippet.id: at for at, snippet in enumerate(kept + later)}
+    held = [[ids[places[id]] for id in window.slots] for ids in homes]
+    engine = Engine(settings)
+    engine.restore([window.snippet(slot) for slot in window.slots.values()], held, head["last_ids"])
+    set_clock(engine.window, clock_of(window))
+    engine.annotate(saved["annotations"])
+    return engine
+
+
+def set_counts(engine: Engine, counts: dict[str, int]) -> None:
+    engine.window.counts.update(counts)
 
 
 def clock_of(window: Window) -> dict[str, Any] | None:
@@ -78,5 +149,5 @@ def _leaves(state: Any) -> Iterator[Array]:
     if isinstance(state, tuple):
         for part in state:
             yield from _leaves(part)
-    elif isinstance(state, np.ndarray) and state.flags.writeable:  # The others are constant.
-        yield state
+    elif isinstance(state, np.ndarray) and state.flags.writeable and state.dtype != NOTE:
+        yield state  # The others are constant, or depend on who follows the log.

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -43,6 +43,15 @@ class Window:
 
     def snippet(self, slot: int) -> Snippet:
         return from_values(Snippet, self.values[slot])
+
+    def fill(self, snippets: Sequence[Snippet], slots: Sequence[int]) -> None:
+        """Give each snippet, which must have an id, its slot in an empty window."""
+        count = len(slots) + len(self.free) + len(self.leaving)
+        self.ids += self.ids * count
+        self.values += self.values * count
+        for slot, snippet in zip(slots, snippets, strict=True):
+            id = str(snippet.id)
+            self.slots[id], self.ids[slot], self.values[slot] = slot, id, snippet[:]
 
     def plan(self, snippets: Iterable[Snippet]) -> Plan:
         """Admit snippets up to and including the first duplicate, whose cluster is then looked up."""

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from streamclust.batch.problem import Problem, pose
 from streamclust.config import Settings
 from streamclust.engine import Engine
+from streamclust.engine.arrays import Arrays
 from streamclust.evaluation.runs import numbered
 from streamclust.records import Snippet
 from streamclust.text.corpus import spelling, words_of
@@ -44,7 +45,7 @@ def keywords(snippets: Sequence[Snippet], settings: Settings) -> list[Snippet]:
         words = words_of(corpus, slot)
         firsts = np.sort((words["term"] == problem.terms[heaviest, None]).argmax(axis=1))
         texts[position] = " ".join(
-            spelling(corpus, slot, start, size) for _, start, size, _ in words[firsts].tolist()
+            spelling(corpus, slot, start, size) for start, size in words[firsts][["start", "size"]].tolist()
         )
     return [snippet._replace(title="", text=text) for snippet, text in zip(snippets, texts, strict=True)]
 
@@ -62,5 +63,6 @@ def _weighed(snippets: Sequence[Snippet], settings: Settings) -> tuple[Problem, 
     """The matrix that batch methods get, and the position of each of its rows."""
     engine = Engine(replace(settings, algorithms=("kmeans",), window=None))
     engine.feed(numbered(snippets))
-    problem = pose(engine.pipeline.corpus, engine.clustering().algorithm.vectors, settings)
-    return problem, [int(engine.window.ids[slot]) for slot in problem.slots]
+    arrays = Arrays(engine, engine.clustering())
+    problem = pose(arrays.corpus, arrays.vectors, settings)
+    return problem, [int(arrays.ids[slot]) for slot in problem.slots]

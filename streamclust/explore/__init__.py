@@ -8,8 +8,9 @@ from copy import copy
 import numpy as np
 
 from streamclust.config import is_count
-from streamclust.engine import Clustering, Engine
-from streamclust.engine.edits import no_such_cluster
+from streamclust.engine import BaseEngine, Clustering
+from streamclust.engine.arrays import Arrays
+from streamclust.engine.clustering import no_such_cluster
 from streamclust.engine.items import make_snippet
 from streamclust.errors import InputError
 from streamclust.explore import examples, keywords, outliers, thesaurus
@@ -27,12 +28,16 @@ Ids = Iterable[str | int]
 LIMIT = 10
 
 
+def _distinct(ids: Ids) -> list[str]:
+    return list(dict.fromkeys(map(str, [ids] if isinstance(ids, str | int) else ids)))
+
+
 class Explorer:
     """Explores one algorithm's clusters. Keep it as long as the engine: it holds an index that it updates."""
 
-    def __init__(self, engine: Engine, clustering: Clustering) -> None:
+    def __init__(self, engine: BaseEngine, clustering: Clustering) -> None:
         self._engine, self._clustering = engine, clustering
-        self._space = Space(engine, clustering)
+        self._space = Space(Arrays(engine, clustering))
         self._membership = Membership(clustering, self._space)
 
     def search(self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER) -> Results:
@@ -106,16 +111,14 @@ class Explorer:
 
     def selection(self, snippet_ids: Ids) -> Selection:
         """A copy of some snippets, which can be clustered without holding up the engine."""
-        engine, window = self._engine, self._engine.window
+        engine, ids = self._engine, _distinct(snippet_ids)
         with engine.lock:
-            slots = self._slots(snippet_ids)
-            slots = slots[engine.pipeline.corpus.snippets.rows["order"][slots].argsort()]
-            snippets = {window.ids[slot]: window.snippet(slot) for slot in slots.tolist()}
+            snippets = {id: engine.snippet(id) for _, id in sorted(zip(engine.orders(ids), ids, strict=True))}
         return Selection(snippets, engine.settings)
 
     @contextmanager
     def _reading(self, **limits: object) -> Iterator[None]:
-        self._engine.require_words("search")
+        self._clustering.require_words("search")
         for name, limit in limits.items():
             if not is_count(limit):
                 raise InputError(f"{name} is {limit!r}. Use a whole number from 1 up.")
@@ -132,8 +135,7 @@ class Explorer:
         return self._space.vector_of_text(make_snippet(text, None, "", None, None).text)
 
     def _slots(self, ids: Ids) -> Array:
-        distinct = dict.fromkeys(map(str, [ids] if isinstance(ids, str | int) else ids))
-        return np.array([self._engine.window.slot_of(id) for id in distinct], np.int64)
+        return self._space.arrays.slots(_distinct(ids))
 
     def _cluster(self, id: int) -> Cluster:
         if not (cluster := self._clustering.cluster(id)):

@@ -11,6 +11,7 @@ import numpy as np
 from streamclust.batch import METHODS
 from streamclust.config import Settings
 from streamclust.engine import Engine
+from streamclust.engine.arrays import Arrays
 from streamclust.explore.space import Space, unit
 from streamclust.records import Cluster, Snippet
 from streamclust.text.corpus import KIND, spelling, words_of
@@ -93,15 +94,15 @@ def _handful(snippets: Sequence[Snippet], settings: Settings, count: int) -> lis
 
 def _with_the_rest(engine: Engine, parts: list[Cluster]) -> list[Cluster]:
     """Put each snippet that is in no part into the nearest. The labels stay those of the parts' cores."""
-    space, slots = Space(engine, engine.clustering()), engine.window.slots
+    space = Space(Arrays(engine, engine.clustering()))
     space.catch_up()
-    cores = [np.array([slots[id] for id in part.members]) for part in parts]
+    cores = [space.arrays.slots(part.members) for part in parts]
     cosines = np.array([space.cosines(unit(space.vector_of(core))) for core in cores])
     cosines[:, np.concatenate(cores)] = 0
     homes, grown = np.where(cosines.max(axis=0) > _NEAR, cosines.argmax(axis=0), -1), []
     for at, (part, core) in enumerate(zip(parts, cores, strict=True)):
         members = np.append(core, np.flatnonzero(homes == at))
-        ids = tuple(engine.window.ids[slot] for slot in members[space.orders[members].argsort()].tolist())
+        ids = tuple(space.arrays.ids[slot] for slot in members[space.orders[members].argsort()].tolist())
         grown.append(part._replace(size=len(ids), members=ids))
     return grown
 

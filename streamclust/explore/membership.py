@@ -8,31 +8,28 @@ from streamclust.engine import Clustering
 from streamclust.explore.phrase_members import PhraseMembers
 from streamclust.explore.space import Space
 from streamclust.kernels.tables import Array
-from streamclust.online.partition import Partition
-from streamclust.online.stc import Stc
 
 
 class Membership:
     """Clusters of two or more are numbered from 0, in no set order. They may overlap."""
 
     def __init__(self, clustering: Clustering, space: Space) -> None:
-        self.clustering, self._space, self._algorithm = clustering, space, clustering.algorithm
+        self.clustering, self._space, self._arrays = clustering, space, space.arrays
         self._versions = np.zeros(0, np.int64)
         """By row of the board; 0 for one that is not listed."""
         self._list: Callable[[], Array] = self._one_by_one
-        if isinstance(clustering.algorithm, Partition):
+        if clustering.abilities.disjoint:
             self._list = self._by_home
-        elif isinstance(clustering.algorithm, Stc):
-            self._list = PhraseMembers(clustering.algorithm.groups, space)
+        elif groups := space.arrays.phrase_groups:
+            self._list = PhraseMembers(groups, space)
 
     def catch_up(self) -> None:
         """Call it after the space's."""
-        len(self.clustering)  # runs a batch method, if that is due
-        table = self._algorithm.board.clusters.rows
-        versions = np.where(table["size"] > 1, table["version"], 0)
+        ids, sizes, versions = self._arrays.clusters()
+        versions = np.where(sizes > 1, versions, 0)
         if not np.array_equal(versions, self._versions):
             self._rows = np.flatnonzero(versions)
-            self.ids, self.sizes = table["id"][self._rows], table["size"][self._rows]
+            self.ids, self.sizes = ids[self._rows], sizes[self._rows]
             self.bounds = np.append(0, self.sizes.cumsum(dtype=np.int64))
             self.slots, self._versions = self._list(), versions
 
@@ -49,11 +46,11 @@ class Membership:
         return totals * np.isin(self.ids, list(self.clustering.muted), invert=True)
 
     def _one_by_one(self) -> Array:
-        return np.concatenate([np.zeros(0, np.int32), *map(self._algorithm.members, self._rows.tolist())])
+        return np.concatenate([np.zeros(0, np.int32), *map(self._arrays.members, self._rows.tolist())])
 
     def _by_home(self) -> Array:
         """One sort, which is several times quicker than following each cluster's links."""
         slots = np.flatnonzero(self._space.sizes)
-        homes = self._algorithm.homes(slots).astype(np.int64)  # type: ignore[arg-type]
-        listed = self._algorithm.board.clusters.rows["size"][homes] > 1
+        homes = self._arrays.homes(slots).astype(np.int64)
+        listed = self._arrays.clusters()[1][homes] > 1
         return np.sort((homes << 32 | slots)[listed]).astype(np.int32)

@@ -20,7 +20,7 @@ def mean_cosines(membership: Membership, cosines: Array) -> Array:
 
 def hits_of(space: Space, membership: Membership, scores: Array, limit: int) -> list[Hit]:
     """The best snippets of the window. Of equal ones, the newest comes first."""
-    ids, cluster_of = space.engine.window.ids, membership.clustering.cluster_of
+    ids, cluster_of = space.arrays.ids, membership.clustering.cluster_of
     return [
         Hit(ids[slot], round(scores.item(slot), DIGITS), cluster_of(ids[slot]))
         for slot in best(scores, space.orders, limit).tolist()
@@ -31,7 +31,7 @@ def results_of(
     space: Space, membership: Membership, cosines: Array, scores: Array, limit: int, per_cluster: int
 ) -> Results:
     """`cosines` are by slot, and `scores` by cluster."""
-    ids, matches = space.engine.window.ids, []
+    ids, matches = space.arrays.ids, []
     for cluster in best(scores, -membership.ids, limit).tolist():
         id, members = membership.ids.item(cluster), membership.members(cluster)
         slots = members[best(cosines[members], space.orders[members], per_cluster)].tolist()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.engine import Clustering, Engine
+from streamclust.engine.arrays import Arrays
 from streamclust.explore.index import Index
 from streamclust.explore.queries import emphases_of
 from streamclust.kernels.jit import kernel, load
@@ -79,22 +79,22 @@ def unit(vector: Vector) -> Vector:
 class Space:
     """Call `catch_up` before the rest, and hold the engine's lock throughout."""
 
-    def __init__(self, engine: Engine, clustering: Clustering) -> None:
-        self.engine, self.vectors, self.corpus = engine, clustering.algorithm.vectors, engine.pipeline.corpus
+    def __init__(self, arrays: Arrays) -> None:
+        self.arrays, self.vectors, self.corpus = arrays, arrays.vectors, arrays.corpus
         self.index = Index()
         self._seen: tuple[int, int] | None = None
 
     def catch_up(self) -> None:
-        counts, vectors = self.engine.window.counts, self.vectors
-        if self._seen == (now := (counts["read"], counts["deleted"])):
+        vectors = self.vectors
+        if self._seen == (now := self.arrays.version()):
             return
-        slots = len(self.engine.window.ids)
+        slots = len(self.arrays.ids)
         self.sizes = vectors.vectors.rows["size"][:slots].copy()
         """By slot: the number of terms, which is 0 for an empty slot."""
         self.orders = self.corpus.snippets.rows["order"][:slots].copy()
         self.holders = np.maximum(vectors.terms.rows["holders"], 1)
         """By term: how many snippets have it. A word that none has counts as the rarest."""
-        self.rarity = np.log1p(np.arange(1, 2 + len(self.engine)) ** -1.0 * len(self.engine))[
+        self.rarity = np.log1p(np.arange(1, 2 + len(self.arrays)) ** -1.0 * len(self.arrays))[
             self.holders - 1
         ]
         self._totals = np.zeros(len(self.rarity))
@@ -111,7 +111,7 @@ class Space:
         return twin
 
     def vector_of_text(self, text: str) -> Vector:
-        emphases = emphases_of(self.engine.pipeline, text)
+        emphases = emphases_of(self.arrays.pipeline, text)
         return unit({term: emphasis * self.rarity.item(term) for term, emphasis in emphases.items()})
 
     def vector_of(self, slots: Array) -> Vector:

@@ -1,16 +1,16 @@
 """The clusters as readers see them: a row each, with its id, size, score and label.
 
 An algorithm reports what changed. A label is chosen afresh each time its cluster has changed by a set
-share, so labels cost a constant amount for each arrival and nothing to read.
+share, so labels cost a constant amount for each arrival and nothing to read. What it did is noted for the engine's log.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.kernels.jit import kernel, load
+from streamclust.kernels.jit import kernel, load, subroutine
 from streamclust.kernels.maps import SEED, Map, crowded, drop, mix, new_map, rehash
-from streamclust.kernels.tables import NONE, Array, Table, give, lacks, new_table, record, take
+from streamclust.kernels.tables import NONE, Array, Table, give, lacks, new_table, record, take, wide
 from streamclust.text.detection import mark_texts
 from streamclust.text.markup import plain
 from streamclust.tuning import LABEL_PATIENCE
@@ -37,17 +37,33 @@ _ROW = record(
 )
 _COUNTERS = record(last_id="i8", version="i8", due="i8", patience="f8")
 
+OPENED, GREW, MOVED, MERGED, SPLIT, LEFT, CLOSED = range(7)
+"""The first of `records.ChangeKind`, in its order."""
+NOTE = record(
+    kind="i4",
+    slot="i4",
+    source="i8",  # a cluster id, as is the target
+    target="i8",
+    members="i8",
+    text=("u1", LABEL_BYTES),  # of the listed cluster that a snippet has left
+)
+MOST_NOTES = 4096
+"""Past this many, a kernel stalls so that Python can take them."""
+
 
 class Board(NamedTuple):
     clusters: Table
     names: Map
     """From both keys of each label to its row, or to BANNED, so that no two clusters share a label."""
     counters: Array
+    notes: Array
+    """What the log has yet to take. Row 0 has a bit in `kind` for each kind wanted, and the count in `slot`."""
 
 
 def new_board(patience: float = LABEL_PATIENCE) -> Board:
     """`patience` is the share by which a cluster changes before it is labelled afresh."""
-    return Board(new_table(_ROW), new_map(), np.array([(0, 0, NONE, patience)], _COUNTERS))
+    counters = np.array([(0, 0, NONE, patience)], _COUNTERS)
+    return Board(new_table(_ROW), new_map(), counters, np.zeros(1, NOTE))
 
 
 def ban(board: Board, labels: tuple[str, ...]) -> None:
@@ -59,7 +75,42 @@ def ban(board: Board, labels: tuple[str, ...]) -> None:
 
 @kernel
 def lacks_clusters(board: Board, count: int) -> bool:
-    return lacks(board.clusters, count) | crowded(board.names, 2 * count)
+    return lacks(board.clusters, count) | crowded(board.names, 2 * count) | (board.notes[0].slot > MOST_NOTES)
+
+
+@kernel
+def wants(board: Board, kind: int) -> bool:
+    return board.notes[0].kind >> kind & 1 != 0
+
+
+@subroutine
+def _append(notes: Array, kind: int, slot: int, source: int, target: int, members: int) -> int:
+    """Return the note's row. One that has no room is counted all the same, so that Python sees the loss."""
+    notes[0].slot += 1
+    at = min(notes[0].slot, len(notes) - 1)
+    entry = notes[at]
+    entry.kind, entry.slot, entry.source, entry.target, entry.members = kind, slot, source, target, members
+    return at
+
+
+@kernel
+def note(board: Board, kind: int, source: int, target: int, members: int) -> None:
+    """Tell the log of a change to whole clusters, given by row. With neither row there is none."""
+    if wants(board, kind) and source != target:
+        rows = board.clusters.rows
+        _append(board.notes, wide(kind), wide(NONE), rows[source].id, rows[target].id, wide(members))
+
+
+@kernel
+def note_move(board: Board, slot: int, source: int, target: int) -> None:
+    """Tell the log, before `update`, that a snippet changes rows. It arrives from NONE, and leaves for it."""
+    kind = LEFT if target == NONE else GREW if source == NONE else MOVED
+    if wants(board, kind) and (source != target or target == NONE):
+        old, new = board.clusters.rows[source], board.clusters.rows[target]
+        listed = kind == LEFT and old.size > 1
+        entry = board.notes[_append(board.notes, wide(kind), wide(slot), old.id, new.id, wide(old.size))]
+        for at in range(LABEL_BYTES if listed else 0):
+            entry.text[at] = old.text[at]
 
 
 @kernel
@@ -72,6 +123,7 @@ def new_id(board: Board) -> int:
 def open_cluster(board: Board, id: int) -> int:
     row = take(board.clusters, 1)
     board.clusters.rows[row].id = id
+    note(board, OPENED, NONE, row, 0)
     return row
 
 
@@ -121,6 +173,7 @@ def next_due(board: Board) -> int:
             return row
         unname(board, row)
         if cluster.size == 0:
+            note(board, CLOSED, row, NONE, 0)
             give(board.clusters, row, 1)
         elif cluster.text[0]:
             for at in range(LABEL_BYTES):

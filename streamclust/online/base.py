@@ -1,20 +1,30 @@
-"""What every incremental algorithm offers the engine."""
+"""What every algorithm offers the engine."""
 
 from abc import ABC, abstractmethod
 from array import array
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 
 from streamclust.config import Settings
 from streamclust.kernels.jit import load
 from streamclust.kernels.state import Grower
-from streamclust.kernels.tables import NONE, STALLED, Array, wide
-from streamclust.labels.board import Board, ban, doubt_labels
+from streamclust.kernels.tables import NONE, STALLED, Array, enlarge, wide
+from streamclust.labels.board import LABEL_BYTES, MOST_NOTES, NOTE, Board, ban, doubt_labels
+from streamclust.records import Abilities
 from streamclust.text.corpus import Corpus
 from streamclust.text.pipeline import Probe
 from streamclust.text.vectors import Vectors
 
+if TYPE_CHECKING:
+    from streamclust.online.base_groups import Groups
+    from streamclust.online.partition import Partition
+
+Note = tuple[int, int, int, int, int, bytes]
+"""A row of `Board.notes`."""
 Add = Callable[[Any, Corpus, int], int]
 Remove = Callable[[Any, Corpus, int], None]
 
@@ -44,8 +54,99 @@ def driver(add: Add, remove: Remove, settle: Add) -> Callable[..., int]:
     return apply
 
 
-class Online(ABC):
-    """Owns an algorithm's arrays. Clusters are rows of `board`; snippets are slots of the corpus."""
+class Grouping(ABC):
+    """Clusters to be read, wherever they are made. Clusters are rows of `board`; snippets are slots of the corpus."""
+
+    abilities: ClassVar[Abilities]
+    corpus: Corpus
+    board: Board
+    vectors: Vectors
+
+    @property
+    def searcher(self) -> "Online | None":
+        """What has the words, if it declares `searches`."""
+        return None
+
+    @property
+    def editor(self) -> "Partition | None":
+        """What takes edits, if it declares `regroups`."""
+        return None
+
+    @abstractmethod
+    def members(self, row: int) -> Array:
+        """The slots of a cluster's snippets, in any order."""
+
+    @abstractmethod
+    def home(self, slot: int) -> int:
+        """The row of a snippet's best cluster, or NONE."""
+
+    @abstractmethod
+    def homes(self, slots: Array) -> Array:
+        """`home` for many snippets."""
+
+    @abstractmethod
+    def check_invariants(self, slots: list[int]) -> None:
+        """Assert that the structures agree with each other and hold exactly these snippets. Slow."""
+
+    @property
+    @abstractmethod
+    def notes(self) -> "Notes":
+        """What it has to tell the log."""
+
+    def refresh(self) -> None:
+        """Bring `board` up to date, if arrivals do not."""
+        return
+
+    def catch_up(self) -> None:
+        """Make any notes that it has put off."""
+        return
+
+    def degrees(self) -> Any:
+        """A sparse matrix by slot and then row, if it has degrees of membership; or else None."""
+        return None
+
+    def phrase_groups(self) -> "Groups | None":
+        """The phrases that its clusters consist of, if they do."""
+        return None
+
+    def trusts(self) -> dict[str, float]:
+        """By side field: how far it is trusted."""
+        return {}
+
+
+class Notes:
+    """The Python side of `Board.notes`."""
+
+    def __init__(self, board: Board) -> None:
+        self._rows = board.notes
+        self.wanted = 0
+        self.taken: list[Note] = []
+
+    def want(self, kinds: int) -> None:
+        """`kinds` has a bit for each."""
+        self.wanted = self._rows["kind"][0] = kinds
+        self.reserve(0)
+
+    def reserve(self, steps: int) -> None:
+        """Make room for steps that cannot stall, as removals and edits cannot."""
+        size = 3 * MOST_NOTES + 3 * steps
+        if self.wanted and not size <= len(self._rows) <= 2 * size:
+            self.take()
+            enlarge(self._rows, size + size // 4)
+
+    def take(self) -> list[Note]:
+        """Empty the kernels' notes into `taken`, and return that."""
+        rows = self._rows
+        if count := rows.view(_PLAIN).item(0)[1]:
+            assert count < len(rows), "the notes had room"
+            self.taken += rows[1 : count + 1].view(_PLAIN).tolist()
+            rows[1 : count + 1].view("u1").fill(0)
+            rows["slot"][0] = 0
+        return self.taken
+
+
+class Online(Grouping):
+    """An algorithm that takes its snippets in this process, and owns its arrays."""
 
     _apply: ClassVar[Any]
 
@@ -54,10 +155,24 @@ class Online(ABC):
         self.state = self._new_state()
         self.board, self.vectors = self._parts()
         ban(self.board, settings.banned_labels)
-        self._grow = Grower(self.state)
+        self._grower = Grower(self.state)
         self._used = self._in_use()
         example = self._used, corpus, _NO_STEPS, 0, _NO_ID
         self._run = load(self._apply, *example, variant=self._used is self.state)
+
+    @property
+    def searcher(self) -> "Online":
+        return self
+
+    @cached_property
+    def notes(self) -> Notes:
+        return Notes(self.board)
+
+    def _grow(self) -> None:
+        """Call it when a kernel has stalled."""
+        self._grower()
+        if len(self.board.notes) > 1:
+            self.notes.take()
 
     def take_vectors(self) -> None:
         """Called when the corpus comes to hold sentence vectors, which an algorithm may pass over."""
@@ -91,10 +206,6 @@ class Online(ABC):
     def nearest(self, probe: Probe) -> int:
         """The row of the cluster of two or more that suits a text best, or NONE if none does."""
 
-    @abstractmethod
-    def homes(self, slots: list[int]) -> Array:
-        """`home` for many snippets."""
-
     def adopt(self, homes: dict[int, int]) -> None:
         """Take over the cluster ids that an earlier run gave to slots.
 
@@ -115,17 +226,6 @@ class Online(ABC):
     @abstractmethod
     def _parts(self) -> tuple[Board, Vectors]: ...
 
-    @abstractmethod
-    def members(self, row: int) -> Array:
-        """The slots of a cluster's snippets, in any order."""
-
-    @abstractmethod
-    def home(self, slot: int) -> int:
-        """The row of a snippet's best cluster, or NONE."""
-
-    @abstractmethod
-    def check_invariants(self, slots: list[int]) -> None:
-        """Assert that the structures agree with each other and hold exactly these snippets. Slow."""
-
 
 _NO_STEPS, _NO_ID = array("i"), array("q", [0])
+_PLAIN = np.dtype([*NOTE.descr[:-1], ("text", f"S{LABEL_BYTES}")])

@@ -17,7 +17,7 @@ from streamclust.kernels.tables import (
     record,
     unlink,
 )
-from streamclust.labels.board import Board, new_id, open_cluster
+from streamclust.labels.board import MERGED, MOVED, SPLIT, Board, new_id, note, open_cluster
 from streamclust.online.base_clusters import (
     Bases,
     discard,
@@ -104,6 +104,7 @@ def best_group(state: Groups, touched: int) -> int:
     return best
 
 
+@kernel
 def home_of(state: Groups, slot: int) -> int:
     return best_group(state, nodes_of(state.tree, slot))
 
@@ -144,6 +145,8 @@ def _unite(state: Groups, larger: int, smaller: int) -> int:
         clusters[smaller].id,
     ):
         larger, smaller = smaller, larger
+    if smaller != NONE and smaller != larger:
+        note(state.board, MERGED, smaller, larger, clusters[smaller].size)
     while smaller != NONE and smaller != larger and groups[smaller].first != NONE:
         _regroup(state.bases.bases.rows, groups, groups[smaller].first, larger)
     return larger
@@ -178,6 +181,7 @@ def join(state: Groups, corpus: Corpus, base: int, company: Array) -> None:
             if target == NONE or bases[other].score >= LEADING_BASE * clusters[group].score:
                 target = _unite(state, target, group)
             else:
+                note(state.board, MOVED, group, target, nodes[node].snippets)
                 _regroup(bases, groups, other, target)
     own = bases[base].group
     bases[base].changes = 0
@@ -185,5 +189,10 @@ def join(state: Groups, corpus: Corpus, base: int, company: Array) -> None:
         target = _found_group(state, size)
         if own != NONE and 2 * size > clusters[own].size:  # the larger part keeps the id
             clusters[own].id, clusters[target].id = clusters[target].id, clusters[own].id
+            note(state.board, SPLIT, target, own, max(clusters[own].size - size, 1))
+        elif own != NONE:
+            note(state.board, SPLIT, own, target, size)
+    elif own != NONE and target != own:
+        note(state.board, MOVED, own, target, size)
     if target != NONE and target != own:
         _regroup(bases, groups, base, target)

@@ -15,6 +15,7 @@ from streamclust.online.meaning import Meaning, row_of, ties
 from streamclust.online.predicting import nearest
 from streamclust.online.regrouping import regroup
 from streamclust.online.topics import Topics, list_members
+from streamclust.records import Abilities
 from streamclust.text.corpus import Corpus
 from streamclust.text.pipeline import Probe
 from streamclust.text.vectors import Vectors, entries_of
@@ -41,6 +42,8 @@ def _check_meaning(meaning: Meaning, row: int, members: list[int]) -> None:
 
 
 class Partition(Online):
+    abilities = Abilities()
+
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         super().__init__(corpus, settings)
         self.topics: Topics = self.state.topics
@@ -53,6 +56,16 @@ class Partition(Online):
         if self.settings.side_fields:
             return self.state
         return self.state._replace(topics=self.state.topics._replace(side=None))
+
+    @property
+    def editor(self) -> "Partition":
+        return self
+
+    def trusts(self) -> dict[str, float]:
+        names = self.settings.side_fields
+        return (
+            dict(zip(names, self.topics.side.fields["trust"].round(3).tolist(), strict=True)) if names else {}
+        )
 
     def members(self, row: int) -> Array:
         slots = np.empty(self.board.clusters.rows["size"][row], np.int32)
@@ -68,11 +81,12 @@ class Partition(Online):
     def ties_by_meaning(self, slot: int) -> Counter[int | None]:
         return ties(self.topics.meaning, self.corpus, self.vectors, slot, self.home(slot))
 
-    def homes(self, slots: list[int]) -> Array:
+    def homes(self, slots: Array) -> Array:
         return self.topics.members.rows["topic"][slots]
 
     def regroup(self, slots: list[int], row: int = NONE, id: int = 0) -> int:
         """Move clustered snippets to a row, or else to a new cluster with `id`; return the row."""
+        self.notes.reserve(len(slots))
         arguments = self.topics, self.state.labeller, self.corpus, np.array(slots, np.int32), row, id
         while (found := load(regroup, *arguments)(*arguments)) == STALLED:
             self._grow()
@@ -82,6 +96,14 @@ class Partition(Online):
         """Keep a cluster from merging or splitting, and these members from leaving it."""
         self.topics.topics.rows["edited"][row] = True
         self.topics.members.rows["pinned"][slots] = True
+
+    def pinned(self) -> tuple[Array, Array]:
+        """The rows and the slots that `pin` was given."""
+        edited = self.topics.topics.rows["edited"][: len(self.board.clusters.rows)]
+        return edited.nonzero()[0], self.topics.members.rows["pinned"].nonzero()[0]
+
+    def load_regrouping(self) -> None:
+        load(regroup, self.topics, self.state.labeller, self.corpus, np.zeros(0, np.int32), 0, 0)
 
     def adopt(self, homes: dict[int, int]) -> None:
         groups: dict[int, list[int]] = {}

@@ -1,7 +1,7 @@
 """Put snippets where a user, or a saved state, says they belong."""
 
 from streamclust.kernels.tables import NONE, STALLED, Array, wide
-from streamclust.labels.board import lacks_clusters
+from streamclust.labels.board import SPLIT, lacks_clusters, note
 from streamclust.labels.labeller import Labeller
 from streamclust.online.topics import Topics, lacks_room, move, open_topic, relabel
 from streamclust.text.corpus import Corpus
@@ -13,6 +13,7 @@ def regroup(state: Topics, labeller: Labeller, corpus: Corpus, slots: Array, top
         return STALLED
     if topic == NONE:
         topic = open_topic(state, id)
+        note(state.board, SPLIT, state.members.rows[slots[0]].topic, topic, len(slots))
     for slot in slots:
         if state.members.rows[slot].topic != topic:
             move(state, wide(slot), topic)

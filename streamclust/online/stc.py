@@ -23,7 +23,17 @@ from streamclust.kernels.tables import (
     lacks,
     ring,
 )
-from streamclust.labels.board import Board, lacks_clusters, new_board, new_id, next_due, update
+from streamclust.labels.board import (
+    LEFT,
+    Board,
+    lacks_clusters,
+    new_board,
+    new_id,
+    next_due,
+    note_move,
+    update,
+    wants,
+)
 from streamclust.labels.labeller import Labeller, label, new_labeller
 from streamclust.online.base import Online, driver
 from streamclust.online.base_clusters import (
@@ -53,6 +63,7 @@ from streamclust.online.suffix_tree import (
     recycle,
     remove,
 )
+from streamclust.records import Abilities
 from streamclust.text.copies import sketch
 from streamclust.text.corpus import Corpus, words_of
 from streamclust.text.pipeline import Probe
@@ -173,6 +184,8 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
 
 @kernel
 def _remove(state: State, corpus: Corpus, slot: int) -> None:
+    if wants(state.groups.board, LEFT):
+        note_move(state.groups.board, slot, home_of(state.groups, slot), NONE)
     dismiss(state.vectors, slot)
     touched = remove(state.groups.tree, slot)
     for node in state.groups.tree.touched.rows[:touched]:
@@ -190,6 +203,8 @@ def _settle(state: State, corpus: Corpus, slot: int) -> int:
         return NONE
     home = best_group(groups, based)
     if home != NONE:
+        if slot != NONE:
+            note_move(groups.board, slot, NONE, home)
         return groups.board.clusters.rows[home].id
     if state.vectors.vectors.rows[slot].size:
         groups.promised.rows[slot] = new_id(groups.board)
@@ -198,6 +213,7 @@ def _settle(state: State, corpus: Corpus, slot: int) -> int:
 
 class Stc(Online):
     _apply = staticmethod(driver(_add, _remove, _settle))
+    abilities = Abilities(disjoint=False, regroups=False)
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         super().__init__(corpus, settings)
@@ -212,6 +228,9 @@ class Stc(Online):
     def _parts(self) -> tuple[Board, Vectors]:
         return self.state.groups.board, self.state.vectors
 
+    def phrase_groups(self) -> Groups:
+        return self.groups
+
     def members(self, row: int) -> Array:
         slots = np.empty(self.board.clusters.rows["size"][row], np.int32)
         self._members(self.groups, row, slots)
@@ -220,7 +239,7 @@ class Stc(Online):
     def home(self, slot: int) -> int:
         return self._home(self.groups, slot)
 
-    def homes(self, slots: list[int]) -> Array:
+    def homes(self, slots: Array) -> Array:
         """From the best cluster's members last, which is far quicker than looking each snippet up."""
         clusters, homes = self.board.clusters.rows, np.zeros(len(self.corpus.snippets.rows), np.int32)
         rows = clusters["size"].nonzero()[0]

@@ -7,8 +7,6 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from streamclust.consumer import Consumer, without_repeats
-from streamclust.engine.departures import Departures
-from streamclust.kernels.tables import Array
 from streamclust.pacing import Pace, Stage, as_read
 from streamclust.records import Snippet
 from streamclust.scale.engine import ShardedEngine
@@ -63,19 +61,6 @@ class ShardedConsumer(Consumer):
         finally:
             self._prompt = False
 
-    def watch_departures(self) -> list[Departures]:
-        """A snippet that leaves is in the topic that the coordinator last gave it."""
-        departures, topics = Departures(self.engine.clustering()), self.engine._topics
-        unseat = topics.unseat
-
-        def noting(slots: Array) -> Array:
-            for slot in slots.tolist():
-                departures.note(slot)
-            return unseat(slots)
-
-        topics.unseat = noting  # type: ignore[method-assign]
-        return [departures]
-
     async def _take(self, source: Source, arrival: Arrival) -> None:
         if arrival.batch.snippets or not isinstance(source, FileSource):
             self._prompt = (
@@ -95,7 +80,8 @@ class ShardedConsumer(Consumer):
 
     def _job_size(self) -> int:
         """Small at first, so that a short stream is shared too, and always small beside the window."""
-        held = min(self._sent, self.engine.window.limit)
+        window = self.engine.settings.window
+        held = min(self._sent, window) if isinstance(window, int) else self._sent
         return int(min(max(held / (4 * _JOBS_EACH * self._workers), 1), JOB_SIZE))
 
     def _send(self) -> None:

@@ -1,7 +1,7 @@
 """Merge the shards' summaries into global topics, and know which topic each snippet is in.
 
-A *seat* names a shard's slot, and a *place* a row of its board: the shard's own number times the number of
-shards, plus the shard's. A snippet is in the topic that has the summary of its place.
+An *address* names a slot of a shard, and a *place* a row of its board. Each is the number within the shard times
+the number of shards, plus the shard's own. A snippet is in the topic that has the summary of its place.
 """
 
 from typing import Any
@@ -14,6 +14,7 @@ from streamclust.kernels.state import Grower
 from streamclust.kernels.tables import NONE, Array
 from streamclust.labels.board import ban, doubt_labels, new_board
 from streamclust.labels.labeller import new_labeller
+from streamclust.online.base import Notes
 from streamclust.scale.arrays import NOTHING, Slots, hold, steps_of
 from streamclust.scale.messages import Reply
 from streamclust.scale.naming import relabel
@@ -32,27 +33,30 @@ class Coordinator:
         """The rows of `sums.board`, with the sizes that the topics have in the window."""
         self.summaries = 0
         """How many it has taken in, which is the measure of its work."""
-        self.orders, self._place, self._part, self._counted = (np.zeros(1, np.int64) for _ in range(4))
-        """Two by seat. Two by place: its summary's part, and how many of its snippets are in the window."""
+        self.orders, self._place = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        """By address: the snippet's order of arrival, and the place of its cluster in the shard."""
+        self._part, self._counted = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        """By place: the part that holds its summary, and how many of its snippets are in the window."""
         self._held = np.zeros(1, bool)
-        """By seat: whether it is in the window. A shard keeps a snippet until it hears that it has left."""
+        """By address: whether it is in the window. A shard keeps a snippet until it hears that it has left."""
         self._touched: list[Array] = []
         self._seen = 0
         self._parts, self._voices, self._pipeline = Slots(), Slots(), Pipeline(settings)
         self._placing = new_placing(self.sums)
         self._naming = self.sums, new_labeller(), self._pipeline.corpus, new_vectors()
-        self._grow = Grower((self.sums, self._naming[-1]))
+        self.notes = Notes(self.sums.board)
+        self._grower = Grower((self.sums, self._naming[-1]))
         ban(self.sums.board, settings.banned_labels)
         self._arrange(NOTHING, np.zeros(0, TERM), NOTHING)
 
-    def homes(self, seats: Any) -> Array:
-        return self._homes(self._place[seats])
+    def homes(self, addresses: Any) -> Array:
+        return self._homes(self._place[addresses])
 
-    def home(self, seat: int) -> int:
-        return int(self.sums.parts.rows["topic"].item(self._part.item(self._place.item(seat))))
+    def home(self, address: int) -> int:
+        return int(self.sums.parts.rows["topic"].item(self._part.item(self._place.item(address))))
 
     def merge(self, shard: int, reply: Reply, orders: Array, *, afresh: bool = False) -> Array:
-        """Take in a reply, and return its arrivals' seats. One from a shard that began `afresh` is all it has."""
+        """Take in a reply, and return its arrivals' addresses. One from a shard that began `afresh` is all it has."""
         heads = np.frombuffer(reply.heads, SUMMARY)
         arrived, moved, rows, voices, closed, places = (
             local.astype(np.int64) * self.shards + shard
@@ -87,10 +91,10 @@ class Coordinator:
         self.summaries += len(parts)
         return arrived
 
-    def count(self, seats: Array, sign: int) -> None:
+    def count(self, addresses: Array, sign: int) -> None:
         """Note that snippets have entered the window, or with sign -1 that they have left it."""
-        self._held[seats] = sign > 0
-        self._count(seats, sign)
+        self._held[addresses] = sign > 0
+        self._count(addresses, sign)
 
     def silence(self, orders: Array, text: bytes) -> None:
         """Let go of the voices that have these orders of arrival, and of labels that their text may have given."""
@@ -125,8 +129,8 @@ class Coordinator:
     def _homes(self, places: Any) -> Array:
         return self.sums.parts.rows["topic"][self._part[places]]
 
-    def _count(self, seats: Array, sign: int) -> None:
-        np.add.at(self._counted, places := self._place[seats], sign)
+    def _count(self, addresses: Array, sign: int) -> None:
+        np.add.at(self._counted, places := self._place[addresses], sign)
         self._touched.append(places)
 
     def _hear(self, parts: Array, leaving: Array, reply: Reply, orders: Array) -> None:
@@ -140,8 +144,15 @@ class Coordinator:
         owners, columns = (ranks < table["voices"][parts, None]).nonzero()
         table["slots"][parts[owners], columns] = slots
 
+    def _grow(self) -> None:
+        self._grower()
+        self.notes.take()
+
     def _arrange(self, parts: Array, terms: Array, retired: Array) -> None:
         arguments = self._placing, parts, terms, retired
+        self.notes.reserve(
+            len(self.sums.board.clusters.rows) + 3 * len(parts)
+        )  # Placing never stalls for notes.
         run, done = load(place, *arguments, 0), 0
         while (done := run(*arguments, done)) < len(parts):
             self._grow()

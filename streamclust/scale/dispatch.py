@@ -57,8 +57,8 @@ class Dispatch:
         """A job whose snippets are the next in the shard's own files."""
         self.submit(Job(shard, (), reads=True))
 
-    def release(self, seats: Array) -> None:
-        slots, shards = np.divmod(seats, len(self.workers))
+    def release(self, addresses: Array) -> None:
+        slots, shards = np.divmod(addresses, len(self.workers))
         for shard in np.unique(shards).tolist():
             self._leaving[shard].append(slots[shards == shard])
 

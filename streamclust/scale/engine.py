@@ -12,18 +12,16 @@ from itertools import cycle, repeat
 import numpy as np
 
 from streamclust.config import Settings
-from streamclust.engine import Clustering, Engine
-from streamclust.engine.guard import Guard
-from streamclust.engine.window import Window
+from streamclust.engine import BaseEngine
 from streamclust.errors import InputError, StreamclustError
 from streamclust.kernels.tables import NONE, Array
-from streamclust.records import Assignment, Edit, Snippet, from_values
+from streamclust.records import Assignment, Snippet, from_values
 from streamclust.scale.arrays import NOTHING, steps_of
 from streamclust.scale.coordinator import Coordinator
 from streamclust.scale.dispatch import Dispatch, Job, Worker
 from streamclust.scale.messages import Reply
 from streamclust.scale.topics import GlobalTopics
-from streamclust.text.copies import find_originals, load_copies
+from streamclust.text.copies import find_originals
 from streamclust.text.markup import plain
 from streamclust.text.pipeline import Pipeline
 
@@ -31,19 +29,16 @@ _REFILLS = 3
 _log = logging.getLogger(__name__)
 
 
-class ShardedEngine(Engine):
+class ShardedEngine(BaseEngine):
     def __init__(self, settings: Settings, workers: Sequence[Worker]) -> None:
-        self.settings, self.encoder, self.incremental = settings, None, True
-        self.window, self.pipeline, self.guard = Window(settings.window), Pipeline(settings), Guard()
+        pipeline = Pipeline(settings)
         self.coordinator, self.dispatch = Coordinator(settings, len(workers)), Dispatch(workers)
-        self._topics = GlobalTopics(self.pipeline.corpus, settings, self.coordinator)
-        self.clusterings = [Clustering("hybrid", self._topics, self.window, self.guard)]
-        self.clusterings[0].disjoint = True
+        self._topics = GlobalTopics(pipeline.corpus, self.coordinator)
+        super().__init__(settings, pipeline, {"hybrid": self._topics})
         self._turns = cycle(range(len(workers)))
         self._arrived = 0
         self._deleted: list[tuple[int, Array, bytes]] = []
         """For each recent deletion: the jobs that were sent before it and are still open, its orders and its text."""
-        load_copies()
 
     def submit(self, snippets: Sequence[Snippet]) -> None:
         """Send snippets to the shard whose turn it is."""
@@ -67,45 +62,33 @@ class ShardedEngine(Engine):
     def _take(self, reply: Reply, snippets: Sequence[Snippet]) -> list[Assignment]:
         job, coordinator = self.dispatch.jobs.popleft(), self.coordinator
         start, self._arrived = self._arrived, self._arrived + len(snippets)
-        seats = coordinator.merge(job.shard, reply, np.arange(start, self._arrived) + 1)
+        addresses = coordinator.merge(job.shard, reply, np.arange(start, self._arrived) + 1)
         for _, orders, text in self._deleted:
             coordinator.silence(orders, text)
         self._deleted = [(jobs - 1, orders, text) for jobs, orders, text in self._deleted if jobs > 1]
-        return self._admit(snippets, seats)
+        assignments = self._admit(snippets, addresses)
+        self.log.publish()
+        return assignments
 
     def feed(self, snippets: Sequence[Snippet]) -> list[list[Assignment]]:
         """One job, with none other under way."""
         self.submit(snippets)
         return [self.take(self.wait(), snippets)]
 
-    def edit(self, edit: Edit) -> int | None:
-        if edit.action in ("merge", "split", "move"):
-            self.require_words(f"{edit.action} clusters by hand")
-        return super().edit(edit)
-
     def _delete(self, ids: Sequence[str]) -> None:
         """A shard hears of it with its next job. Replies to earlier ones may still offer the text for labels."""
         text = "\n".join(plain(part) for each in map(self.snippet, ids) for part in (each.title, each.text))
-        seats = self._topics.unseat(-np.array(self.window.delete(ids), np.int64))
-        deleted = self.coordinator.orders[seats], text.encode(errors="replace")
+        addresses = self._topics.leave(-np.array(self.window.delete(ids), np.int64))
+        deleted = self.coordinator.orders[addresses], text.encode(errors="replace")
         self.coordinator.silence(*deleted)
         if self.dispatch.jobs:
             self._deleted.append((len(self.dispatch.jobs), *deleted))
-        self._settle(NOTHING, seats)
-
-    def require_words(self, purpose: str) -> None:
-        raise InputError(
-            f"A run on workers cannot {purpose}, since no process has the whole index. "
-            "Run without --workers and --ray."
-        )
+        self._settle(NOTHING, addresses)
 
     def take_vectors(self, snippets: Sequence[Snippet]) -> None:
         raise InputError(
             "A run on workers takes no vectors. Leave them out, or run without --workers and --ray."
         )
-
-    def check_invariants(self) -> None:
-        self._topics.check_invariants(list(self.window.slots.values()))
 
     def _originals(self, slots: list[int]) -> list[int]:
         """The words are read again, in a pipeline of their own."""
@@ -113,11 +96,11 @@ class ShardedEngine(Engine):
         pipeline.feed(steps_of(numbers, NOTHING), [self.window.snippet(slot) for slot in slots])
         return find_originals(pipeline.corpus, numbers.tolist())
 
-    def _admit(self, snippets: Sequence[Snippet], seats: Array) -> list[Assignment]:
-        """A shard has clustered duplicates too. Their seats are given up at once."""
+    def _admit(self, snippets: Sequence[Snippet], addresses: Array) -> list[Assignment]:
+        """A shard has clustered duplicates too. Their addresses are given up at once."""
         ids: list[str] = []
-        remaining, statuses, asked = iter(snippets), ["added"] * len(seats), seats.copy()
-        admitted, left = np.ones(len(seats), bool), [NOTHING]
+        remaining, statuses, asked = iter(snippets), ["added"] * len(addresses), addresses.copy()
+        admitted, left = np.ones(len(addresses), bool), [NOTHING]
         while (start := len(ids)) < len(snippets):
             steps, _, added, unusual = self.window.plan(remaining)
             for at, id, status in unusual:
@@ -128,18 +111,19 @@ class ShardedEngine(Engine):
             ids += added
             if steps:
                 slots, part = np.array(steps, np.int64), slice(start, len(ids))
-                self._topics.seat(slots[slots > 0], seats[part][admitted[part]])
-                left.append(self._topics.unseat(-slots[slots < 0]))
+                self._topics.enter(slots[slots > 0], addresses[part][admitted[part]])
+                left.append(self._topics.leave(-slots[slots < 0]))
+                self.log.collect()
             if statuses[len(ids) - 1] == "duplicate":
-                asked[len(ids) - 1] = self._topics.seats[self.window.slots[ids[-1]]]
-        self.dispatch.release(seats[~admitted])
-        self._settle(seats[admitted], np.concatenate(left))
+                asked[len(ids) - 1] = self._topics.addresses[self.window.slots[ids[-1]]]
+        self.dispatch.release(addresses[~admitted])
+        self._settle(addresses[admitted], np.concatenate(left))
         homes = self._topics.board.clusters.rows["id"][self.coordinator.homes(asked)]
         found = [home or None for home in homes.tolist()]
         return list(map(from_values, repeat(Assignment), zip(ids, found, statuses, strict=True)))
 
     def _settle(self, entered: Array, left: Array) -> None:
-        """Count the seats that have entered and left the window."""
+        """Count the addresses that have entered and left the window."""
         self.coordinator.count(entered, 1)
         self.coordinator.count(left, -1)
         self.dispatch.release(left)
@@ -147,13 +131,13 @@ class ShardedEngine(Engine):
 
     def _refill(self, shard: int) -> None:
         """Give a restarted shard its share of the window again."""
-        coordinator, seats = self.coordinator, self._topics.seats
-        slots = np.flatnonzero((seats % coordinator.shards == shard) & (seats != NONE))
-        slots = slots[coordinator.orders[seats[slots]].argsort()]
+        coordinator, addresses = self.coordinator, self._topics.addresses
+        slots = np.flatnonzero((addresses % coordinator.shards == shard) & (addresses != NONE))
+        slots = slots[coordinator.orders[addresses[slots]].argsort()]
         _log.warning("Worker %d was restarted. Its %s snippets go to it again.", shard + 1, f"{len(slots):,}")
         reply = self.dispatch.refill(shard, [self.window.snippet(slot) for slot in slots.tolist()])
         with self.lock:
-            coordinator.count(seats[slots], -1)
-            fresh = coordinator.merge(shard, reply, coordinator.orders[seats[slots]], afresh=True)
-            self._topics.seat(slots, fresh)
+            coordinator.count(addresses[slots], -1)
+            fresh = coordinator.merge(shard, reply, coordinator.orders[addresses[slots]], afresh=True)
+            self._topics.enter(slots, fresh)
             self._settle(fresh, NOTHING)

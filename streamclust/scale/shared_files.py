@@ -27,7 +27,7 @@ class SharedFiles:
         for shard, share in enumerate(shares):
             files = [(file, str(Path(source.paths[file]).absolute())) for file in sorted(share)]
             self._readings[shard] = Reading(files, source.fields, 0)
-        self._ledger = IdLedger(None, Held(engine.window))
+        self._ledger = IdLedger(None, Held(engine))
         self._remarked = False
 
     @staticmethod
@@ -46,7 +46,7 @@ class SharedFiles:
             return Batch([], progress=self._share_read())
         file, (texts, ids, titles, urls, times), rejected, notes, progress = Read(*reply.read)
         self._progress[file] = progress
-        if len(set(ids)) < len(ids) or not self._engine.window.slots.keys().isdisjoint(ids):
+        if len(set(ids)) < len(ids) or not self._engine.ids.isdisjoint(ids):
             ids = self._ledger.assign(ids, range(len(ids)), titles, texts)
             if not self._remarked and (remark := self._ledger.remark()):
                 notes, self._remarked = [*notes, f"{self._source.paths[file]}: {remark}"], True

@@ -193,7 +193,6 @@ class Api:
         clustering = self._engine.clustering(request.query.get("algorithm"))
         cluster = views.find_cluster(clustering, cluster_id)
         if edit.action == "split" and not edit.snippets:
-            self._engine.require_words("split clusters by hand")
             edit = edit._replace(snippets=bisect(clustering, cluster))
             if not 0 < len(edit.snippets) < cluster.size:
                 raise InputError("This cluster's snippets are all alike. Name those to split off.")
@@ -233,7 +232,7 @@ class Api:
             response = reply(await self._report(request, members=True))
         elif kind == "csv":
             rows, text = (
-                views.csv_rows(self._engine.clustering(request.query.get("algorithm"))),
+                views.csv_rows(self._engine, self._engine.clustering(request.query.get("algorithm"))),
                 io.StringIO(),
             )
             await in_turns(map(csv.writer(text).writerow, rows))

@@ -33,8 +33,6 @@ def read_post(body: bytes, content_type: str) -> Batch:
     snippets = [s if s.id else s._replace(id=None) for s in batch.snippets]
     if any("vector" in row for row in rows):
         snippets = list(map(_with_vector, snippets))
-        if len({len(snippet.vector) for snippet in snippets if snippet.vector}) > 1:
-            raise InputError(f"{_NAME} has vectors of several lengths. Use one embedding throughout.")
     return batch._replace(snippets=snippets)
 
 

@@ -8,7 +8,7 @@ import orjson
 from aiohttp import web
 
 from streamclust.batch import ALL_ALGORITHMS, METHODS
-from streamclust.engine import Clusterer
+from streamclust.clusterer import Clusterer
 from streamclust.errors import InputError
 from streamclust.server.worker import Worker
 from streamclust.text.languages import LANGUAGES

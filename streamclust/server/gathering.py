@@ -12,8 +12,8 @@ from aiohttp import web
 
 from streamclust.batch import require_known
 from streamclust.config import MAX_DOCUMENT_BYTES
-from streamclust.engine import Engine
-from streamclust.engine.edits import no_such_cluster
+from streamclust.engine import BaseEngine
+from streamclust.engine.clustering import no_such_cluster
 from streamclust.engine.trends import Trends
 from streamclust.errors import InputError, NotFound
 from streamclust.explore import Explorer, Selection
@@ -57,7 +57,9 @@ def _check_count(count: int) -> None:
 class Gathering:
     """Snippets are copied in slices while the stream goes on. Those that leave it meanwhile are left out."""
 
-    def __init__(self, engine: Engine, trends: Trends, explorer: Callable[[web.Request], Explorer]) -> None:
+    def __init__(
+        self, engine: BaseEngine, trends: Trends, explorer: Callable[[web.Request], Explorer]
+    ) -> None:
         self._engine, self._trends, self._explorer = engine, trends, explorer
         self.worker = Worker(_MOST_WAITING)
 
@@ -94,18 +96,17 @@ class Gathering:
         if method := request.query.get("method") or None:
             require_known(method)
         clustering = self._engine.clustering(request.query.get("algorithm"))
-        picked = np.zeros(len(self._engine.window.ids), bool)
+        by_order: dict[int, str] = {}
         for id in dict.fromkeys(cluster_ids):
             if (label := clustering.label(id)) is None:
                 raise no_such_cluster(id)
             labels.append(label)
-            picked[clustering.algorithm.members(clustering.row_of(id))] = True
-        _check_count(int(picked.sum()))
-        by_order = self._by_order(picked.nonzero()[0].tolist())
+            page = clustering.members(id, MOST_SNIPPETS)
+            by_order.update(zip(page.orders, page.ids, strict=True))
+            _check_count(max(page.total, len(by_order)))
         async for ids in _slices(snippet_ids):
-            by_order |= self._by_order(
-                [slot for id in ids if (slot := self._engine.window.slots.get(str(id)))]
-            )
+            held = [id for id in map(str, ids) if id in self._engine.ids]
+            by_order.update(zip(self._engine.orders(held), held, strict=True))
         parts = await self._copy(self._explorer(request), by_order)
         clusters, unclustered = await self.worker.run(
             partial(cluster_parts, parts, method, labels, ancestors)
@@ -117,18 +118,13 @@ class Gathering:
             await asyncio.sleep(0)
         return reply({"clusters": summaries, "unclustered": unclustered})
 
-    def _by_order(self, slots: list[int]) -> dict[int, str]:
-        """Ids by order of arrival."""
-        orders = self._engine.pipeline.corpus.snippets.rows["order"][slots].tolist()
-        return dict(zip(orders, map(self._engine.window.ids.__getitem__, slots), strict=True))
-
     async def _copy(self, explorer: Explorer, by_order: dict[int, str]) -> list[bytes]:
         if not by_order:
             raise NotFound("None of these snippets is in the window. They may have expired.")
         _check_count(len(by_order))
         parts, size = [], 0
         async for orders in _slices(np.sort(np.fromiter(by_order, np.int64)).tolist()):
-            held = [id for id in map(by_order.__getitem__, orders) if id in self._engine.window.slots]
+            held = [id for id in map(by_order.__getitem__, orders) if id in self._engine.ids]
             parts.append(pickle.dumps(explorer.selection(held)))
             if (size := size + len(parts[-1])) > MAX_DOCUMENT_BYTES:
                 raise InputError(

@@ -4,7 +4,6 @@ import asyncio
 
 from streamclust.engine import Clustering
 from streamclust.explore import Explorer
-from streamclust.labels.board import LABEL_BYTES
 from streamclust.records import Cluster
 
 MOST_CLUSTERS = 50
@@ -17,7 +16,9 @@ async def matching_clusters(
     """Those that keyword search finds, then those whose label has the words, as when one is half typed."""
     found = [] if muted else [match.id for match in explorer.search(query, MOST_CLUSTERS, 1).clusters]
     if len(found) < MOST_CLUSTERS:
-        found += [id for id in _labelled(clustering, query) if (id in clustering.muted) == muted]
+        found += [
+            id for id in clustering.labelled(query.casefold().split()) if (id in clustering.muted) == muted
+        ]
     await asyncio.sleep(0)  # The stream has its turn between finding them and describing them.
     return list(filter(None, map(clustering.cluster, list(dict.fromkeys(found))[:MOST_CLUSTERS])))
 
@@ -27,20 +28,4 @@ def matching_members(cluster: Cluster, explorer: Explorer, query: str) -> list[s
     for match in explorer.search(query, MOST_CLUSTERS, MOST_SNIPPETS).clusters:
         if match.id == cluster.id:
             return [hit.id for hit in match.hits]
-    return None if _holds(cluster.label, query.casefold().split()) else []
-
-
-def _labelled(clustering: Clustering, query: str) -> list[int]:
-    """Reads the board's own bytes, since building every cluster would stall the stream."""
-    table, words = clustering.algorithm.board.clusters.rows, query.casefold().split()
-    rows = (table["size"] > 1).nonzero()[0]
-    texts = table["text"][rows].view(f"S{LABEL_BYTES}").ravel().tolist()
-    return sorted(
-        id
-        for id, text in zip(table["id"][rows].tolist(), texts, strict=True)
-        if _holds(clustering.names.get(id) or text.partition(b"\n")[0].decode(), words)
-    )
-
-
-def _holds(label: str, words: list[str]) -> bool:
-    return all(map(label.casefold().__contains__, words))
+    return None if all(word in cluster.label.casefold() for word in query.casefold().split()) else []

@@ -44,7 +44,7 @@ class Monitoring:
         yield GaugeMetricFamily("streamclust_queue_depth", "Snippets that wait to be assigned.", waiting)
         yield GaugeMetricFamily("streamclust_window_snippets", "Snippets in the window.", len(engine))
         yield GaugeMetricFamily("streamclust_event_clients", "Open event streams.", api.clients)
-        for name, count in engine.window.counts.items():
+        for name, count in engine.counts.items():
             yield CounterMetricFamily(f"streamclust_snippets_{name}", f"The report's count {name}.", count)
         clusters = GaugeMetricFamily("streamclust_clusters", "Listed clusters.", labels=["algorithm"])
         for clustering in engine.clusterings:

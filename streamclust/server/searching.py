@@ -7,7 +7,7 @@ from typing import Any
 from aiohttp import web
 
 from streamclust.config import Settings
-from streamclust.engine import Engine
+from streamclust.engine import BaseEngine, Engine
 from streamclust.errors import InputError
 from streamclust.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Results
 from streamclust.records import Snippet
@@ -44,7 +44,7 @@ def _query(request: web.Request) -> str:
 
 
 class Searching:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: BaseEngine) -> None:
         self._engine = engine
         self._explorers = {each.name: Explorer(engine, each) for each in engine.clusterings}
         self._one_copy = asyncio.Lock()
@@ -98,13 +98,11 @@ class Searching:
     async def get_outliers(self, request: web.Request) -> web.Response:
         async with self._one_copy:
             *_, hits = await in_turns((await self.prepared(request)).outliers_in_steps(_limit(request)))
-        return reply(
-            {"snippets": self._shown(hit for hit in hits or () if hit.id in self._engine.window.slots)}
-        )
+        return reply({"snippets": self._shown(hit for hit in hits or () if hit.id in self._engine.ids)})
 
     async def post_lookup(self, request: web.Request) -> web.Response:
         ids = dict.fromkeys(map(str, list_in(await body_of(request, "snippets"), "snippets", MOST_LOOKED_UP)))
-        groups = self._engine.fold(id for id in ids if id in self._engine.window.slots)
+        groups = self._engine.fold(id for id in ids if id in self._engine.ids)
         return reply({"snippets": [views.shown(self._engine, copies) for copies in groups]})
 
     def _results(self, results: Results) -> web.Response:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from streamclust.engine import Clustering, Engine
-from streamclust.engine.edits import no_such_cluster
+from streamclust.engine import BaseEngine, Clustering
+from streamclust.engine.clustering import no_such_cluster
 from streamclust.engine.trends import Trends
 from streamclust.records import Cluster, Copies, Event, Snippet
 from streamclust.sources.fields import has_value
@@ -43,7 +43,7 @@ def overview(
 
 def detail(
     clustering: Clustering,
-    engine: Engine,
+    engine: BaseEngine,
     cluster: Cluster,
     *,
     offset: int = 0,
@@ -62,19 +62,16 @@ def detail(
     return head | {"total": len(groups), "snippets": [shown(engine, g) for g in groups[offset:][:limit]]}
 
 
-def csv_rows(clustering: Clustering) -> Iterator[Sequence[object]]:
+def csv_rows(engine: BaseEngine, clustering: Clustering) -> Iterator[Sequence[object]]:
     """A row for each snippet, as they all stood at the first step. The stream may go on between the others."""
-    slots, labels = clustering.slots(), clustering.labels()
-    ids, values, homes = clustering.window.ids[:], clustering.window.values[:], clustering.home_ids(slots)
-    numbered = (slot for slot in slots.tolist() if "#" in ids[slot])
-    own = {slot: key for slot in numbered if (key := _own_id(ids[slot], Snippet(*values[slot])))}
+    snippets, homes, labels = engine.snippets(), clustering.homes(), clustering.labels()
+    own = {id: key for id in engine.ids if "#" in id and (key := _own_id(id, engine.snippet(id)))}
     yield "id", "title", "text", "url", "time", "cluster_id", "cluster_label", *["snippet_id"] * bool(own)
-    for slot, home in zip(slots.tolist(), homes.tolist(), strict=True):
-        snippet = Snippet(*values[slot])
+    for (id, snippet), home in zip(snippets, homes, strict=True):
         time = "" if snippet.time is None else in_utc(snippet.time).isoformat()
-        cluster = (home, inert(labels[home])) if home in labels else ("", "")
-        texts = own.get(slot, ids[slot]), snippet.title, snippet.text, snippet.url or ""
-        yield *map(inert, texts), time, *cluster, *[inert(ids[slot])] * bool(own)
+        cluster = (home, inert(labels[home])) if home and home in labels else ("", "")
+        texts = own.get(id, id), snippet.title, snippet.text, snippet.url or ""
+        yield *map(inert, texts), time, *cluster, *[inert(id)] * bool(own)
 
 
 def _own_id(id: str, snippet: Snippet) -> str | None:
@@ -84,7 +81,7 @@ def _own_id(id: str, snippet: Snippet) -> str | None:
 
 
 def summary(
-    clustering: Clustering, engine: Engine, trends: Trends, cluster: Cluster, members: bool
+    clustering: Clustering, engine: BaseEngine, trends: Trends, cluster: Cluster, members: bool
 ) -> dict[str, Any]:
     """A cluster with its sample and history. Keep `trends` between calls to reuse its work."""
     own = cluster._asdict()
@@ -97,13 +94,13 @@ def summary(
     )
 
 
-def sample(engine: Engine, cluster: Cluster | Event) -> str:
+def sample(engine: BaseEngine, cluster: Cluster | Event) -> str:
     """A typical snippet as one line. It is empty if they have all left since the cluster was read."""
-    held = (id for id in cluster.typical if id in engine.window.slots)
+    held = (id for id in cluster.typical if id in engine.ids)
     return next(map(engine.display, held), "")[:_SAMPLE_LENGTH]
 
 
-def shown(engine: Engine, copies: Copies) -> dict[str, Any]:
+def shown(engine: BaseEngine, copies: Copies) -> dict[str, Any]:
     snippet = engine.snippet(copies.ids[0])
     return {
         "id": copies.ids[0],

@@ -10,7 +10,7 @@ import aiohttp
 import orjson
 from yarl import URL
 
-from streamclust.engine import Engine
+from streamclust.engine import BaseEngine
 from streamclust.errors import InputError
 from streamclust.records import Event
 from streamclust.server.views import sample
@@ -35,7 +35,7 @@ def webhook_url(spelled: str) -> URL:
 class Webhook:
     """Warnings name only the host, since the rest of such a URL is usually a secret."""
 
-    def __init__(self, url: URL, engine: Engine) -> None:
+    def __init__(self, url: URL, engine: BaseEngine) -> None:
         self._url, self._engine = url, engine
         self._waiting: asyncio.Queue[dict[str, Any]] = asyncio.Queue(MOST_WAITING)
         self._told: set[int] = set()

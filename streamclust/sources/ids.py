@@ -11,7 +11,7 @@ from streamclust.sources.pages import original
 from streamclust.sources.protocol import Recorded, Rejected, Repeat
 
 if TYPE_CHECKING:
-    from streamclust.engine.window import Window
+    from streamclust.engine import BaseEngine
 
 _MADE = re.compile(r"#*\d+|.*#\d+", re.DOTALL)
 
@@ -19,24 +19,23 @@ _MADE = re.compile(r"#*\d+|.*#\d+", re.DOTALL)
 class Held(Mapping[str, Snippet]):
     """By id: what a window holds at this moment, and what earlier runs left in a recording."""
 
-    def __init__(self, window: "Window", recorded: Mapping[str, Snippet] | None = None) -> None:
-        self._window, self._recorded = window, recorded or {}
+    def __init__(self, engine: "BaseEngine", recorded: Mapping[str, Snippet] | None = None) -> None:
+        self._engine, self._ids, self._recorded = engine, engine.ids, recorded or {}
 
     def __getitem__(self, id: str) -> Snippet:
-        slot = self._window.slots.get(id)
-        return self._window.snippet(slot) if slot else self._recorded[id]
+        return self._engine.snippet(id) if id in self._ids else self._recorded[id]
 
     def __contains__(self, id: object) -> bool:
-        return id in self._window.slots or id in self._recorded
+        return id in self._ids or id in self._recorded
 
     def __iter__(self) -> Iterator[str]:
-        return iter([*self._window.slots, *(id for id in self._recorded if id not in self._window.slots)])
+        return iter([*self._ids, *(id for id in self._recorded if id not in self._ids)])
 
     def __len__(self) -> int:
-        return len(self._window.slots) + sum(id not in self._window.slots for id in self._recorded)
+        return len(self._ids) + sum(id not in self._ids for id in self._recorded)
 
     def has_none(self, ids: Iterable[str]) -> bool:
-        return self._window.slots.keys().isdisjoint(ids) and self._recorded.keys().isdisjoint(ids)
+        return self._ids.isdisjoint(ids) and self._recorded.keys().isdisjoint(ids)
 
 
 class _Memory(NamedTuple):

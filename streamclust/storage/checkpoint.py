@@ -9,20 +9,17 @@ starts, and the edits since the cache was written, which a replay makes again.
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from streamclust.config import Settings
 from streamclust.engine import Engine, snapshot
-from streamclust.engine.window import Window
 from streamclust.errors import InputError
 from streamclust.kernels.tables import Array
 from streamclust.records import Edit, Snippet
 from streamclust.storage import cache
 from streamclust.storage.database import Database
-from streamclust.storage.migration import is_of_format_1, window_of_format_1
 
 ARRIVALS = "arrivals"
 """The kind of log row that holds snippets and, for each algorithm, the cluster ids that they were given."""
@@ -33,31 +30,37 @@ _STORED = "<i8"
 def head_of(engine: Engine, end: int) -> dict[str, Any]:
     """What is saved with every commit. `end` is the number that the next snippet will get."""
     last_ids = [clustering.last_id for clustering in engine.clusterings]
-    return {"end": end, "counts": dict(engine.window.counts), "last_ids": last_ids}
+    return {"end": end, "counts": dict(engine.counts), "last_ids": last_ids}
 
 
-def checkpoint_of(engine: Engine, end: int, slots: Array, numbers: Array) -> dict[str, Any]:
-    """`slots` and `numbers` are those of the window's snippets, oldest first."""
-    return head_of(engine, end) | {
+def checkpoint_of(taken: snapshot.Snapshot, end: int, numbers: Array) -> dict[str, Any]:
+    """`numbers` are those of the window's snippets, oldest first."""
+    return head_of(taken.engine, end) | {
         "numbers": numbers.astype(_STORED).tobytes(),
-        "homes": [clustering.home_ids(slots).astype(_STORED).tobytes() for clustering in engine.clusterings],
-        "clock": snapshot.clock_of(engine.window),
-        "annotations": engine.annotations(),
+        "homes": [ids.astype(_STORED).tobytes() for ids in taken.homes()],
+        "clock": taken.clock(),
+        "annotations": taken.engine.annotations(),
     }
 
 
-def thinned_rows(
-    database: Database, firsts: Array, checkpoint: dict[str, Any]
-) -> Iterator[tuple[int, str, Any]]:
-    """Those of these rows that hold snippets which the checkpoint does not, with nil in their places."""
+def thin(database: Database, firsts: Array, checkpoint: dict[str, Any], thinned: dict[int, int]) -> None:
+    """In these rows, put nil in place of the snippets that the checkpoint does not hold.
+
+    `thinned` keeps, by row, how many were left in it, so that the next call need not read it.
+    """
     numbers = np.frombuffer(checkpoint["numbers"], _STORED)
     bounds = np.append(firsts[firsts < checkpoint["end"]], checkpoint["end"])
     places = numbers.searchsorted(bounds)
-    for row in np.flatnonzero(np.diff(places) < np.diff(bounds)).tolist():
-        first, wanted = bounds.item(row), set(numbers[places[row] : places[row + 1]].tolist())
-        snippets, _ = database.row(first)
-        if len(snippets) - snippets.count(None) > len(wanted):
-            yield first, ARRIVALS, ([s if n in wanted else None for n, s in enumerate(snippets, first)], ())
+
+    def rows() -> Iterator[tuple[int, list[Any]]]:
+        for row in np.flatnonzero(np.diff(places) < np.diff(bounds)).tolist():
+            first, held = bounds.item(row), numbers[places[row] : places[row + 1]]
+            if thinned.get(first) != len(held):
+                thinned[first], wanted, (snippets, _) = len(held), set(held.tolist()), database.row(first)
+                if len(snippets) - snippets.count(None) > len(wanted):
+                    yield first, [s if n in wanted else None for n, s in enumerate(snippets, first)]
+
+    database.overwrite(rows())
 
 
 class Made(NamedTuple):
@@ -104,10 +107,11 @@ def recover(database: Database, settings: Settings, facts: dict[str, Any]) -> Re
         if edits:
             checkpoint = facts["edited"]
             kept, later, _ = _read(database, checkpoint, head["end"])
-        engine = _rebuild(settings, checkpoint, head, kept, later)
-    engine.window.counts.update(head["counts"])
+        homes = [earlier + given for earlier, given in zip(kept.homes, later.homes, strict=True)]
+        engine = snapshot.rebuild(settings, checkpoint, head, kept.snippets, later.snippets, homes)
+    snapshot.set_counts(engine, head["counts"])
     number_of = dict(zip(_ids(kept.snippets + later.snippets), kept.numbers + later.numbers, strict=True))
-    return Recovered(engine, [number_of[id] for id in engine.window.slots], rows, rebuilt)
+    return Recovered(engine, [number_of[id] for id in engine.ids], rows, rebuilt)
 
 
 def _ids(snippets: Iterable[Snippet]) -> list[str]:
@@ -147,9 +151,7 @@ def _replay(
     edits: list[Made],
 ) -> bool:
     """Return whether each arrival joined the cluster that it joined before. A new stemmer may change that."""
-    snapshot.refill(engine, kept.snippets, arrays)
-    _resume(engine.window, checkpoint)
-    engine.annotate(checkpoint["annotations"])
+    snapshot.refill(engine, kept.snippets, arrays, checkpoint)
     start = 0
     for _, end, edit in edits:
         if not _feed(engine, later, start, end - checkpoint["end"]):
@@ -169,31 +171,3 @@ def _feed(engine: Engine, later: _Entries, start: int, end: int) -> bool:
             if [assignment.cluster_id for assignment in assignments] != ids[batch]:
                 return False
     return True
-
-
-def _rebuild(
-    settings: Settings, checkpoint: dict[str, Any], head: dict[str, Any], kept: _Entries, later: _Entries
-) -> Engine:
-    """Later arrivals keep the ids that they were given. Clustering them anew could contradict those."""
-    if isinstance(span := settings.window, timedelta) and is_of_format_1(checkpoint["clock"]):
-        window = window_of_format_1(span, checkpoint["clock"], head["counts"], kept.snippets, later.snippets)
-    else:
-        window = Window(settings.window)
-        snapshot.seat(window, kept.snippets, range(1, len(kept.snippets) + 1))
-        _resume(window, checkpoint)
-        for snippet in later.snippets:
-            window.plan([snippet])
-    ids, homes = _ids(kept.snippets + later.snippets), []
-    for earlier, given in zip(kept.homes, later.homes, strict=True):
-        home_of = dict(zip(ids, earlier + given, strict=True))
-        homes.append([home_of[id] for id in window.slots])
-    engine = Engine(settings)
-    engine.restore([window.snippet(slot) for slot in window.slots.values()], homes, head["last_ids"])
-    snapshot.set_clock(engine.window, snapshot.clock_of(window))
-    engine.annotate(checkpoint["annotations"])
-    return engine
-
-
-def _resume(window: Window, checkpoint: dict[str, Any]) -> None:
-    window.counts.update(checkpoint["counts"])
-    snapshot.set_clock(window, checkpoint["clock"])

@@ -2,7 +2,7 @@
 
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ VERSION = 2
 FILE = "state.sqlite"
 _APPLICATION = int.from_bytes(b"sclu")
 _WHILE_IN_USE = "have `streamclust serve` hold it, whose dashboard and /api/search work while it runs"
+_DROPPED = "dropped"
+"""The fact that says whether rows of the log have been dropped since the file was last rewritten."""
 _SCHEMA = f"""
     BEGIN;
     PRAGMA application_id = {_APPLICATION};
@@ -89,7 +91,7 @@ class Database:
         self,
         facts: dict[str, Any],
         rows: Iterable[tuple[int, str, Any]] = (),
-        dropped: Iterable[int] = (),
+        dropped: Sequence[int] = (),
         *,
         afresh: bool = False,
     ) -> None:
@@ -99,7 +101,10 @@ class Database:
             sql.execute("BEGIN")
             if self._outdated:
                 sql.execute(f"PRAGMA user_version = {VERSION}")
+            if dropped:
+                facts = facts | {_DROPPED: True}
             if afresh:
+                facts = facts | {_DROPPED: bool(sql.execute("SELECT 1 FROM facts").fetchone())}
                 sql.execute("DELETE FROM log")
                 sql.execute("DELETE FROM facts")
             sql.executemany("DELETE FROM log WHERE number = ?", zip(dropped))
@@ -110,10 +115,30 @@ class Database:
             )
         self._outdated = False
 
+    def overwrite(self, rows: Iterable[tuple[int, list[Any]]]) -> None:
+        """Give rows of the log fewer snippets. Zeros keep each row's length, so SQLite writes it where it is."""
+        sql = self._sql
+        with self.errors(), sql:
+            sql.execute("BEGIN")
+            for number, snippets in rows:
+                (size,) = sql.execute("SELECT length(data) FROM log WHERE number = ?", (number,)).fetchone()
+                spare = size - len(sealed((snippets, ())))
+                padding: list[object] = [bytes(spare - 8)] if spare >= 8 else []
+                padding += [0] * (size - len(sealed((snippets, padding))))
+                sql.execute("UPDATE log SET data = ? WHERE number = ?", (sealed((snippets, padding)), number))
+
     def scrub(self) -> None:
-        """Leave no trace of what was dropped or replaced: in free pages, within pages, or in the WAL."""
+        """Leave no trace of what was dropped or overwritten.
+
+        Dropping rows leaves text in free pages, and copies of their neighbours within pages. Only then does the
+        whole file have to be rewritten; otherwise all traces are in the WAL.
+        """
         with self.errors():
-            self._sql.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
+            fact = self._sql.execute("SELECT data FROM facts WHERE name = ?", (_DROPPED.encode(),)).fetchone()
+            if not fact or self._opened(fact[0])[1]:
+                self._sql.execute("VACUUM")
+                self.commit({_DROPPED: False})
+            self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._sql.close()

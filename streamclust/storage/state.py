@@ -12,8 +12,9 @@ import numpy as np
 from streamclust.batch import require_incremental
 from streamclust.config import Settings
 from streamclust.engine import Engine, snapshot
+from streamclust.engine.changes import EDITS
 from streamclust.kernels.tables import Array
-from streamclust.records import Assignment, Edit, Snippet
+from streamclust.records import Assignment, Change, Snippet
 from streamclust.storage import cache
 from streamclust.storage.checkpoint import (
     ARRIVALS,
@@ -23,7 +24,7 @@ from streamclust.storage.checkpoint import (
     edits_after,
     head_of,
     recover,
-    thinned_rows,
+    thin,
 )
 from streamclust.storage.database import Database
 from streamclust.storage.values import plain_settings, require_same, settings_of
@@ -58,23 +59,24 @@ class State:
             """The first number in each row of the log, apart from the dead ones."""
             self._dead: list[int] = []
             """Rows that the saved checkpoint does not need. Each commit drops a few, so that none stalls."""
-            self._numbers = array("q", bytes(8 * len(self.engine.window.ids)))
-            """By slot."""
-            for slot, number in zip(self.engine.window.slots.values(), numbers, strict=True):
-                self._numbers[slot] = number
+            self._numbers = snapshot.Numbers(self.engine)
+            self._numbers.note(zip(numbers, self.engine.ids, strict=True))
+            self._cache = facts["checkpoint"]["cache"]
+            """The tag of the one that the saved checkpoint names."""
+            self._thinned: dict[int, int] = {}
             self._pending: Future[dict[str, Any]] | None = None
             self._room: Future[Array] | None = None
             """Memory for the next checkpoint's copy. Its first touch can cost many times what the copying does."""
             self._edits = edits_after(facts)
             self._serial = self._edits[-1].serial if self._edits else facts["checkpoint"].get("edits", 0)
-            self._journal: list[Edit] = []
-            self.engine.journal = self._journal
+            self._unsaved: list[Change] = []
+            self.engine.log.follow(self._unsaved.extend, EDITS)
             self._sound = True
             self._note_dead(facts["checkpoint"])
             if rebuilt:
                 self._begin_checkpoint()
                 self._finish_checkpoint()
-            if facts.get("unerased", self.engine.window.counts["deleted"]):
+            if facts.get("unerased", self.engine.counts["deleted"]):
                 self._erase()
             self._resources = stack.pop_all()
 
@@ -114,7 +116,8 @@ class State:
         del self._dead[len(self._dead) - len(dropped) :]
         self._database.commit(facts, [(first, ARRIVALS, (kept, clusters))] if kept else (), dropped)
         if kept:
-            self._note_numbers(first, [given[i].id for i in entered])
+            self._rows.append(first)
+            self._numbers.note(enumerate([given[i].id for i in entered], first))
         if self._pending and self._pending.done():
             self._finish_checkpoint()
         due = (self._end - self._checkpointed) / max(CHECKPOINT_EVERY, len(self.engine) // 2)
@@ -132,11 +135,11 @@ class State:
         After a deletion, no file holds a snippet that has left the window.
         """
         assert self._sound, "the engine holds a batch that was not saved"
-        self._sound, deleted = False, any(edit.action == "delete" for edit in self._journal)
-        for edit in self._journal:
+        self._sound, deleted = False, any(change.kind == "deleted" for change in self._unsaved)
+        for edit in (change.edit for change in self._unsaved if change.edit):
             self._serial += 1
             self._edits.append(Made(self._serial, self._end, edit))
-        self._journal.clear()
+        self._unsaved.clear()
         if deleted:
             self._erase()
         elif len(self._edits) > MOST_EDITS:
@@ -144,66 +147,57 @@ class State:
             self._begin_checkpoint()
             self._finish_checkpoint()
         else:
-            outcome = self._checkpoint(self.engine.clustering().slots()) | {"made": self._edits}
+            outcome = self._checkpoint(snapshot.Snapshot(self.engine)) | {"made": self._edits}
             self._database.commit({"edited": outcome, "head": self._head()})
         self._sound = True
 
     def _erase(self) -> None:
-        """Take a checkpoint, and remove all that it does not need. If that is cut short, opening does it again."""
-        database = self._database
+        """Take a checkpoint in place, and blank all that it does not need. If that is cut short, opening does it again.
+
+        Rows that this leaves empty stay until the next ordinary checkpoint, since dropping them costs more.
+        """
         self._finish_checkpoint()
-        self._begin_checkpoint()
-        checkpoint = self._finish_checkpoint(unerased=True)
-        assert checkpoint
-        database.commit({"edited": {}}, thinned_rows(database, np.array(self._rows), checkpoint), self._dead)
-        self._dead = []
+        self._writer.submit(int).result()  # Until it has dropped the older caches.
+        database, taken = self._database, snapshot.Snapshot(self.engine)
+        with database.errors():
+            self._cache = cache.patch(database.directory, self._cache, taken.arrays())
+        checkpoint = self._checkpoint(taken) | {"cache": self._cache}
+        facts = {"checkpoint": checkpoint, "head": self._head(), "edited": {}, "unerased": True}
+        database.commit(facts, dropped=self._dead)
+        self._dead, self._edits = [], []
+        thin(database, np.array(self._rows), checkpoint, self._thinned)
         database.scrub()
         with database.errors():
-            cache.drop_others(database.directory, checkpoint["cache"])
+            cache.scrub(database.directory, self._cache)
         database.commit({"unerased": False})
 
-    def _checkpoint(self, slots: Array) -> dict[str, Any]:
-        return checkpoint_of(self.engine, self._end, slots, np.array(self._numbers)[slots]) | {
-            "edits": self._serial
-        }
+    def _checkpoint(self, taken: snapshot.Snapshot) -> dict[str, Any]:
+        return checkpoint_of(taken, self._end, taken.numbers(self._numbers)) | {"edits": self._serial}
 
     def _head(self) -> dict[str, Any]:
         return head_of(self.engine, self._end) | {"recorded": self.recorded}
 
-    def _note_numbers(self, first: int, ids: list[str]) -> None:
-        numbers, window = self._numbers, self.engine.window
-        self._rows.append(first)
-        numbers.frombytes(bytes(8 * (len(window.ids) - len(numbers))))
-        for number, slot in enumerate(map(window.slots.get, ids), first):
-            if slot:
-                numbers[slot] = number
-
     def _begin_checkpoint(self) -> None:
         """Copy the engine now, and write the cache on another thread."""
         engine, directory = self.engine, self._database.directory
-        slots, room, self._room = (
-            engine.clustering().slots(),
-            self._room.result() if self._room else None,
-            None,
-        )
-        checkpoint = self._checkpoint(slots)
-        code, arrays = snapshot.code_of(engine), snapshot.copy_arrays(engine, slots, room)
+        taken, room, self._room = snapshot.Snapshot(engine), self._room.result() if self._room else None, None
+        checkpoint, code, arrays = self._checkpoint(taken), snapshot.code_of(engine), taken.copy_arrays(room)
         self._checkpointed = self._end
         self._pending = self._writer.submit(
             lambda: checkpoint | {"cache": cache.write(directory, code, arrays)}
         )
 
-    def _finish_checkpoint(self, **facts: object) -> dict[str, Any] | None:
+    def _finish_checkpoint(self) -> None:
         """The old cache and the log's old rows go only once the new checkpoint is committed."""
         pending, self._pending = self._pending, None
         if not pending:
-            return None
+            return
         with self._database.errors():
             checkpoint = pending.result()
-        self._database.commit({"checkpoint": checkpoint, "head": self._head(), **facts})
+        self._database.commit({"checkpoint": checkpoint, "head": self._head()})
+        self._cache, self._thinned = checkpoint["cache"], {}
         self._edits = [made for made in self._edits if made.serial > checkpoint["edits"]]
         self._note_dead(checkpoint)
-        return checkpoint
 
     def _note_dead(self, checkpoint: dict[str, Any]) -> None:
         rows = np.array(self._rows)
@@ -222,7 +216,7 @@ def save(directory: Path, engine: Engine, cursors: dict[str, Any]) -> None:
         earlier = _facts(database)
         with engine.lock:
             _replace(database, engine, cursors)
-        if earlier and engine.window.counts["deleted"]:
+        if earlier and engine.counts["deleted"]:
             database.scrub()
 
 
@@ -251,12 +245,10 @@ def _with_id(snippet: Snippet, id: str) -> Snippet:
 
 
 def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dict[str, Any]:
-    window, slots = engine.window, engine.clustering().slots()
-    snippets = [_with_id(window.snippet(slot), id) for id, slot in window.slots.items()]
-    checkpoint = checkpoint_of(engine, len(snippets), slots, np.arange(len(snippets)))
+    taken, snippets = snapshot.Snapshot(engine), [_with_id(snippet, id) for id, snippet in engine.snippets()]
+    checkpoint = checkpoint_of(taken, len(snippets), np.arange(len(snippets)))
     with database.errors():
-        arrays = snapshot.copy_arrays(engine, slots)
-        checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), arrays)
+        checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), taken.arrays())
     facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
     facts |= {"settings": plain_settings(engine.settings), "head": head_of(engine, len(snippets))}
     facts |= {"checkpoint": checkpoint, "unerased": False}

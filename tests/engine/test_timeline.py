@@ -151,5 +151,5 @@ def test_a_restored_window_goes_on_alike(seed):
         if n % 7 == 0:
             held, saved = list(map(restored.snippet, restored.slots.values())), snapshot.clock_of(restored)
             restored = Window(span)
-            snapshot.seat(restored, held, range(1, len(held) + 1))
+            restored.fill(held, range(1, len(held) + 1))
             snapshot.set_clock(restored, saved)

@@ -13,6 +13,7 @@ from sklearn.metrics import normalized_mutual_info_score
 from streamclust.config import Settings
 from streamclust.consumer import Consumer
 from streamclust.engine import Engine
+from streamclust.engine.departures import Departures
 from streamclust.engine.events import Watcher
 from streamclust.errors import InputError, StreamclustError
 from streamclust.explore import Explorer
@@ -225,7 +226,7 @@ def test_ids_repeated_within_and_across_files_lose_no_record(tmp_path):
 def test_departures_and_repeats_on_workers():
     snippets = [Snippet("ferry fire at the harbour", str(n)) for n in range(30)]
     consumer, given = ShardedConsumer(sharded(2, window=10)), []
-    [departures] = consumer.watch_departures()
+    departures = Departures(consumer.engine.clustering())
     consumer.subscribers.append(lambda applied: given.extend(applied.assignments[0]))
     batches = [*([snippet] for snippet in snippets), [Repeat(*snippets[0])]]
     asyncio.run(consumer.run([ListSource(*map(Batch, batches))]))

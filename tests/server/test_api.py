@@ -111,7 +111,7 @@ def test_posted_vectors_join_snippets_and_bad_ones_are_refused(tmp_path):
 
     with serve("--state", tmp_path) as server:
         mixed = [{"text": "one", "vector": [1, 0]}, {"text": "two", "vector": [1, 0, 0, 0]}]
-        assert "several lengths" in server.post("/api/snippets", mixed, status=400)["error"]
+        assert "Use one embedding throughout" in server.post("/api/snippets", mixed, status=400)["error"]
         post("ferry", [1, 0, 0]), post("tomato", [0, 1, 0]), post("piano", None)
         for bad in ("text", [], [1, 0], [1, None, 0], [[1, 0, 0]], {"a": 1}, [10**400, 1, 0]):
             assert "error" in post("bad", bad, status=400)

@@ -15,6 +15,7 @@ from streamclust.config import Settings
 from streamclust.engine import snapshot
 from streamclust.online import ALGORITHMS
 from streamclust.records import Edit, Snippet
+from streamclust.storage import cache
 from streamclust.storage import state as storage
 from streamclust.storage.database import Database
 from streamclust.storage.state import State
@@ -108,7 +109,7 @@ def test_the_vector_of_a_deleted_snippet_goes_too():
     )
 
     def held():
-        arrays = b"".join(snapshot.copy_arrays(engine, engine.clustering().slots()))
+        arrays = b"".join(snapshot.Snapshot(engine).arrays())
         return [trace in arrays for trace in traces]
 
     assert held() == [True, True]
@@ -136,6 +137,57 @@ def test_a_running_state_holds_no_version_of_a_deleted_snippet(tmp_path, stream,
     assert "rebuilding" not in caplog.text
 
 
+@pytest.mark.parametrize("window", [None, 120])
+@pytest.mark.parametrize("seed", range(4))
+def test_no_deletion_among_many_small_rows_leaves_a_copy(tmp_path, window, seed, monkeypatch):
+    monkeypatch.setattr(storage, "CHECKPOINT_EVERY", 150)
+    dice, texts = random.Random(seed), {}
+    with State(tmp_path, Settings(window=window)) as state:
+        for _ in range(40):
+            for _ in range(dice.randrange(12)):
+                ids = [dice.randbytes(6).hex() for _ in range(dice.choice([1, 1, 1, 5]))]
+                texts |= {id: f"Ferry w{id}z " * dice.choice([1, 3, 20, 400]) for id in ids}
+                feed(state, [Snippet(texts[id], id) for id in ids])
+            delete(state, *dice.sample(list(state.engine.ids), min(len(state.engine), 2)))
+            data = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+            assert {id.decode() for id in re.findall(rb"w(\w{12})z", data)} & texts.keys() == state.engine.ids
+
+
+def test_a_deletion_rewrites_little(tmp_path, stream, caplog):
+    def blocks():
+        files = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+        return {
+            (name, at, data[at : at + 4096])
+            for name, data in files.items()
+            for at in range(0, len(data), 4096)
+        }
+
+    with suppress(KeyboardInterrupt), State(tmp_path, Settings()) as state:
+        for lap in range(40):
+            feed(
+                state,
+                [s._replace(id=f"{lap}.{n}", text=f"{s.text} w{lap}x{n}") for n, s in enumerate(stream)],
+            )
+        delete(state, "0.0")
+        before, statements = blocks(), []
+        state._database._sql.set_trace_callback(statements.append)
+        delete(state, "3.7")
+        assert len(blocks() - before) < len(before) / 10 and "VACUUM" not in statements
+        raise KeyboardInterrupt
+    assert storage.load(tmp_path)[0].clustering().report() == state.engine.clustering().report()
+    assert "rebuilding" not in caplog.text
+
+
+def test_a_crash_before_a_deletion_is_committed_leaves_the_cache_sound(tmp_path, stream, monkeypatch, caplog):
+    with State(tmp_path, Settings()) as state:
+        feed(state, stream[:100])
+    before = state.engine.clustering().report()
+    with monkeypatch.context() as patch, suppress(ZeroDivisionError), State(tmp_path, Settings()) as state:
+        patch.setattr(Database, "commit", lambda *_, **__: 1 / 0)
+        delete(state, next(iter(state.engine.ids)))
+    assert storage.load(tmp_path)[0].clustering().report() == before and "rebuilding" not in caplog.text
+
+
 def test_deleting_nothing_erases_what_has_expired(tmp_path):
     with State(tmp_path, Settings(window=2)) as state:
         feed(state, [Snippet("Zebulon Quixley"), Snippet("Roof leak"), Snippet("Piano tuning")])
@@ -143,13 +195,15 @@ def test_deleting_nothing_erases_what_has_expired(tmp_path):
         assert leaks(tmp_path) == []
 
 
-def test_a_deletion_that_a_crash_cut_short_is_finished_on_opening(tmp_path, monkeypatch):
-    def crash(_):
+@pytest.mark.parametrize(("owner", "step"), [(Database, "overwrite"), (Database, "scrub"), (cache, "scrub")])
+def test_a_deletion_that_a_crash_cut_short_is_finished_on_opening(tmp_path, monkeypatch, owner, step):
+    def crash(*_):
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch, suppress(KeyboardInterrupt), State(tmp_path, Settings()) as state:
-        patch.setattr(Database, "scrub", crash)
+    with State(tmp_path, Settings()) as state:
         feed(state, [Snippet("Zebulon Quixley " * 2000, "x"), Snippet("Roof leak")])
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt), State(tmp_path, Settings()) as state:
+        patch.setattr(owner, step, crash)
         delete(state, "x")
     assert leaks(tmp_path)
     with State(tmp_path, Settings()) as state:

@@ -19,7 +19,7 @@ from streamclust.sources.pages.fetcher import Fetcher
 from streamclust.sources.protocol import Arrival, Batch, Recorded, Source
 
 if TYPE_CHECKING:
-    from streamclust.engine.window import Window
+    from streamclust.engine import BaseEngine
 
 LOOK_AHEAD = 1000
 GRACE = 1.0
@@ -58,8 +58,8 @@ class _Place:
 class WholePages:
     """Fetches ahead and in parallel. Snippets keep their order, ids and times of arrival."""
 
-    def __init__(self, window: "Window", fetcher: Fetcher) -> None:
-        self.window, self.fetcher = window, fetcher
+    def __init__(self, engine: "BaseEngine", fetcher: Fetcher) -> None:
+        self.engine, self.fetcher = engine, fetcher
         self.counts: Counter[str] = Counter()
         """Of the snippets passed on: those "fetched", those that "failed", and those "unlinked"."""
 
@@ -134,11 +134,11 @@ class _Line:
         """A snippet that comes again unchanged gets what it got before, so it stays a duplicate."""
         is_address = snippet.text.startswith("http") and len(snippet.text.split(maxsplit=1)) == 1
         link = place.link = as_link(snippet.url or (snippet.text if is_address else ""))
-        window, said = self._pages.window, (snippet.title, snippet.text)
+        engine, said = self._pages.engine, (snippet.title, snippet.text)
         before = self._latest.get(snippet.id)
         if snippet.id is not None:
             self._latest[snippet.id] = place
-        held = window.snippet(window.slots.get(snippet.id or "", 0))
+        held = engine.snippet(snippet.id) if snippet.id and snippet.id in engine.ids else Snippet("")
         status = (held.fields or {}).get(STATUS)
         if not link:
             return

@@ -40,7 +40,7 @@ def members(result):
 def consume(*batches, clock=None):
     consumer, applied = Consumer(Engine(Settings()), clock), []
     consumer.subscribers.append(lambda each: applied.append(each.batch))
-    pages = stage.WholePages(consumer.engine.window, Fetcher())
+    pages = stage.WholePages(consumer.engine, Fetcher())
     return consumer, applied, consumer.run([ListSource(*batches)], stage=pages.arrivals)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
-from streamclust.engine import snapshot
 from streamclust.engine.clock import StreamClock
 from streamclust.engine.window import Window
 from streamclust.records import Snippet
@@ -28,7 +27,7 @@ def window_of_format_1(
         latest[snippet.id] = number, snippet
     size = 2 * counts["read"] - sum(counts.values())  # The other counts are of those that it does not hold.
     held, window = list(latest.values())[len(latest) - size :], Window(span)
-    snapshot.seat(window, [snippet for _, snippet in held], range(1, size + 1))
+    window.fill([snippet for _, snippet in held], range(1, size + 1))
     moving = StreamClock(span.total_seconds())
     if clock["confirmed"]:
         moving.now = clock["now"]

@@ -3,19 +3,22 @@
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from streamclust.batch import require_heeded
 from streamclust.config import DEFAULT_ALGORITHM, Settings, parse_window
+from streamclust.engine.clustering import no_such_cluster
 from streamclust.engine.display import as_html, as_text
-from streamclust.engine.edits import no_such_cluster
 from streamclust.engine.engine import Engine
 from streamclust.engine.events import Watcher
 from streamclust.engine.guard import finishing
 from streamclust.engine.items import Item, as_snippet, checked_text, make_snippet
 from streamclust.errors import InputError
+from streamclust.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Ids, Results, Selection, View, Word
 from streamclust.records import (
     Assignment,
     Cluster,
@@ -48,6 +51,9 @@ class Clusterer:
     A batch method, such as "kmeans", assigns nothing on arrival: it runs when clusters are next read, and
     numbers them afresh. `clusters` sets its count, and `similarity` a linkage method's measure.
     """
+
+    _cursors: Mapping[str, Any] = {}
+    """Those of the run that made a loaded state. They are saved again, so that the run can still resume."""
 
     def __init__(
         self,
@@ -169,14 +175,7 @@ class Clusterer:
     @finishing()
     def predict(self, text: str, title: str = "", vector: ArrayLike | None = None) -> int | None:
         """The id of the listed cluster that suits a text best, if any does. The text is not added."""
-        snippet, engine = make_snippet(text, None, title, None, None, None, vector), self.engine
-        if engine.encoder:
-            (snippet,) = engine.encoder.embed([snippet])
-        with engine.lock:
-            return (
-                self._clustering.id_of(self._clustering.algorithm.nearest(engine.pipeline.probe(snippet)))
-                or None
-            )
+        return self.engine.predict(make_snippet(text, None, title, None, None, None, vector))
 
     def explain(self, id: str | int) -> Explanation:
         """Which words put a snippet where it is."""
@@ -215,6 +214,63 @@ class Clusterer:
     @finishing()
     def _edit(self, edit: Edit) -> int | None:
         return self.engine.edit(edit)
+
+    @cached_property
+    def _explorer(self) -> Explorer:
+        return Explorer(self.engine, self._clustering)
+
+    @finishing()
+    def search(self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER) -> Results:
+        """The clusters that are most about some words, with their best snippets; and the best snippets of all."""
+        return self._explorer.search(query, limit, per_cluster)
+
+    @finishing()
+    def related(self, query: str, limit: int = LIMIT) -> list[Word]:
+        """The words that occur most with the query's, to narrow or widen it by."""
+        return self._explorer.related(query, limit)
+
+    @finishing()
+    def similar(self, text: str | None = None, *, id: str | int | None = None, limit: int = LIMIT) -> Results:
+        """The snippets and clusters nearest to a text, or to the snippet with this id, which is left out."""
+        return self._explorer.similar(text, id=id, limit=limit)
+
+    @finishing()
+    def feedback(self, like: Ids = (), unlike: Ids = (), query: str = "", limit: int = LIMIT) -> Results:
+        """More like some snippets and less like others, all of which are left out."""
+        return self._explorer.feedback(like, unlike, query, limit)
+
+    @finishing()
+    def outliers(self, limit: int = LIMIT) -> list[Hit]:
+        """The snippets furthest from every cluster."""
+        return self._explorer.outliers(limit)
+
+    def subtopics(self, cluster_id: int, algorithm: str | None = None) -> list[Cluster]:
+        """The parts of a cluster, numbered from 1. One that is all of a piece has none."""
+        return self._explorer.subtopics(cluster_id, algorithm)
+
+    def gather(self, cluster_ids: Iterable[int], algorithm: str | None = None) -> View:
+        """Cluster the members of some clusters afresh. The view can `gather` in turn, and go `back`."""
+        return self._explorer.gather(cluster_ids, algorithm)
+
+    def selection(self, snippet_ids: Ids) -> Selection:
+        """A copy of any snippets, such as those that a search found, to `cluster` on their own."""
+        return self._explorer.selection(snippet_ids)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write everything to the directory `path`. A state there is replaced whole or not at all."""
+        from streamclust.storage import state
+
+        state.save(Path(path), self.engine, dict(self._cursors))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Go on from a directory that `save` or `--state` wrote, with its settings and cluster ids."""
+        from streamclust.storage import state
+
+        clusterer = cls.__new__(cls)
+        clusterer.engine, clusterer._cursors = state.load(Path(path))
+        clusterer._clustering = clusterer.engine.clusterings[0]
+        return clusterer
 
     def report(self) -> dict[str, Any]:
         """What `--format json` prints, less the timings."""
