@@ -19,17 +19,23 @@ class Flows:
 
     def add(self, changes: list[Change]) -> None:
         arrived, moved, together = self._arrived, self._moved, self._together
+        left: dict[str, int] = {}
         for kind, _, source, target, id, members, _, _ in changes:
             if id is None:
                 if kind in ("merged", "closed") and (earlier := together.pop(source, None)) and target:
                     together[target].update(earlier)
                 if members and source in self._published:
                     together[target][source] += members
-            elif kind == "grew":
-                arrived.add(id)
             elif kind == "left":
-                arrived.discard(id)
-                moved.pop(id, None)
+                if id in arrived:
+                    arrived.remove(id)
+                else:
+                    left[id] = moved.pop(id, (source,))[0]
+            elif kind == "grew":
+                if id in left:  # It was replaced, and to a client it is the same member.
+                    moved[id] = left.pop(id), target
+                else:
+                    arrived.add(id)
             elif id not in arrived:
                 moved[id] = moved.get(id, (source,))[0], target
 

@@ -58,7 +58,9 @@ def test_each_change_has_its_name_in_hybrid():
     assert changes() == {("split", part, ferry), ("moved", ferry, None)}
     clusterer.merge(ferry, part)
     assert changes() == {("merged", part, ferry), ("moved", ferry, None)}
-    clusterer.delete("2")
+    clusterer.add(TOMATO, id="1")
+    assert changes() == {("moved", ferry, None), ("moved", tomato, None)}
+    clusterer.delete(["1", "2"])
     assert changes() == {("updated", tomato, None)}
     clusterer.delete("4")
     assert changes() == {("expired", tomato, None)}
