@@ -15,7 +15,7 @@ from streamclust.sources.protocol import Arrival, Batch, Rejected, Repeat, Sourc
 if TYPE_CHECKING:
     from streamclust.engine import BaseEngine, Clustering
     from streamclust.storage.recorder import Recorder
-    from streamclust.storage.state import State
+    from streamclust.storage.state import Store
     from streamclust.text.embedding import Encoder
 
 
@@ -68,7 +68,7 @@ class Consumer:
         engine: "BaseEngine",
         clock: Clock | None = None,
         *,
-        state: "State | None" = None,
+        state: "Store | None" = None,
         recorder: "Recorder | None" = None,
     ) -> None:
         """With `state`, which owns `engine`, each source resumes from the cursor saved under its name."""

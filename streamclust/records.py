@@ -129,7 +129,7 @@ class Abilities(NamedTuple):
     """It has the window's words, by which to search, predict and explain."""
 
 
-class Page(NamedTuple):
+class MemberPage(NamedTuple):
     """Some snippets of a longer list."""
 
     ids: list[str]

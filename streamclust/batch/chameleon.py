@@ -21,7 +21,7 @@ from streamclust.batch.problem import (
     unit_rows,
 )
 from streamclust.batch.refining import IDENTICAL
-from streamclust.batch.sampling import draw, settle
+from streamclust.batch.sampling import draw, extend_to_all
 from streamclust.kernels.tables import Array
 
 _NEIGHBOURS = 10
@@ -39,7 +39,7 @@ def run(problem: Problem) -> Groups:
     graph, count = neighbours(sample.matrix), len(sample.rows)
     parts = _parts(graph, max(min(_PART * count**0.5, count / (problem.clusters or 1)), 3))
     least = _LEAST_SCORE * problem.settings.granularity
-    return as_groups(settle(problem, sample, merge(graph, parts, problem.clusters or 1, least)))
+    return as_groups(extend_to_all(problem, sample, merge(graph, parts, problem.clusters or 1, least)))
 
 
 def neighbours(matrix: Matrix) -> Matrix:

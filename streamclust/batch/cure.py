@@ -10,7 +10,7 @@ import numpy as np
 
 from streamclust.batch.linkage import best_cut
 from streamclust.batch.problem import Groups, Problem, as_groups
-from streamclust.batch.sampling import draw, narrowed, settle
+from streamclust.batch.sampling import draw, extend_to_all, narrowed
 from streamclust.kernels.tables import Array
 
 _MOST_ROWS = 2000
@@ -29,11 +29,11 @@ def run(problem: Problem) -> Groups:
     cosines = (part.matrix @ part.matrix.T).toarray()
     chance = min(cosines.mean() - 1 / len(cosines), _MOST_CHANCE)
     tree = merges((cosines - chance) / (1 - chance))
-    # Cut at a low count, the tree has one huge cluster. `settle` does better from the usual cut.
+    # Cut at a low count, the tree has one huge cluster. `extend_to_all` does better from the usual cut.
     members = best_cut(replace(part, clusters=None), tree)
     if sum(len(rows) > 1 for rows in members) < (problem.clusters or 0):
         members = best_cut(part, tree)
-    return as_groups(settle(problem, sample, members))
+    return as_groups(extend_to_all(problem, sample, members))
 
 
 class _Clusters:

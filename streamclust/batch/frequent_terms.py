@@ -7,7 +7,7 @@ import numpy as np
 
 from streamclust.batch.covering import choose, key_terms
 from streamclust.batch.problem import Groups, Matrix, Problem, as_groups
-from streamclust.batch.sampling import draw, settle
+from streamclust.batch.sampling import draw, extend_to_all
 from streamclust.kernels.tables import Array
 
 _TERMS = 10
@@ -25,7 +25,7 @@ def run(problem: Problem) -> Groups:
         return []
     sets = apriori(key_terms(sample, _TERMS), max(2, _SUPPORT * len(sample.rows)))
     return as_groups(
-        settle(problem, sample, [new for _, new in choose(problem, sample, list(sets.values()))])
+        extend_to_all(problem, sample, [new for _, new in choose(problem, sample, list(sets.values()))])
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamclust.batch.covering import choose, key_terms
 from streamclust.batch.problem import Groups, Problem, as_groups
-from streamclust.batch.sampling import draw, settle
+from streamclust.batch.sampling import draw, extend_to_all
 from streamclust.kernels.tables import Array
 
 TERMS = 6
@@ -51,5 +51,5 @@ def run(problem: Problem) -> Groups:
     covers = [
         lattice.rows(bits) for terms, bits in lattice.concepts.items() if terms and bits.bit_count() > 1
     ]
-    members = settle(problem, sample, [whole for whole, _ in choose(problem, sample, covers)])
+    members = extend_to_all(problem, sample, [whole for whole, _ in choose(problem, sample, covers)])
     return as_groups([np.unique(rows) for rows in members])

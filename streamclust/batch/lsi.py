@@ -4,7 +4,7 @@ import math
 
 from streamclust.batch.centres import move_to_nearest, spread_seeds
 from streamclust.batch.problem import Groups, Matrix, Problem, as_groups, unit_rows
-from streamclust.batch.sampling import components, draw, settle
+from streamclust.batch.sampling import components, draw, extend_to_all
 from streamclust.batch.svd import singular_vectors
 
 _DIMENSIONS = 0.5
@@ -17,7 +17,7 @@ def run(problem: Problem) -> Groups:
     if not len(sample.rows):
         return []
     points = embed(sample.matrix, math.ceil(_DIMENSIONS * count) + _SPARE)
-    return as_groups(settle(problem, sample, move_to_nearest(points, spread_seeds(points, count))))
+    return as_groups(extend_to_all(problem, sample, move_to_nearest(points, spread_seeds(points, count))))
 
 
 def embed(matrix: Matrix, dimensions: int) -> Matrix:

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamclust.batch.problem import Groups, Matrix, Problem, as_groups, members_of, sums, unit_rows
 from streamclust.batch.refining import halve_largest
-from streamclust.batch.sampling import components, draw, narrowed, settle
+from streamclust.batch.sampling import components, draw, extend_to_all, narrowed
 from streamclust.kernels.tables import Array
 
 _ROUNDS = 20
@@ -23,7 +23,7 @@ def run(problem: Problem) -> Groups:
     steps = factorisations(sample.matrix, halve_largest(narrowed(problem, sample.rows), count))
     amounts, factors = next(islice(steps, _ROUNDS, None))
     homes = (amounts * np.linalg.norm(factors, axis=0)).argmax(axis=1)
-    return as_groups(settle(problem, sample, members_of(homes)))
+    return as_groups(extend_to_all(problem, sample, members_of(homes)))
 
 
 def factorisations(matrix: Matrix, start: list[Array]) -> Iterator[tuple[Array, Array]]:

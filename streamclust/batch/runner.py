@@ -34,7 +34,7 @@ def _remove(vectors: Vectors, corpus: Corpus, slot: int) -> None:
 
 
 @kernel
-def _settle(vectors: Vectors, corpus: Corpus, slot: int) -> int:
+def _finish(vectors: Vectors, corpus: Corpus, slot: int) -> int:
     return NONE
 
 
@@ -44,7 +44,7 @@ class BatchRunner(Online):
     A cluster's row and id are its rank, so that they do not depend on when the clusters were last read.
     """
 
-    _apply = staticmethod(driver(_add, _remove, _settle))
+    _apply = staticmethod(driver(_add, _remove, _finish))
     abilities = Abilities(incremental=False, disjoint=False, regroups=False)
 
     def __init__(self, name: str, corpus: Corpus, settings: Settings) -> None:

@@ -57,7 +57,7 @@ def topics(problem: Problem, members: list[Array]) -> list[Array]:
     return join(problem.matrix, join_related(problem, members), least=IDENTICAL)
 
 
-def settle(problem: Problem, sample: Sample, members: list[Array]) -> list[Array]:
+def extend_to_all(problem: Problem, sample: Sample, members: list[Array]) -> list[Array]:
     """Make topics of groups of the sample's rows. Any other row joins the nearest, if they share a term."""
     members = topics(problem, [sample.rows[rows] for rows in members])
     if not members:

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from streamclust.batch.centres import SEED
 from streamclust.batch.problem import Groups, Matrix, Problem, as_groups, members_of, sums
-from streamclust.batch.sampling import components, draw, settle
+from streamclust.batch.sampling import components, draw, extend_to_all
 from streamclust.kernels.tables import Array
 
 _ROUNDS = 20
@@ -22,7 +22,7 @@ def run(problem: Problem) -> Groups:
     if not len(sample.rows):
         return []
     return as_groups(
-        settle(problem, sample, members_of(train(sample.matrix, math.isqrt(_CELLS * count) + 1)))
+        extend_to_all(problem, sample, members_of(train(sample.matrix, math.isqrt(_CELLS * count) + 1)))
     )
 
 

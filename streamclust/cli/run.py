@@ -51,9 +51,9 @@ class Run:
         with quitting_on_signal(), ExitStack() as stack:
             from streamclust.engine import Engine
             from streamclust.storage.recorder import Recorder
-            from streamclust.storage.state import State
+            from streamclust.storage.state import Store
 
-            saved = stack.enter_context(State(state, settings)) if state else None
+            saved = stack.enter_context(Store(state, settings)) if state else None
             mark = saved.recorded if saved else None
             recorder = stack.enter_context(closing(Recorder(record, settings, mark))) if record else None
             if sharded:

@@ -16,7 +16,7 @@ from streamclust.errors import InputError
 from streamclust.evaluation.charts import Bars, Curves, svg
 
 if TYPE_CHECKING:
-    from streamclust.evaluation.trial import Timing
+    from streamclust.evaluation.trial import TrialResult
 
 _ALGORITHMS = ("kmeans", "single-pass", "fractionation", "buckshot", "stc", "birch", "hybrid")
 _FORMS = {"whole": "Whole text", "excerpts": "50-word excerpts", "keywords": "Keywords only"}
@@ -78,7 +78,7 @@ def _parse_sizes(values: Sequence[str]) -> list[int]:
     return list(map(int, parts))
 
 
-def _print(timings: Sequence["Timing"]) -> None:
+def _print(timings: Sequence["TrialResult"]) -> None:
     header = [
         "Algorithm",
         *(cell for time in _TIMES.values() for cell in (time.capitalize(), "range", "mid")),
@@ -99,7 +99,7 @@ def _cells(times: Mapping[str, float]) -> list[str]:
     return [mean, f"{least}–{most}", middle]
 
 
-def _charts(timings: Sequence["Timing"]) -> list[Bars] | list[Curves]:
+def _charts(timings: Sequence["TrialResult"]) -> list[Bars] | list[Curves]:
     means: dict[str, dict[str, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
     for timing in timings:
         for key, time in _TIMES.items():

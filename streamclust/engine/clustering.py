@@ -15,7 +15,7 @@ from streamclust.errors import InputError, NotFound
 from streamclust.kernels.tables import NONE, Array
 from streamclust.labels.board import LABEL_BYTES
 from streamclust.online.base import Grouping
-from streamclust.records import Change, ChangeKind, Cluster, Explanation, Page, from_values
+from streamclust.records import Change, ChangeKind, Cluster, Explanation, MemberPage, from_values
 
 _STEP = 4000
 """The work of one step, in members."""
@@ -123,7 +123,7 @@ class Clustering:
         *,
         after: int | None = None,
         newest_first: bool = False,
-    ) -> Page:
+    ) -> MemberPage:
         """A page of a cluster's snippets, or with None of those in no cluster. Arrivals shift no later page."""
         with self._guard.lock:
             if cluster_id is None:
@@ -135,7 +135,9 @@ class Clustering:
             sign, orders = -1 if newest_first else 1, self.algorithm.corpus.snippets.rows["order"]
             rest = slots if after is None else slots[sign * orders[slots] > sign * after]
             page = rest[(sign * orders[rest]).argsort(kind="stable")[:limit]]
-            return Page([self.window.ids[slot] for slot in page.tolist()], orders[page].tolist(), len(slots))
+            return MemberPage(
+                [self.window.ids[slot] for slot in page.tolist()], orders[page].tolist(), len(slots)
+            )
 
     def prepare(self, limit: int | None = None) -> Iterator[None]:
         """Do in short steps what `clusters` would do in one. The engine may be fed between them."""

@@ -12,7 +12,7 @@ from streamclust.evaluation.runs import Clock, Progress, able, run, warm_up
 from streamclust.records import Snippet
 
 
-class Timing(TypedDict):
+class TrialResult(TypedDict):
     algorithm: str
     form: str
     documents: int
@@ -29,7 +29,7 @@ def trial(
     trials: int,
     clock: Clock,
     progress: Progress,
-) -> list[Timing]:
+) -> list[TrialResult]:
     """Each trial draws a seeded sample, in random order, and gives it to every algorithm in every form.
 
     The algorithms take turns, so that a busy spell of the machine falls on all of them.
@@ -49,7 +49,7 @@ def trial(
                     times[size, form, algorithm].append((outcome.total_ms, outcome.finish_ms))
                     done += size
     return [
-        Timing(
+        TrialResult(
             algorithm=algorithm,
             form=form,
             documents=size,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.explore.membership import Membership
-from streamclust.explore.space import GRAIN, Space, Sums, grained, length_of
+from streamclust.explore.space import GRAIN, GroupSums, Space, grained, length_of
 from streamclust.kernels.jit import load
 from streamclust.kernels.tables import Array
 from streamclust.text.vectors import Vectors, entries_of
@@ -28,7 +28,7 @@ class Centroids(NamedTuple):
     weights: Array
 
 
-def _file(sums: Sums, first: int, filed: Centroids) -> None:
+def _file(sums: GroupSums, first: int, filed: Centroids) -> None:
     """A counting sort of the clusters from `first` on. Before all calls, `filed.starts` has each term's end."""
     for cluster in range(len(sums.starts) - 1):
         square = 0.0

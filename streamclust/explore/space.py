@@ -21,7 +21,7 @@ GRAIN = 2.0**-30
 """What gets summed is a multiple of this. Sums are then exact, so the order of the slots cannot show."""
 
 
-class Sums(NamedTuple):
+class GroupSums(NamedTuple):
     """A sparse vector for each of several groups of snippets."""
 
     starts: Array
@@ -50,7 +50,9 @@ def _cosines(vectors: Vectors, rarity: Array, query: Array, slots: Array, cosine
         cosines[slot] = grained(max(dot, 0.0) / length_of(entries, rarity))
 
 
-def _sum(vectors: Vectors, rarity: Array, bounds: Array, slots: Array, totals: Array, sums: Sums) -> None:
+def _sum(
+    vectors: Vectors, rarity: Array, bounds: Array, slots: Array, totals: Array, sums: GroupSums
+) -> None:
     """`totals` is zero before and after."""
     used = 0
     for group in range(len(bounds) - 1):
@@ -119,13 +121,13 @@ class Space:
         _, terms, weights = self.sums(np.array([0, len(slots)]), slots)
         return dict(zip(terms.tolist(), weights.tolist(), strict=True))
 
-    def sums(self, bounds: Array, slots: Array) -> Sums:
+    def sums(self, bounds: Array, slots: Array) -> GroupSums:
         """Of each group of slots. A group starts at one of `bounds` and ends at the next."""
         room = int(self.sizes[slots].sum()) + 1
-        sums = Sums(np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room))
+        sums = GroupSums(np.zeros(len(bounds), np.int64), np.empty(room, np.int32), np.empty(room))
         arguments = self.vectors, self.rarity, bounds, slots.astype(np.int64), self._totals, sums
         load(_sum, *arguments)(*arguments)
-        return Sums(sums.starts, sums.terms[: sums.starts[-1]], sums.weights[: sums.starts[-1]])
+        return GroupSums(sums.starts, sums.terms[: sums.starts[-1]], sums.weights[: sums.starts[-1]])
 
     def holding(self, terms: Iterable[int]) -> Array:
         """The slots that hold any of these terms."""

@@ -29,11 +29,11 @@ Add = Callable[[Any, Corpus, int], int]
 Remove = Callable[[Any, Corpus, int], None]
 
 
-def driver(add: Add, remove: Remove, settle: Add) -> Callable[..., int]:
+def driver(add: Add, remove: Remove, finish: Add) -> Callable[..., int]:
     """Make the loop that runs a batch of steps through an algorithm's kernels.
 
-    `add` returns STALLED for lack of room, and is then called again. `remove` needs none. After either, `settle`
-    brings the labels up to date and returns the id of the snippet's cluster, or NONE. The step NONE only settles.
+    `add` returns STALLED for lack of room, and is then called again. `remove` needs none. After either, `finish`
+    brings the labels up to date and returns the id of the snippet's cluster, or NONE. The step NONE only finishes.
     """
 
     def apply(state: Any, corpus: Corpus, steps: Array, done: int, ids: Array) -> int:
@@ -46,7 +46,7 @@ def driver(add: Add, remove: Remove, settle: Add) -> Callable[..., int]:
                 remove(state, corpus, slot)
             elif slot != NONE and add(state, corpus, slot) == STALLED:
                 return step
-            ids[arrived] = settle(state, corpus, slot)
+            ids[arrived] = finish(state, corpus, slot)
             arrived += steps[step] > 0
         return len(steps)
 

@@ -196,7 +196,7 @@ def _remove(state: State, corpus: Corpus, slot: int) -> None:
 
 
 @kernel
-def _settle(state: State, corpus: Corpus, slot: int) -> int:
+def _finish(state: State, corpus: Corpus, slot: int) -> int:
     groups, based = state.groups, state.based[0]
     _publish(state, corpus, -1 if based < 0 else 1)
     if based < 0:
@@ -212,7 +212,7 @@ def _settle(state: State, corpus: Corpus, slot: int) -> int:
 
 
 class Stc(Online):
-    _apply = staticmethod(driver(_add, _remove, _settle))
+    _apply = staticmethod(driver(_add, _remove, _finish))
     abilities = Abilities(disjoint=False, regroups=False)
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:

@@ -41,7 +41,7 @@ class Coordinator:
         """By address: whether it is in the window. A shard keeps a snippet until it hears that it has left."""
         self._touched: list[Array] = []
         self._seen = 0
-        self._parts, self._voices, self._pipeline = Slots(), Slots(), Pipeline(settings)
+        self._parts, self._samples, self._pipeline = Slots(), Slots(), Pipeline(settings)
         self._placing = new_placing(self.sums)
         self._naming = self.sums, new_labeller(), self._pipeline.corpus, new_vectors()
         self.notes = Notes(self.sums.board)
@@ -86,7 +86,7 @@ class Coordinator:
             table[name][parts] = heads[name]
         table["replaces"][parts] = replaced
         self.sums.timing.control[0] = tuple(reply.timing)
-        self._hear(parts, leaving, reply, self.orders[voices])
+        self._read_samples(parts, leaving, reply, self.orders[voices])
         self._arrange(parts, np.frombuffer(reply.terms, TERM).copy(), retired)
         self.summaries += len(parts)
         return arrived
@@ -96,16 +96,16 @@ class Coordinator:
         self._held[addresses] = sign > 0
         self._count(addresses, sign)
 
-    def silence(self, orders: Array, text: bytes) -> None:
-        """Let go of the voices that have these orders of arrival, and of labels that their text may have given."""
+    def forget(self, orders: Array, text: bytes) -> None:
+        """Let go of the sample snippets with these orders of arrival, and of labels that their text may have given."""
         table, ranks, board = self.sums.parts.rows, np.arange(VOICES), self.sums.board
         parts = self._part[self._part != NONE]
-        slots, heard = table["slots"][parts], ranks < table["voices"][parts, None]
-        silent = heard & np.isin(self._pipeline.corpus.snippets.rows["order"][slots], orders)
-        self._voices.exchange(slots[silent], 0)
-        self._pipeline.feed(steps_of(-slots[silent], NOTHING), [])
-        table["slots"][parts] = np.take_along_axis(slots, silent.argsort(axis=1, kind="stable"), axis=1)
-        table["voices"][parts] -= silent.sum(axis=1)
+        slots, kept = table["slots"][parts], ranks < table["voices"][parts, None]
+        dropped = kept & np.isin(self._pipeline.corpus.snippets.rows["order"][slots], orders)
+        self._samples.exchange(slots[dropped], 0)
+        self._pipeline.feed(steps_of(-slots[dropped], NOTHING), [])
+        table["slots"][parts] = np.take_along_axis(slots, dropped.argsort(axis=1, kind="stable"), axis=1)
+        table["voices"][parts] -= dropped.sum(axis=1)
         doubt_labels(board, text, board.counters["version"].item())
         self._arrange(NOTHING, np.zeros(0, TERM), NOTHING)
 
@@ -133,13 +133,13 @@ class Coordinator:
         np.add.at(self._counted, places := self._place[addresses], sign)
         self._touched.append(places)
 
-    def _hear(self, parts: Array, leaving: Array, reply: Reply, orders: Array) -> None:
-        """Read the new parts' voices, and let go of the old ones'."""
+    def _read_samples(self, parts: Array, leaving: Array, reply: Reply, orders: Array) -> None:
+        """Read the new parts' sample snippets, and let go of the old ones'."""
         table, ranks = self.sums.parts.rows, np.arange(VOICES)
-        silent = table["slots"][leaving][ranks < table["voices"][leaving, None]]
-        slots = self._voices.exchange(silent, len(reply.texts))
+        dropped = table["slots"][leaving][ranks < table["voices"][leaving, None]]
+        slots = self._samples.exchange(dropped, len(reply.texts))
         snippets: list[Any] = list(zip(reply.texts, reply.titles, reply.titles, strict=True))
-        self._pipeline.feed(steps_of(-silent, slots), snippets)
+        self._pipeline.feed(steps_of(-dropped, slots), snippets)
         self._pipeline.corpus.snippets.rows["order"][slots] = orders
         owners, columns = (ranks < table["voices"][parts, None]).nonzero()
         table["slots"][parts[owners], columns] = slots

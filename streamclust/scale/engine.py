@@ -64,7 +64,7 @@ class ShardedEngine(BaseEngine):
         start, self._arrived = self._arrived, self._arrived + len(snippets)
         addresses = coordinator.merge(job.shard, reply, np.arange(start, self._arrived) + 1)
         for _, orders, text in self._deleted:
-            coordinator.silence(orders, text)
+            coordinator.forget(orders, text)
         self._deleted = [(jobs - 1, orders, text) for jobs, orders, text in self._deleted if jobs > 1]
         assignments = self._admit(snippets, addresses)
         self.log.publish()
@@ -80,10 +80,10 @@ class ShardedEngine(BaseEngine):
         text = "\n".join(plain(part) for each in map(self.snippet, ids) for part in (each.title, each.text))
         addresses = self._topics.leave(-np.array(self.window.delete(ids), np.int64))
         deleted = self.coordinator.orders[addresses], text.encode(errors="replace")
-        self.coordinator.silence(*deleted)
+        self.coordinator.forget(*deleted)
         if self.dispatch.jobs:
             self._deleted.append((len(self.dispatch.jobs), *deleted))
-        self._settle(NOTHING, addresses)
+        self._recount(NOTHING, addresses)
 
     def take_vectors(self, snippets: Sequence[Snippet]) -> None:
         raise InputError(
@@ -117,12 +117,12 @@ class ShardedEngine(BaseEngine):
             if statuses[len(ids) - 1] == "duplicate":
                 asked[len(ids) - 1] = self._topics.addresses[self.window.slots[ids[-1]]]
         self.dispatch.release(addresses[~admitted])
-        self._settle(addresses[admitted], np.concatenate(left))
+        self._recount(addresses[admitted], np.concatenate(left))
         homes = self._topics.board.clusters.rows["id"][self.coordinator.homes(asked)]
         found = [home or None for home in homes.tolist()]
         return list(map(from_values, repeat(Assignment), zip(ids, found, statuses, strict=True)))
 
-    def _settle(self, entered: Array, left: Array) -> None:
+    def _recount(self, entered: Array, left: Array) -> None:
         """Count the addresses that have entered and left the window."""
         self.coordinator.count(entered, 1)
         self.coordinator.count(left, -1)
@@ -140,4 +140,4 @@ class ShardedEngine(BaseEngine):
             coordinator.count(addresses[slots], -1)
             fresh = coordinator.merge(shard, reply, coordinator.orders[addresses[slots]], afresh=True)
             self._topics.enter(slots, fresh)
-            self._settle(fresh, NOTHING)
+            self._recount(fresh, NOTHING)

@@ -13,7 +13,7 @@ from streamclust.config import STREAM_WINDOW, Settings
 from streamclust.errors import InputError, StreamclustError
 from streamclust.records import Snippet, from_values
 from streamclust.storage.disk import sync
-from streamclust.storage.recording import LINES_START, PACKED_START, Frame, Reader, encode, header
+from streamclust.storage.recording import LINES_START, PACKED_START, Frame, FrameReader, encode, header
 from streamclust.storage.values import require_same
 
 _LINES_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -76,7 +76,7 @@ class Recorder:
 
     def _sound_length(self, settings: Settings, mark: Sequence[int] | None) -> int:
         start = at = mark[0] if mark and self._mark_at(mark[0]) == list(mark) else 0
-        reader = Reader(str(self._path), self._as_lines, start)
+        reader = FrameReader(str(self._path), self._as_lines, start)
         while chunk := self._read(at, _CHUNK_BYTES):
             self._remember(reader.feed(chunk), settings.window)
             at += len(chunk)

@@ -58,7 +58,7 @@ def _spelled(value: object) -> object:
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_spelled).encode
 
 
-class Reader:
+class FrameReader:
     """Takes a recording's bytes piece by piece, and gives its whole frames."""
 
     def __init__(self, name: str, as_lines: bool, start: int = 0) -> None:

@@ -37,7 +37,7 @@ _CURSOR = "cursor "
 _ENTERED = ("added", "replaced")
 
 
-class State:
+class Store:
     """Opens a directory, or makes it. Within a `with` block, `commit` each batch that `engine` takes."""
 
     def __init__(self, directory: Path, settings: Settings) -> None:

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from streamclust import Clusterer, InputError
 from streamclust.batch.lingo.concepts import singular_vectors
-from streamclust.batch.lingo.induction import Labels
+from streamclust.batch.lingo.induction import LabelCandidates
 from streamclust.batch.lingo.phrases import LONGEST, frequent_phrases, spell
 from streamclust.batch.lingo.preprocessing import preprocess
 from streamclust.batch.lingo.ranking import merge_and_rank
@@ -65,7 +65,7 @@ def test_singular_vectors_agree_with_a_full_svd():
 def test_a_cluster_mostly_inside_a_better_one_merges_with_it():
     rows = [[0, 1, 2, 3, 4], [2, 3, 4, 5], [5, 6], [7]]
     assigned = csr_array(np.array([np.isin(range(8), each) for each in rows]))
-    groups = merge_and_rank(Labels(list("abcd"), np.array([1.0, 1.0, 4.0, 9.0]), None), assigned)
+    groups = merge_and_rank(LabelCandidates(list("abcd"), np.array([1.0, 1.0, 4.0, 9.0]), None), assigned)
     assert [(g.label, g.rows.tolist(), g.score) for g in groups] == [("c", [5, 6], 8), ("a", [*range(6)], 6)]
 
 

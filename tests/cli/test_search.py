@@ -5,7 +5,7 @@ import json
 import pytest
 
 from streamclust.config import Settings
-from streamclust.storage.state import State
+from streamclust.storage.state import Store
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_a_saved_state_is_searched_and_left_as_it_was(run, ask, file, tmp_path):
 
 
 def test_a_state_in_use_is_refused_with_what_to_do(run, tmp_path):
-    with State(tmp_path, Settings()):
+    with Store(tmp_path, Settings()):
         done = run("search", "ferry", "--state", tmp_path)
     assert done.status == 1 and "in use" in done.err and "streamclust serve" in done.err
 

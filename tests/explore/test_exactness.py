@@ -8,6 +8,7 @@ from collections import Counter
 import pytest
 
 from streamclust import Clusterer, Snippet
+from streamclust.engine.arrays import Arrays
 from streamclust.explore import Explorer
 from streamclust.explore.membership import Membership
 from streamclust.explore.space import Space
@@ -179,7 +180,7 @@ def test_results_depend_on_neither_batches_nor_earlier_reads(algorithm):
 def test_members_are_kept_up_to_date_on_real_text(recordings, algorithm):
     rng, clusterer = random.Random(0), Clusterer(algorithm, window=120)
     clustering = clusterer.engine.clustering()
-    space = Space(clusterer.engine, clustering)
+    space = Space(Arrays(clusterer.engine, clustering))
     membership, rows = Membership(clustering, space), recordings["news"] + recordings["tickets"]
     for _ in range(200):
         clusterer.add_many(

@@ -18,7 +18,7 @@ from streamclust.records import Edit, Snippet
 from streamclust.storage import cache
 from streamclust.storage import state as storage
 from streamclust.storage.database import Database
-from streamclust.storage.state import State
+from streamclust.storage.state import Store
 from streamclust.text.markup import plain
 
 SECRET = re.compile(rb"zebulon|quixl", re.IGNORECASE)
@@ -122,7 +122,7 @@ def test_a_running_state_holds_no_version_of_a_deleted_snippet(tmp_path, stream,
     monkeypatch.setattr(storage, "CHECKPOINT_EVERY", 50)
     settings, dice = Settings(algorithms=("hybrid", "stc"), window=window), random.Random(0)
     for start in range(0, 480, 80):
-        with suppress(KeyboardInterrupt), State(tmp_path, settings) as state:
+        with suppress(KeyboardInterrupt), Store(tmp_path, settings) as state:
             for at in range(start, start + 80, 10):
                 secret = Snippet(
                     f"Zebulon Quixley, version {at}. " * dice.choice([1, 400]), dice.choice("xy")
@@ -142,7 +142,7 @@ def test_a_running_state_holds_no_version_of_a_deleted_snippet(tmp_path, stream,
 def test_no_deletion_among_many_small_rows_leaves_a_copy(tmp_path, window, seed, monkeypatch):
     monkeypatch.setattr(storage, "CHECKPOINT_EVERY", 150)
     dice, texts = random.Random(seed), {}
-    with State(tmp_path, Settings(window=window)) as state:
+    with Store(tmp_path, Settings(window=window)) as state:
         for _ in range(40):
             for _ in range(dice.randrange(12)):
                 ids = [dice.randbytes(6).hex() for _ in range(dice.choice([1, 1, 1, 5]))]
@@ -162,7 +162,7 @@ def test_a_deletion_rewrites_little(tmp_path, stream, caplog):
             for at in range(0, len(data), 4096)
         }
 
-    with suppress(KeyboardInterrupt), State(tmp_path, Settings()) as state:
+    with suppress(KeyboardInterrupt), Store(tmp_path, Settings()) as state:
         for lap in range(40):
             feed(
                 state,
@@ -179,17 +179,17 @@ def test_a_deletion_rewrites_little(tmp_path, stream, caplog):
 
 
 def test_a_crash_before_a_deletion_is_committed_leaves_the_cache_sound(tmp_path, stream, monkeypatch, caplog):
-    with State(tmp_path, Settings()) as state:
+    with Store(tmp_path, Settings()) as state:
         feed(state, stream[:100])
     before = state.engine.clustering().report()
-    with monkeypatch.context() as patch, suppress(ZeroDivisionError), State(tmp_path, Settings()) as state:
+    with monkeypatch.context() as patch, suppress(ZeroDivisionError), Store(tmp_path, Settings()) as state:
         patch.setattr(Database, "commit", lambda *_, **__: 1 / 0)
         delete(state, next(iter(state.engine.ids)))
     assert storage.load(tmp_path)[0].clustering().report() == before and "rebuilding" not in caplog.text
 
 
 def test_deleting_nothing_erases_what_has_expired(tmp_path):
-    with State(tmp_path, Settings(window=2)) as state:
+    with Store(tmp_path, Settings(window=2)) as state:
         feed(state, [Snippet("Zebulon Quixley"), Snippet("Roof leak"), Snippet("Piano tuning")])
         delete(state)
         assert leaks(tmp_path) == []
@@ -200,13 +200,13 @@ def test_a_deletion_that_a_crash_cut_short_is_finished_on_opening(tmp_path, monk
     def crash(*_):
         raise KeyboardInterrupt
 
-    with State(tmp_path, Settings()) as state:
+    with Store(tmp_path, Settings()) as state:
         feed(state, [Snippet("Zebulon Quixley " * 2000, "x"), Snippet("Roof leak")])
-    with monkeypatch.context() as patch, suppress(KeyboardInterrupt), State(tmp_path, Settings()) as state:
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt), Store(tmp_path, Settings()) as state:
         patch.setattr(owner, step, crash)
         delete(state, "x")
     assert leaks(tmp_path)
-    with State(tmp_path, Settings()) as state:
+    with Store(tmp_path, Settings()) as state:
         assert leaks(tmp_path) == [] and len(state.engine) == 1
 
 
@@ -215,7 +215,7 @@ def test_a_crashed_span_of_format_1_opens_whole_and_loses_what_was_deleted(tmp_p
     directory = shutil.copytree(request.path.parent / "samples" / "span-1", tmp_path / "state")
     assert leaks(directory)
     for _ in range(2):
-        with State(directory, Settings(window=timedelta(hours=6))) as state:
+        with Store(directory, Settings(window=timedelta(hours=6))) as state:
             clusters = {c.id: c.members for c in state.engine.clustering().clusters()}
             assert clusters == {1: ("c", "late", "e"), 2: ("b", "d", "later")}
             assert state.engine.clustering().label(2) == "Garden" and leaks(directory) == []

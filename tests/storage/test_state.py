@@ -13,7 +13,7 @@ from streamclust.errors import InputError, StreamclustError
 from streamclust.online import ALGORITHMS
 from streamclust.records import Edit, Snippet
 from streamclust.storage import state as storage
-from streamclust.storage.state import State
+from streamclust.storage.state import Store
 
 WINDOWS = [None, 120, timedelta(hours=2)]
 
@@ -34,7 +34,7 @@ def feed(state, snippets, size=7):
 
 
 def session(directory, settings, snippets, *, crash=False):
-    with suppress(KeyboardInterrupt), State(directory, settings) as state:
+    with suppress(KeyboardInterrupt), Store(directory, settings) as state:
         given = feed(state, snippets)
         if crash:
             raise KeyboardInterrupt
@@ -81,7 +81,7 @@ def test_without_its_cache_a_state_keeps_the_clusters(tmp_path, stream, harm, wi
         cache.write_bytes(cache.read_bytes()[:-1] + b"\x7f")
     else:
         monkeypatch.setattr(snapshot, "code_of", lambda _: "other")
-    with State(tmp_path, settings) as state:
+    with Store(tmp_path, settings) as state:
         after = state.engine
         assert list(after.window.slots) == list(before.window.slots)
         for old, new in zip(before.clusterings, after.clusterings, strict=True):
@@ -108,7 +108,7 @@ def test_edits_outlive_a_crash_with_the_cache_or_without(tmp_path, stream, windo
     settings, dice, kept = Settings(window=window), random.Random(0), tmp_path / "kept"
     unbroken, _ = session(kept, settings, stream[:300])
     for turn, start in enumerate(range(300, 500, 20)):
-        with suppress(KeyboardInterrupt), State(kept, settings) as state:
+        with suppress(KeyboardInterrupt), Store(kept, settings) as state:
             for part in (stream[start : start + 20], [], []):
                 feed(state, part)
                 unbroken.feed(part)
@@ -150,14 +150,14 @@ def test_duplicates_take_no_room(tmp_path):
 
 def test_a_second_opening_is_refused_until_the_first_ends(tmp_path):
     for _ in range(2):
-        with State(tmp_path, Settings()), pytest.raises(StreamclustError, match="in use by another process"):
-            State(tmp_path, Settings())
+        with Store(tmp_path, Settings()), pytest.raises(StreamclustError, match="in use by another process"):
+            Store(tmp_path, Settings())
 
 
 def test_a_changed_setting_is_named(tmp_path):
     session(tmp_path, Settings(query="jaguar", window=50), [])
     with pytest.raises(InputError, match=r"settings: query was 'jaguar' and is now not set\. Use"):
-        State(tmp_path, Settings(window=50))
+        Store(tmp_path, Settings(window=50))
 
 
 @pytest.mark.parametrize(
@@ -179,7 +179,7 @@ def test_a_damaged_or_newer_state_is_refused_and_left_alone(tmp_path, stream, ha
     path.write_bytes(harm(path.read_bytes())) if callable(harm) else tamper(tmp_path, harm)
     before = contents(tmp_path)
     with pytest.raises(InputError, match=message):
-        State(tmp_path, Settings())
+        Store(tmp_path, Settings())
     assert contents(tmp_path) == before
 
 
@@ -188,7 +188,7 @@ def test_a_full_disk_loses_nothing_that_was_committed(tmp_path, stream, room):
     """The smaller limit stops the log, and the larger one the cache."""
     unbroken, _ = session(tmp_path, Settings(), stream[:100])
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    with pytest.raises(StreamclustError, match="free space"), State(tmp_path, Settings()) as state:
+    with pytest.raises(StreamclustError, match="free space"), Store(tmp_path, Settings()) as state:
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
         try:
             feed(state, stream[100:])

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamclust.batch.lingo.concepts import concepts
-from streamclust.batch.lingo.phrases import Phrases, spell
+from streamclust.batch.lingo.phrases import CompletePhrases, spell
 from streamclust.batch.lingo.preprocessing import NO_COLUMN, Text
 from streamclust.batch.problem import unit_rows
 from streamclust.kernels.tables import Array
@@ -25,7 +25,7 @@ _READS_AS = np.array([0.25, 0.5, 1, 1, 1])
 """By kind of word, from STOP to CONTENT: how much it tells, and how many words it counts as."""
 
 
-class Labels(NamedTuple):
+class LabelCandidates(NamedTuple):
     """Best first."""
 
     texts: list[str]
@@ -34,7 +34,9 @@ class Labels(NamedTuple):
     """A unit row for each label, over the terms."""
 
 
-def induce_labels(text: Text, phrases: Phrases, wanted: int, banned: Sequence[str] = ()) -> Labels:
+def induce_labels(
+    text: Text, phrases: CompletePhrases, wanted: int, banned: Sequence[str] = ()
+) -> LabelCandidates:
     """`wanted` is the number of singular vectors to use."""
     vectors, appeal = _describe(text, phrases)
     taken = {_key(plain(label)) for label in banned}
@@ -60,21 +62,23 @@ def induce_labels(text: Text, phrases: Phrases, wanted: int, banned: Sequence[st
             kept.append(rank)
             taken.add(key)
     chosen = [best[ranked[rank]] for rank in kept]
-    return Labels([spelled for _, spelled in chosen], np.array([fit for fit, _ in chosen]), vectors[kept])
+    return LabelCandidates(
+        [spelled for _, spelled in chosen], np.array([fit for fit, _ in chosen]), vectors[kept]
+    )
 
 
 def _key(label: str) -> str:
     return "".join(filter(str.isalnum, label.casefold()))
 
 
-def _words(phrases: Phrases) -> tuple[Array, Array]:
+def _words(phrases: CompletePhrases) -> tuple[Array, Array]:
     """For each word of each phrase's first occurrence: the phrase, and the word's place in the text."""
     phrase = np.repeat(np.arange(len(phrases.length)), phrases.length)
     before = phrases.length.cumsum() - phrases.length
     return phrase, np.arange(len(phrase)) + (phrases.places[phrases.first] - before)[phrase]
 
 
-def _describe(text: Text, phrases: Phrases) -> tuple[csr_array, Array]:
+def _describe(text: Text, phrases: CompletePhrases) -> tuple[csr_array, Array]:
     """Each phrase as a unit tf-idf vector, and a factor for how well it reads as a label."""
     phrase, word = _words(phrases)
     kind, column = text.flags[word] & KIND, text.column[word]

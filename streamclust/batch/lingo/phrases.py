@@ -20,7 +20,7 @@ _TITLE_VOTE = 0.6
 """Titles capitalise every word, so their spelling counts for less."""
 
 
-class Phrases(NamedTuple):
+class CompletePhrases(NamedTuple):
     """An item for each phrase, but for `places`."""
 
     length: Array
@@ -33,7 +33,7 @@ class Phrases(NamedTuple):
     """`places[first : first + uses]` are the words at which it starts."""
 
 
-def frequent_phrases(text: Text) -> Phrases:
+def frequent_phrases(text: Text) -> CompletePhrases:
     """Shortest first. Single words, and phrases of the greatest length, count as complete."""
     levels = _grow(text)
     is_stop = text.flags & KIND == STOP
@@ -52,12 +52,12 @@ def frequent_phrases(text: Text) -> Phrases:
         longer[places] = passed
         if size > 1:
             longer[places + 1] = np.maximum(longer[places + 1], passed)
-    return Phrases(*map(np.concatenate, zip(*reversed(found), strict=True)))
+    return CompletePhrases(*map(np.concatenate, zip(*reversed(found), strict=True)))
 
 
-def _grow(text: Text) -> list[Phrases]:
+def _grow(text: Text) -> list[CompletePhrases]:
     """All frequent phrases, by length. Some word has to be frequent."""
-    levels: list[Phrases] = []
+    levels: list[CompletePhrases] = []
     ends = np.append(text.flags & BREAK != 0, True)
     places, keys = np.arange(len(text.term)), text.term
     for length in range(1, LONGEST + 1):
@@ -72,7 +72,9 @@ def _grow(text: Text) -> list[Phrases]:
         count = np.bincount(phrase)[frequent]
         places, phrase = places[frequent[phrase]], phrase[frequent[phrase]]
         levels.append(
-            Phrases(np.full(len(count), length), holders[frequent], count, count.cumsum() - count, places)
+            CompletePhrases(
+                np.full(len(count), length), holders[frequent], count, count.cumsum() - count, places
+            )
         )
         goes_on = ~ends[places + length]
         places = places[goes_on]
@@ -80,7 +82,7 @@ def _grow(text: Text) -> list[Phrases]:
     return levels
 
 
-def spell(text: Text, phrases: Phrases, phrase: int) -> str:
+def spell(text: Text, phrases: CompletePhrases, phrase: int) -> str:
     """The commonest spelling among the first few."""
     first = phrases.first[phrase]
     places = phrases.places[first : first + min(phrases.uses[phrase], _SPELLINGS_READ)]

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from streamclust.batch.lingo.induction import Labels
+from streamclust.batch.lingo.induction import LabelCandidates
 from streamclust.batch.problem import Group, Groups
 
 _OVERLAP = 0.7
 
 
-def merge_and_rank(labels: Labels, assigned: csr_array) -> Groups:
+def merge_and_rank(labels: LabelCandidates, assigned: csr_array) -> Groups:
     """Best first. A cluster scores its label's score times its size, and needs two snippets."""
     members = assigned.astype(np.int32)
     shared = (members @ members.T).toarray()

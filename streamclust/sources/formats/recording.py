@@ -6,7 +6,7 @@ from typing import Any
 from streamclust.records import Snippet, from_values
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.protocol import Recorded, Rejected, Repeat
-from streamclust.storage.recording import LINES_START, PACKED_START, Frame, Reader
+from streamclust.storage.recording import LINES_START, PACKED_START, Frame, FrameReader
 
 
 def matches(head: Head) -> bool:
@@ -15,7 +15,7 @@ def matches(head: Head) -> bool:
 
 def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
     first = next(chunks)
-    reader = Reader(name, first.startswith(LINES_START))
+    reader = FrameReader(name, first.startswith(LINES_START))
     yield Part([_item(frame) for frame in reader.feed(first)], settings=reader.settings)
     for chunk in chunks:
         yield Part([_item(frame) for frame in reader.feed(chunk)], settings=reader.settings)

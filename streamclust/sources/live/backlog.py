@@ -15,7 +15,7 @@ MOST_RECORDS = 10_000
 MOST_BYTES = 16_000_000
 
 
-class Page(NamedTuple):
+class BacklogPage(NamedTuple):
     records: Sequence[Record]
     position: Any
     """Where the source resumes once these records are applied."""
@@ -30,11 +30,11 @@ class Backlog:
     def __init__(self) -> None:
         self.records = 0
         self._bytes = 0
-        self._pages: deque[Page] = deque()
+        self._pages: deque[BacklogPage] = deque()
         self._closed = False
         self._changed = asyncio.Event()
 
-    async def put(self, page: Page) -> None:
+    async def put(self, page: BacklogPage) -> None:
         """Add the page, then wait until there is room for another."""
         self._pages.append(page)
         self._count(page, 1)
@@ -45,18 +45,18 @@ class Backlog:
         self._closed = True
         self._changed.set()
 
-    async def take(self) -> list[Page]:
+    async def take(self) -> list[BacklogPage]:
         """As many pages as make one batch. There are none only at the end."""
         while not self._pages and not self._closed:
             await self._change()
-        taken: list[Page] = []
+        taken: list[BacklogPage] = []
         room = BATCH_SIZE
         while self._pages and ((room := room - len(self._pages[0].records)) >= 0 or not taken):
             taken.append(self._pages.popleft())
             self._count(taken[-1], -1)
         return taken
 
-    def _count(self, page: Page, sign: int) -> None:
+    def _count(self, page: BacklogPage, sign: int) -> None:
         self.records += sign * len(page.records)
         self._bytes += sign * page.size
         self._changed.set()

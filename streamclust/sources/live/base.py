@@ -5,7 +5,7 @@ import logging
 import random
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
@@ -13,7 +13,7 @@ from streamclust.errors import InputError, StreamclustError
 from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.live.address import Address, make_address, split_settings
-from streamclust.sources.live.backlog import BATCH_SIZE, Backlog, Page
+from streamclust.sources.live.backlog import BATCH_SIZE, Backlog, BacklogPage
 from streamclust.sources.live.intake import Intake, Traits
 from streamclust.sources.live.seen import digest
 from streamclust.sources.mapping import Record
@@ -133,7 +133,7 @@ class LiveSource:
     async def follow(self) -> None:
         raise NotImplementedError
 
-    async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
+    async def batches(self, cursor: Any = None) -> AsyncGenerator[Batch, None]:
         """Yield what follows `cursor`. A failure ends the batches with a note, and shows in `health`."""
         intake = Intake(self.name, self.tag, self.traits, cursor, self.earlier)
         self.position = intake.cursor["position"]
@@ -191,7 +191,7 @@ class LiveSource:
             if start + BATCH_SIZE >= len(records):
                 self.position = self.position if position is None else position
                 size, self._unsent_bytes = self._unsent_bytes, 0
-            page = Page(records[start : start + BATCH_SIZE], self.position, self._read_at, size)
+            page = BacklogPage(records[start : start + BATCH_SIZE], self.position, self._read_at, size)
             await self._backlog.put(page)
 
     async def say(self, remark: str) -> bool:
@@ -200,7 +200,7 @@ class LiveSource:
             return False
         self._said.append(remark)
         note = f"{self.name}: {self.address.secrets.redact(remark.removeprefix(f'{self.name}: '))}"
-        await self._backlog.put(Page((), self.position, self._read_at, 0, [note]))
+        await self._backlog.put(BacklogPage((), self.position, self._read_at, 0, [note]))
         return True
 
     async def report_gap(self, cause: str) -> None:

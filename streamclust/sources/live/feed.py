@@ -18,7 +18,7 @@ from streamclust.sources.live.address import make_address
 from streamclust.sources.live.base import Options
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.polling import Polled
-from streamclust.sources.live.web import Reply
+from streamclust.sources.live.web import HttpReply
 from streamclust.sources.setback import Setback
 from streamclust.sources.streams import readable
 from streamclust.times import parse_time
@@ -56,7 +56,7 @@ class Feed(Polled):
         newest = max((time for time in map(_time, rows) if time <= self.poll_started), default=newest)
         await self.deliver(rows, {"headers": headers, "newest": newest})
 
-    async def _fetch(self) -> tuple[Reply, Part | None]:
+    async def _fetch(self) -> tuple[HttpReply, Part | None]:
         reply = await self.fetch(self.endpoint(), headers=self.position and self.position["headers"])
         if reply.status == 304:
             return reply, None
@@ -66,7 +66,7 @@ class Feed(Polled):
             reason = str(error).removeprefix(f"{self.name}: ").partition(". ")[0]
             raise Setback(f"{reason} (it came as {reply.headers.get('Content-Type', 'no type')})") from None
 
-    def _parse(self, reply: Reply) -> Part:
+    def _parse(self, reply: HttpReply) -> Part:
         """Links start where the feed was found. Ids start at its own address, so no redirect changes them."""
 
         def entries(url: URL) -> Part:

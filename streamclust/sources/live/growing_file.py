@@ -2,11 +2,11 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing, suppress
 from io import FileIO
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import orjson
 
@@ -58,9 +58,9 @@ class GrowingFile(LiveSource):
             )
         return [cls(kind, Address(str(path), str(path), settings), options)]
 
-    async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
+    async def batches(self, cursor: Any = None) -> AsyncGenerator[Batch, None]:
         remarked = False
-        async with aclosing(cast("AsyncGenerator[Batch]", super().batches(cursor))) as batches:
+        async with aclosing(super().batches(cursor)) as batches:
             async for batch in batches:
                 snippets, notes = self._kept_apart(batch.snippets), batch.notes
                 if not remarked and (remark := self.ledger.remark()):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
-from streamclust.sources.live.backlog import Page
+from streamclust.sources.live.backlog import BacklogPage
 from streamclust.sources.live.seen import Seen, digest
 from streamclust.sources.mapping import RecordMapper
 from streamclust.sources.pages import original
@@ -52,7 +52,7 @@ class Intake:
         self._patience = 1 if traits.polled and not self.cursor["count"] else _PATIENCE
         self._read = 0
 
-    def batch(self, pages: Sequence[Page], fields: FieldNames) -> Batch | None:
+    def batch(self, pages: Sequence[BacklogPage], fields: FieldNames) -> Batch | None:
         """None if the pages hold no news. Raises InputError if the records lack the fields."""
         items, notes = self._map(pages, fields)
         times = (page.arrived for page in pages for _ in page.records)
@@ -79,7 +79,9 @@ class Intake:
         if self._mapper and not self._fixed:
             self._mapper.require_usable()
 
-    def _map(self, pages: Sequence[Page], fields: FieldNames) -> tuple[list[Snippet | Rejected], list[str]]:
+    def _map(
+        self, pages: Sequence[BacklogPage], fields: FieldNames
+    ) -> tuple[list[Snippet | Rejected], list[str]]:
         notes = [note for page in pages for note in page.notes]
         records = [record for page in pages for record in page.records]
         if not records:
@@ -102,7 +104,7 @@ class Intake:
             return self._seen.add(digest(item.id, item.title, item.text))
         return not self._traits.polled or self._seen.add(digest(item.url, item.time, item.title, item.text))
 
-    def _shows_shared_id(self, pages: Sequence[Page], items: Sequence[Snippet | Rejected]) -> bool:
+    def _shows_shared_id(self, pages: Sequence[BacklogPage], items: Sequence[Snippet | Rejected]) -> bool:
         """An id means nothing if there is no other, and a poll lists two items with it or a stream sends three."""
         rest, polled = iter(items), self._traits.polled
         for page in pages:

@@ -11,7 +11,7 @@ from streamclust.records import lookup
 from streamclust.sources.fields import Row, as_text
 from streamclust.sources.live.base import Options, Refused
 from streamclust.sources.live.intake import FIXED_FIELDS
-from streamclust.sources.live.sse import Event, EventStream
+from streamclust.sources.live.sse import EventStream, ServerEvent
 from streamclust.sources.live.web import listed
 from streamclust.sources.mapping import Record
 from streamclust.sources.pages.addresses import as_link
@@ -64,7 +64,7 @@ class Mastodon(EventStream):
                 await self.deliver(self.records(statuses[::-1], _row), self._largest_id(statuses))
         return await self.report_break()
 
-    async def read(self, event: Event) -> tuple[Sequence[Record], Any]:
+    async def read(self, event: ServerEvent) -> tuple[Sequence[Record], Any]:
         statuses = self.parse(event.data) if event.type in ("update", "status.update") else []
         position = self._largest_id(statuses) if event.type == "update" else None
         return [_row(each) if isinstance(each, dict) else each for each in statuses], position

@@ -18,7 +18,7 @@ _LONGEST_ID = 4096
 _HEARTBEATS = ("ping", "heartbeat", "keepalive", "keep-alive")
 
 
-class Event(NamedTuple):
+class ServerEvent(NamedTuple):
     type: str
     data: str
     id: str
@@ -39,7 +39,7 @@ class EventParser:
         self._data: list[str] = []
         self._size = self._unbroken = 0
 
-    def feed(self, chunk: bytes) -> Iterator[Event]:
+    def feed(self, chunk: bytes) -> Iterator[ServerEvent]:
         self._unbroken += len(chunk)
         if self._unbroken > MAX_DOCUMENT_BYTES:
             raise Setback(f"an event did not end within {MAX_DOCUMENT_BYTES / 10**6:g} MB")
@@ -56,7 +56,7 @@ class EventParser:
                 continue
             has_moved, self.last_id = self.last_id != self._id, self._id
             if self._data or has_moved:
-                yield Event(self._type or "message", "\n".join(self._data), self._id)
+                yield ServerEvent(self._type or "message", "\n".join(self._data), self._id)
             self._type, self._data, self._size, self._unbroken = "", [], 0, 0
 
     def _set(self, name: str, value: str) -> None:
@@ -88,7 +88,7 @@ class EventStream(Pushed):
         if self.resumed and not self.position:
             await self.report_break()
 
-    async def read(self, event: Event) -> tuple[Sequence[Record], Any]:
+    async def read(self, event: ServerEvent) -> tuple[Sequence[Record], Any]:
         """The event's records, and the position after it."""
         return () if event.type in _HEARTBEATS else self.parse(event.data), event.id
 

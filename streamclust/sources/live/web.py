@@ -17,7 +17,7 @@ from streamclust.sources.live.address import Address
 from streamclust.sources.live.base import LiveSource, Options, Refused
 from streamclust.sources.mapping import Record
 from streamclust.sources.pages.addresses import as_link, site_of
-from streamclust.sources.pages.guard import PRIVATE, Guard
+from streamclust.sources.pages.guard import PRIVATE, AddressGuard
 from streamclust.sources.setback import Setback
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ _ERROR_PATHS = ("error.root_cause.0.reason", "error.reason", "error.msg", "messa
 _LOGIN_ADVICE = "Put a valid token in an environment variable, and add #token=ITS_NAME to the source."
 
 
-class Reply(NamedTuple):
+class HttpReply(NamedTuple):
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -84,7 +84,7 @@ class WebSource(LiveSource):
             at_home = self._is_private and url.origin() in self._origins
             return not private or at_home or typed or bool(fetcher and fetcher.allow_private)
 
-        fetcher, guard = self.options.fetcher, Guard(admits)
+        fetcher, guard = self.options.fetcher, AddressGuard(admits)
         with as_setbacks():
             try:
                 async with aiohttp.ClientSession(
@@ -104,7 +104,7 @@ class WebSource(LiveSource):
 
     async def fetch(
         self, url: URL, *, json: object = None, headers: Mapping[str, str] | None = None
-    ) -> Reply:
+    ) -> HttpReply:
         """One attempt at a GET, or at a POST if there is `json`."""
         timeout = self.options.timeout
         async with (
@@ -118,7 +118,7 @@ class WebSource(LiveSource):
         self.stamp(len(body))
         landed = response.url  # which has lost the login
         landed = url.join(landed.relative()) if landed.origin() == url.origin() else landed
-        return Reply(response.status, response.headers, body, landed)
+        return HttpReply(response.status, response.headers, body, landed)
 
     async def ask(self, url: URL, read: Callable[[Any], T], json: object = None) -> T:
         """Request JSON until `read` accepts it. It raises Setback if the reply is partial."""
@@ -141,7 +141,7 @@ class WebSource(LiveSource):
         if response.status < 300 or response.status == 304:
             return
         try:
-            value = Reply(response.status, {}, await _body(response), response.url).json()
+            value = HttpReply(response.status, {}, await _body(response), response.url).json()
             said = as_text(column([value], _ERROR_PATHS)[0]) if isinstance(value, dict) else ""
         except Setback:
             said = ""

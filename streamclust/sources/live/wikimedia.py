@@ -10,7 +10,7 @@ from streamclust.records import lookup
 from streamclust.sources.fields import Row
 from streamclust.sources.http import CONTACT
 from streamclust.sources.live.intake import FIXED_FIELDS
-from streamclust.sources.live.sse import Event, EventStream
+from streamclust.sources.live.sse import EventStream, ServerEvent
 from streamclust.sources.mapping import Record
 
 _REWIND_MS = 30_000
@@ -45,7 +45,7 @@ class Wikimedia(EventStream):
         await super().connected()
         self._asked = _time(self.position)
 
-    async def read(self, event: Event) -> tuple[Sequence[Record], Any]:
+    async def read(self, event: ServerEvent) -> tuple[Sequence[Record], Any]:
         if self._asked and (first := _time(event.id)):
             await self.check_replay(self._asked, first)
             self._asked = None

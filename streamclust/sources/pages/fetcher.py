@@ -14,7 +14,7 @@ from streamclust.sources.http import as_setbacks, read_body, retry_after, user_a
 from streamclust.sources.pages import robots
 from streamclust.sources.pages.addresses import as_link, site_of
 from streamclust.sources.pages.content import TYPES, Page, Unavailable, read_page
-from streamclust.sources.pages.guard import PRIVATE, Guard
+from streamclust.sources.pages.guard import PRIVATE, AddressGuard
 from streamclust.sources.setback import Setback
 
 MOST_BYTES = 5_000_000
@@ -175,7 +175,7 @@ class Fetcher:
             at_home = home and site == site_of(home) and self._began_private.setdefault(site, private)
             return bool(not private or at_home or self.allow_private)
 
-        guard = Guard(admits)
+        guard = AddressGuard(admits)
         try:
             with as_setbacks():
                 async with (

@@ -11,7 +11,7 @@ from streamclust.sources.pages.addresses import is_public
 PRIVATE = "it is at a private or local address, which needs --allow-private"
 
 
-class Guard:
+class AddressGuard:
     """Judges the very address that is dialled, however it was spelled, resolved or redirected to."""
 
     def __init__(self, admits: Callable[[bool], bool]) -> None:

@@ -1,5 +1,5 @@
 from streamclust.sources.fields import FieldNames
-from streamclust.sources.live.backlog import Page
+from streamclust.sources.live.backlog import BacklogPage
 from streamclust.sources.live.intake import Intake, Traits
 from tests.sources.live.harness import follow, nothing, replies
 
@@ -31,5 +31,7 @@ def test_one_id_on_all_items_is_no_id_even_after_a_restart():
 def test_a_stream_with_one_id_on_all_items_loses_none():
     intake, kept = Intake("stream", "", Traits(remembered=10), None, {}), {}
     for record in items("aaaa", "roof door lift gate"):
-        kept |= {s.id: s.text for s in intake.batch([Page([record], None, 0, 0)], FieldNames()).snippets}
+        kept |= {
+            s.id: s.text for s in intake.batch([BacklogPage([record], None, 0, 0)], FieldNames()).snippets
+        }
     assert sorted(kept.values()) == ["door", "gate", "lift", "roof"]

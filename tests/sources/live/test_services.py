@@ -9,7 +9,7 @@ from aiohttp.test_utils import RawTestServer
 
 from streamclust.sources.live import open_sources
 from streamclust.sources.live.base import Options
-from streamclust.sources.live.sse import Event, EventParser
+from streamclust.sources.live.sse import EventParser, ServerEvent
 from streamclust.times import parse_time
 from tests.sources.live.harness import NOW, follow, nothing, plain, released, replies
 
@@ -118,7 +118,7 @@ def test_events_parse_however_the_bytes_are_cut():
     for size in range(1, len(data)):
         parser = EventParser()
         events = [e for at in range(0, len(data), size) for e in parser.feed(data[at : at + size])]
-        assert events == [Event("message", "a\u2028b\n", "1"), Event("x", "é", "1")]
+        assert events == [ServerEvent("message", "a\u2028b\n", "1"), ServerEvent("x", "é", "1")]
 
 
 def test_an_event_stream_resumes_from_its_last_whole_event():
