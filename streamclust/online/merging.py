@@ -16,6 +16,7 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE, Array, record, wide
+from streamclust.labels.board import MERGED, note
 from streamclust.online.features import cohesion_sum
 from streamclust.online.meaning import by_sentences, dense_cohesion, sums_likeness
 from streamclust.online.topics import REACH, Topics, enqueue, move, searched, usual_cohesion
@@ -166,7 +167,9 @@ def find_merge(
 
 @kernel
 def merge(state: Topics, emptied: int, kept: int) -> None:
-    for _ in range(min(state.features.clusters.rows[emptied].count, REACH)):
+    moves = min(state.features.clusters.rows[emptied].count, REACH)
+    note(state.board, MERGED, emptied, kept, moves)
+    for _ in range(moves):
         move(state, wide(state.topics.rows[emptied].first), kept)
     if state.topics.rows[emptied].first != NONE:
         enqueue(state, emptied)

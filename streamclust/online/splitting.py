@@ -7,6 +7,7 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.tables import Array, wide
+from streamclust.labels.board import SPLIT, note
 from streamclust.online.meaning import SCRATCH, likeness, row_of
 from streamclust.online.merging import bar, base_bar, cohesion_with_meaning, mean_cohesion
 from streamclust.online.topics import REACH, Topics, move, new_topic, sample
@@ -120,6 +121,7 @@ def _part(state: Topics, splitter: Splitter, topic: int, count: int, upper: floa
     smaller = splitter.members[:above] if 2 * above < size else splitter.members[above:size]
     if len(smaller):
         part = new_topic(state)
+        note(state.board, SPLIT, topic, part, len(smaller))
         for slot in smaller:
             move(state, wide(slot), part)
         for row in (topic, part):

@@ -22,7 +22,16 @@ from streamclust.kernels.tables import (
     unlink,
     wide,
 )
-from streamclust.labels.board import Board, lacks_clusters, new_board, new_id, next_due, open_cluster, update
+from streamclust.labels.board import (
+    Board,
+    lacks_clusters,
+    new_board,
+    new_id,
+    next_due,
+    note_move,
+    open_cluster,
+    update,
+)
 from streamclust.labels.labeller import Labeller, label
 from streamclust.online.features import (
     Features,
@@ -189,6 +198,7 @@ def dequeue(state: Topics) -> None:
 def rehome(state: Topics, slot: int, topic: int) -> None:
     """Move a snippet that its old topic's feature no longer counts to another topic, or to NONE."""
     members, old = state.members.rows, state.members.rows[slot].topic
+    note_move(state.board, slot, old, topic)
     if old != NONE:
         sweep(state.features, state.vectors, old, slot)
         state.topics.rows[old].first = unlink(members, state.topics.rows[old].first, slot)

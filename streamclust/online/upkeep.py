@@ -11,6 +11,7 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import FIRST, NONE, USED, Array, record, wide
+from streamclust.labels.board import SPLIT, note
 from streamclust.online.features import forget_search
 from streamclust.online.fitting import best_topic, compare_in_context, fit_scale, reweigh
 from streamclust.online.meaning import learn_mean
@@ -83,7 +84,8 @@ def place(topics: Topics, upkeep: Upkeep, slot: int, topic: int) -> None:
             and topics.totals[0].pairs > ONE_WORD_WINDOW
         )
         if large and topics.members.rows[partner].topic == topic and not topics.members.rows[partner].pinned:
-            topic = new_topic(topics)
+            old, topic = topic, new_topic(topics)
+            note(topics.board, SPLIT, old, topic, 1)
             move(topics, partner, topic)
     rehome(topics, slot, topic)
     schedule, features = upkeep.schedule[0], topics.features.clusters.rows

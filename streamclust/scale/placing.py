@@ -11,7 +11,7 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.tables import FIRST, NONE, USED, Array, record, wide
-from streamclust.labels.board import new_id, open_cluster
+from streamclust.labels.board import MERGED, new_id, note, open_cluster
 from streamclust.online.features import FRONT, cohesion_sum, forget_search, search, shortlist
 from streamclust.online.fitting import Results, best_topic, fit_scale
 from streamclust.online.merging import find_merge, mean_cohesion, new_neighbours, note_links
@@ -95,6 +95,7 @@ def _review(state: Placing, topic: int) -> None:
             _settle(sums, part, topic, best, wide(0))
         forget_search(sums.features, found)
     emptied, kept = find_merge(sums, topic, stayed, chances, state.neighbours[:neighbours], PART_MERGE_BAR)
+    note(sums.board, MERGED, emptied, kept, sums.features.clusters.rows[emptied].count)
     while emptied != NONE and sums.topics.rows[emptied].first != NONE:
         move(sums, wide(sums.topics.rows[emptied].first), kept)
 
