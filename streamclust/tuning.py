@@ -51,6 +51,8 @@ UNSHARED_EMPHASIS = 0.48
 """For a word that no other snippet has. More starts new topics sooner, and leaves more snippets alone."""
 RARITY_PRIOR = 70
 """Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
+LEAST_RARITY = 0.7
+"""However common a word is, it weighs this much until it is doubted, so that near-identical texts join."""
 FOCUS_PRIOR = 0.45
 """Added to the clusters that have a word. More favours words that many members share."""
 CHANCE_LENGTH = 23
@@ -68,15 +70,22 @@ FADE_LENGTH = 10.0
 """Past this many terms, word vectors count for less, since the mean of many says little but a text's field."""
 DOUBTED_VECTOR = 0.5
 """A word with more doubt than this is left out of the sum."""
-WORD_SHARE, SENTENCE_SHARE = 3.1, 12.0
+WORD_SHARE, SENTENCE_SHARE = 3.1, 16.0
 """The weight of dense parts in merging and splitting, beside 1 for words. Less keeps names apart better."""
-WORD_PULL, SENTENCE_PULL = 0.3, 1.2
+WORD_PULL, SENTENCE_PULL = 0.3, 1.7
 """Their weight in a snippet's fit."""
-WORD_FLOOR, SENTENCE_FLOOR = 0.18, 0.19
+WORD_FLOOR, SENTENCE_FLOOR = 0.18, 0.18
 """A cosine of dense parts above it adds to the fit, and one below takes away. Lower leaves fewer snippets alone."""
+SEARCH_PULL = 0.1
+"""The factor on `SENTENCE_PULL` for a search, whose results have many words and are all alike in meaning."""
+WORD_NEAREST, SENTENCE_NEAREST = 1.0, 5.0
+"""The weight of a topic's nearest members in a close contest. More follows a topic's shape, and favours large ones."""
+CONTESTED, NEAREST_SCANNED, NEAREST_FROM = 0.8, 128, 1500
+"""The share of the best fit that makes a contest, the members that are looked at, and with word vectors the least
+window. Each trades time for exactness."""
 WORD_GATE = 3.0
 """Word vectors add at most this many times the fit by words, so that they join nothing on their own."""
-WORD_CENTRING, SENTENCE_CENTRING = 0.92, 0.92
+WORD_CENTRING, SENTENCE_CENTRING = 0.92, 0.98
 """The share of the mean vector that is subtracted. More parts close topics, and broad ones too."""
 MEAN_SETTLED, MEAN_MEMORY = 30.0, 1000.0
 """In topics' worth of arrivals: from when a dense part is kept as it was weighed, and how far the mean looks back."""
@@ -85,7 +94,7 @@ MEAN_SETTLED, MEAN_MEMORY = 30.0, 1000.0
 
 SHORTLISTED = 0.4
 """Topics with less than this share of the best fit by words are passed over. Higher is quicker."""
-JOIN_FIT, STAY_FIT, SENTENCE_FIT = 0.1, 0.12, 1.8
+JOIN_FIT, STAY_FIT, SENTENCE_FIT = 0.1, 0.12, 1.6
 """The least fit for an arrival and for a reviewed member, and the factor on them with sentence vectors.
 
 Higher leaves more snippets alone, and makes topics purer."""
@@ -93,7 +102,7 @@ REFERENCE_COHESION, FIRST_COHESION = 0.2, 0.1
 """The usual cohesion at which those fits apply, and what is assumed before there are topics."""
 LOYALTY = 1.03
 """The factor for a member's own topic. More moves fewer members, and leaves more mistakes."""
-SEARCH_RESULTS, SEARCH_FIT, SEARCH_BAR = 100.0, 0.57, 0.11
+SEARCH_RESULTS, SEARCH_FIT, SEARCH_BAR = 100.0, 0.57, 0.13
 """A search's senses are broader than topics. For about this many results, the least fit has that factor, and
 `BAR_PER_LENGTH` is that much more."""
 SINGLE_PASS_JOIN = 0.12
@@ -105,14 +114,14 @@ NEAR = 0.06
 
 # Merging and splitting
 
-MERGE_BAR, SENTENCE_BAR, BARE_BAR = 0.5, 0.545, 0.44
+MERGE_BAR, SENTENCE_BAR, BARE_BAR = 0.5, 0.59, 0.44
 """The affinity at which topics of short texts merge if the stream is not crowded: with word vectors, with sentence
 vectors, and with neither. Higher gives finer topics."""
 LOWEST_BAR, HIGHEST_BAR = 0.1, 0.85
 """Its limits, whatever else bears on it."""
 BAR_PER_LENGTH, SHORT_TEXT, LONG_TEXT = 0.07, 2.5, 24.0
 """How far the bar falls with the logarithm of the members' length, between these two numbers of weighty terms."""
-CROWD_PRESSURE, SENTENCE_PRESSURE = 44.0, 45.0
+CROWD_PRESSURE, SENTENCE_PRESSURE = 44.0, 25.0
 """How the bar rises with topics' share of a crowded window. More gives finer topics on a single subject."""
 SMALL_SHARE, CROWD_WINDOW_PRIOR = 0.004, 1200.0
 """Under this share the bar falls instead, and so much is added to the window's size, which spares small ones."""
@@ -137,8 +146,6 @@ EXAMINED, SMALLEST_PART = 32, 3
 """The members that are sampled for a split, which costs their square, and the fewest on either side."""
 EXAMINE_GROWTH, REEXAMINED = 0.3, 0.44
 """The share of new members at which a topic is examined for a split, and what a split counts for. Less is slower."""
-SEARCH_FLOOR = 0.0
-SEARCH_PULL = 0.0
 REVIEW_GROWTH = 0.5
 """The share of new members at which a topic is reviewed. Less is more exact, and slower."""
 REVIEWED, REVIEW_BUDGET = 16, 8

@@ -6,13 +6,19 @@ from typing import Any, NamedTuple
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE
 from streamclust.online.features import FRONT, search, shortlist
-from streamclust.online.meaning import add_meanings, is_settled, weigh_meaning
+from streamclust.online.meaning import (
+    add_meanings,
+    by_sentences,
+    is_settled,
+    weigh_meaning,
+)
+from streamclust.online.nearest import favour_nearest
 from streamclust.online.side import weigh_side_fields
 from streamclust.online.timing import favour_near
 from streamclust.online.topics import Topics, searched, usual_cohesion
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import chance, weigh
-from streamclust.tuning import LOYALTY, REFERENCE_COHESION, SEARCH_FIT
+from streamclust.tuning import LOYALTY, NEAREST_FROM, REFERENCE_COHESION, SEARCH_FIT, SEARCH_PULL
 
 
 class Results(NamedTuple):
@@ -42,14 +48,28 @@ def reweigh(topics: Topics, corpus: Corpus, slot: int) -> None:
 
 
 @kernel
+def _pull(topics: Topics) -> float:
+    return 1 + (SEARCH_PULL - 1) * searched(topics)
+
+
+@kernel
 def compare(topics: Topics, slot: int) -> Results:
     """Fit a snippet that no feature counts to the topics, by what it says."""
     found, expected = search(topics.features, topics.vectors, slot, FRONT), chance(topics.vectors, slot)
     listed = shortlist(topics.features, found, expected)
     found, listed = add_meanings(
-        topics.meaning, topics.features, topics.board.clusters, slot, found, listed, searched(topics)
+        topics.meaning, topics.features, topics.board.clusters, slot, found, listed, _pull(topics)
     )
     return Results(found, listed, expected)
+
+
+@kernel
+def settle_contest(topics: Topics, slot: int, results: Results) -> Results:
+    """With word vectors, nearest members tell more than they cost only once there are many."""
+    if not by_sentences(topics.meaning) and topics.vectors.totals[0].count < NEAREST_FROM:
+        return results
+    pull = topics.meaning.control[0].nearest * _pull(topics)
+    return Results(results.found, favour_nearest(topics, slot, results.listed, pull), results.chance)
 
 
 @kernel
@@ -59,7 +79,7 @@ def compare_in_context(topics: Topics, slot: int) -> Results:
     others = topics.vectors.totals[0].count - 1
     weigh_side_fields(topics.side, topics.features, results.listed, slot, member.topic, others)
     favour_near(topics.timing, topics.features, results.listed, member.order)
-    return results
+    return settle_contest(topics, slot, results)
 
 
 @kernel

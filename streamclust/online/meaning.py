@@ -26,12 +26,11 @@ from streamclust.tuning import (
     MEAN_SETTLED,
     MERGE_BAR,
     REVIEWS_IN_TURN,
-    SEARCH_FLOOR,
-    SEARCH_PULL,
     SENTENCE_BAR,
     SENTENCE_CENTRING,
     SENTENCE_FIT,
     SENTENCE_FLOOR,
+    SENTENCE_NEAREST,
     SENTENCE_PRESSURE,
     SENTENCE_PULL,
     SENTENCE_REVIEWS,
@@ -39,6 +38,7 @@ from streamclust.tuning import (
     WORD_CENTRING,
     WORD_FLOOR,
     WORD_GATE,
+    WORD_NEAREST,
     WORD_PULL,
     WORD_SHARE,
     WORDS_SUMMED,
@@ -58,6 +58,7 @@ _CONTROL = record(
     bar="f8",
     pressure="f8",
     fit="f8",
+    nearest="f8",
     reviews="f8",
 )
 _FEATURE = record(count="i8", square="i8", squares="i8")
@@ -99,10 +100,19 @@ def _control(width: int, sentences: bool) -> tuple[float, ...]:
             SENTENCE_BAR,
             SENTENCE_PRESSURE,
             SENTENCE_FIT,
+            SENTENCE_NEAREST,
             SENTENCE_REVIEWS,
         )
     else:
-        tuned = WORD_SHARE / unit**2, WORD_CENTRING, MERGE_BAR, CROWD_PRESSURE, 1.0, REVIEWS_IN_TURN
+        tuned = (
+            WORD_SHARE / unit**2,
+            WORD_CENTRING,
+            MERGE_BAR,
+            CROWD_PRESSURE,
+            1.0,
+            WORD_NEAREST,
+            REVIEWS_IN_TURN,
+        )
     return width, sentences, unit, 0, 0, *tuned
 
 
@@ -128,7 +138,7 @@ def product(first: Array, second: Array) -> int:
 
 
 @kernel
-def _short_product(first: Array, second: Array) -> int:
+def short_product(first: Array, second: Array) -> int:
     """`product` for two parts, which fits in 32 bits and so takes a quarter of the time."""
     total = np.int32(0)
     for i in range(len(first)):
@@ -139,7 +149,7 @@ def _short_product(first: Array, second: Array) -> int:
 @kernel
 def likeness(meaning: Meaning, first: int, second: int) -> float:
     """What their parts add to the similarity of two slots."""
-    dot = _short_product(row_of(meaning, meaning.parts, first), row_of(meaning, meaning.parts, second))
+    dot = short_product(row_of(meaning, meaning.parts, first), row_of(meaning, meaning.parts, second))
     return meaning.control[0].share * dot
 
 
@@ -264,7 +274,7 @@ def learn_mean(meaning: Meaning, size: int, doubted: float) -> None:
 def accumulate_meaning(meaning: Meaning, topic: int, slot: int, sign: int, count: int) -> None:
     """Add a part to a topic's, or with sign -1 subtract it. The topic then has `count` members."""
     part, total = row_of(meaning, meaning.parts, slot), row_of(meaning, meaning.sums, topic)
-    feature, own = meaning.features.rows[topic], _short_product(part, part)
+    feature, own = meaning.features.rows[topic], short_product(part, part)
     before = cohesion_sum(feature)
     feature.count = count
     feature.square += 2 * sign * product(part, total) + own
@@ -295,7 +305,7 @@ def by_sentences(meaning: Meaning) -> bool:
 
 @kernel
 def add_meanings(
-    meaning: Meaning, features: Features, topics: Table, slot: int, found: int, listed: int, searched: float
+    meaning: Meaning, features: Features, topics: Table, slot: int, found: int, listed: int, pull: float
 ) -> tuple[int, int]:
     """Add the parts to the fits of the current search; return how many topics are now found and listed.
 
@@ -303,7 +313,7 @@ def add_meanings(
     alone, so they are compared with every topic. That is O(topics), but far quicker than making one.
     """
     part = row_of(meaning, meaning.parts, slot)
-    if not _short_product(part, part):
+    if not short_product(part, part):
         return found, listed
     if not by_sentences(meaning):
         for topic in features.found.rows[:listed]:
@@ -317,12 +327,12 @@ def add_meanings(
         if meaning.features.rows[topic].square:
             feature, excess = (
                 features.clusters.rows[topic],
-                _cosine(meaning, part, topic) - SENTENCE_FLOOR + SEARCH_FLOOR * searched,
+                _cosine(meaning, part, topic) - SENTENCE_FLOOR,
             )
             if feature.dot == 0 and excess > 0:
                 features.found.rows[found], found = topic, found + 1
                 feature.dot, feature.fit = 1e-9, 0  # A dot marks it as found.
-            feature.fit += SENTENCE_PULL * (1 - SEARCH_PULL * searched) * excess
+            feature.fit += SENTENCE_PULL * pull * excess
     return found, found
 
 

@@ -1,12 +1,10 @@
 """Fit a text to the topics without adding it."""
 
-import numpy as np
-
 from streamclust.kernels.jit import load
 from streamclust.kernels.tables import NONE, new_table, wide
 from streamclust.online.features import forget_search
-from streamclust.online.fitting import best_topic, compare, fit_scale
-from streamclust.online.meaning import weigh_meaning
+from streamclust.online.fitting import best_topic, compare, fit_scale, settle_contest
+from streamclust.online.meaning import row_of, weigh_meaning
 from streamclust.online.topics import Topics
 from streamclust.text.corpus import Corpus
 from streamclust.text.pipeline import PROBED, Probe
@@ -17,7 +15,7 @@ from streamclust.tuning import JOIN_FIT
 def _nearest(topics: Topics, corpus: Corpus) -> int:
     weigh(topics.vectors, PROBED)
     weigh_meaning(topics.meaning, corpus, topics.vectors, PROBED)
-    results = compare(topics, wide(PROBED))
+    results = settle_contest(topics, wide(PROBED), compare(topics, wide(PROBED)))
     topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics), 2)
     forget_search(topics.features, results.found)
     return topic
@@ -34,6 +32,10 @@ def nearest(topics: Topics, probe: Probe) -> int:
     )
     vectors.vectors.rows[PROBED] = 0, size
     vectors.entries.rows[:] = [(term, emphasis, 0) for term, emphasis in probe.emphases.items()]
-    parts = new_table(np.int8, (PROBED + 1) * meaning.control[0].width)
-    arguments = topics._replace(vectors=vectors, meaning=meaning._replace(parts=parts)), probe.corpus
-    return load(_nearest, *arguments)(*arguments)
+    arguments = topics._replace(vectors=vectors), probe.corpus
+    run, borrowed = load(_nearest, *arguments), row_of(meaning, meaning.parts, PROBED)
+    saved = borrowed.copy()
+    try:
+        return run(*arguments)
+    finally:
+        borrowed[:] = saved

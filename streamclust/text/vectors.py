@@ -17,6 +17,7 @@ from streamclust.tuning import (
     CHANCE_LENGTH,
     FOCUS_PRIOR,
     FRESH_HOLDERS,
+    LEAST_RARITY,
     MOST_CHANCE,
     NGRAM_EMPHASIS,
     NUMBER_EMPHASIS,
@@ -145,7 +146,7 @@ def weigh(vectors: Vectors, slot: int) -> None:
     for entry in entries:
         term = vectors.terms.rows[entry.term]
         focus = np.sqrt(np.sqrt(np.float32(max(term.holders, 1)) / np.float32(term.spread + FOCUS_PRIOR)))
-        weight = entry.emphasis * (log_count - term.log_holders) * (1 - term.doubt) * focus
+        weight = entry.emphasis * max(log_count - term.log_holders, LEAST_RARITY) * (1 - term.doubt) * focus
         entry.weight = weight * UNSHARED_EMPHASIS if term.holders <= 1 else weight
         square += entry.weight * entry.weight
     scale = UNIT / math.sqrt(square)

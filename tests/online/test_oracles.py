@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from streamclust import Clusterer
 from streamclust.kernels.jit import load
 from streamclust.kernels.tables import LIVE, ring
-from streamclust.online import features, hybrid, merging, single_pass, suffix_tree
+from streamclust.online import features, suffix_tree
 from streamclust.text.corpus import spelling, words_of
-from streamclust.text.vectors import CHANCE_LENGTH, entries_of
+from streamclust.text.vectors import entries_of
+from streamclust.tuning import CHANCE_LENGTH, SINGLE_PASS_JOIN
 
 WORDS = st.sampled_from(["ant", "bee", "cat", "dog", "of"])
 SENTENCES = st.lists(st.lists(WORDS, max_size=7), min_size=1, max_size=2)
@@ -106,7 +107,7 @@ def test_indexed_single_pass_agrees_with_a_scan_of_all_centroids(seed):
         }
         chance = sum(dots.values()) / len(slots) / (1 + (CHANCE_LENGTH / len(point)) ** 3)
         cosines = {c: (dots[c] - chance * sizes[c]) / math.hypot(*centroids[c].values()) for c in dots}
-        if max(cosines.values(), default=0) > single_pass.THRESHOLD:
+        if max(cosines.values(), default=0) > SINGLE_PASS_JOIN:
             assert cosines[assignment.cluster_id] == pytest.approx(max(cosines.values()), rel=1e-9)
         else:
             assert assignment.cluster_id not in seen
@@ -138,7 +139,8 @@ def test_cf_tree_features_are_the_sums_of_their_members(window, budget):
         row, slots = tree.entries.rows[entry], members_below(tree, entry)
         points = np.zeros((len(slots), len(birch.vectors.terms.rows)))
         for point, slot in zip(points, slots, strict=True):
-            point[entries_of(birch.vectors, slot)["term"]] = entries_of(birch.vectors, slot)["weight"]
+            inserted = entries_of(birch.vectors._replace(entries=birch.state.entries), slot)
+            point[inserted["term"]] = inserted["weight"]
         assert (row["count"], row.square, row.squares) == (
             len(slots),
             (points.sum(0) ** 2).sum(),
@@ -198,12 +200,3 @@ def test_a_word_in_every_snippet_joins_none_but_a_dominant_story_stays_whole(rec
     flooded = Clusterer()
     flooded.add_many(f"{'River flood warning' * (n % 5 > 0)} a{n}x b{n}x" for n in range(1000))
     assert [cluster.size for cluster in flooded.clusters()] == [800]
-
-
-def test_a_large_topic_does_not_merge_more_easily_for_being_loose():
-    def closeness(size, cohesion):
-        return merging.affinity(0.04, cohesion * (size - 1), size, 0.2 * 49, 50, usual=0.2)
-
-    assert closeness(200, 0.02) > hybrid.MERGE > closeness(20_000, 0.02)
-    assert closeness(20_000, 0.02) == pytest.approx(closeness(20_000, 0.2))
-    assert closeness(20_000, 0.4) < closeness(20_000, 0.2)

@@ -11,7 +11,9 @@ from streamclust.text.scanner import NGRAM
 def ngrams(clusterer, id):
     corpus, slot = clusterer.engine.pipeline.corpus, clusterer.engine.window.slot_of(id)
     parts = parts_of(corpus, slot).tolist()
-    return [spelling(corpus, slot, start, size) for _, start, size, flags in parts if flags & KIND == NGRAM]
+    return [
+        spelling(corpus, slot, start, size) for _, start, size, flags, _ in parts if flags & KIND == NGRAM
+    ]
 
 
 @given(st.lists(st.lists(st.text("xzéж", min_size=2, max_size=25), max_size=60), max_size=8))

@@ -92,7 +92,7 @@ def test_publishers_greetings_and_footers_are_learned():
     layouts = [
         lambda s: {"title": f"{s} - Harbour Gazette", "text": ""},
         lambda s: f"Harbour Gazette | {s}",
-        lambda s: f"Morning support crew, {s}. Sent from my phone",
+        lambda s: f"Morning support crew,\n{s}. Sent from my phone",
         lambda s: {
             "title": s,
             "text": f"Morning crew,\n{s}\nKind wishes\nConfidential: meant for the recipient.",
