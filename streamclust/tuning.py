@@ -105,8 +105,8 @@ LOYALTY = 1.03
 SEARCH_RESULTS, SEARCH_FIT, SEARCH_BAR = 100.0, 0.57, 0.13
 """A search's senses are broader than topics. For about this many results, the least fit has that factor, and
 `BAR_PER_LENGTH` is that much more."""
-SINGLE_PASS_JOIN = 0.12
-"""The least cosine for `single-pass`."""
+SINGLE_PASS_JOIN, SINGLE_PASS_SIZE = 0.12, 0.05
+"""The least cosine for `single-pass`, and the power of its size that a topic's counts times. More joins stories."""
 LEAF_LIKENESS = 0.4
 """The mean similarity at which a leaf entry of `birch` absorbs a snippet. Less gives a smaller tree."""
 NEAR = 0.06

@@ -20,7 +20,7 @@ from streamclust.online.topics import (
 )
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import chance, weigh
-from streamclust.tuning import SINGLE_PASS_JOIN
+from streamclust.tuning import SINGLE_PASS_JOIN, SINGLE_PASS_SIZE
 
 
 class State(NamedTuple):
@@ -30,16 +30,21 @@ class State(NamedTuple):
 
 @kernel
 def _most_similar(topics: Topics, slot: int) -> int:
-    """The topic whose centroid has the greatest cosine, less chance, above the threshold; or NONE."""
+    """The best topic of those whose centroid has a cosine, less chance, above the threshold; or NONE.
+
+    Size counts a little. Two topics on one story can never merge, but the smaller then starves, and expires.
+    """
     features, ids, expected = topics.features, topics.board.clusters.rows, chance(topics.vectors, slot)
     found, best = search(features, topics.vectors, slot, MAX_ROWS), NONE
     weigh_side_fields(topics.side, features, found, slot, NONE, topics.vectors.totals[0].count - 1)
-    threshold = SINGLE_PASS_JOIN * topics.totals[0].strictness
+    threshold, most = SINGLE_PASS_JOIN * topics.totals[0].strictness, 0.0
     for topic in features.found.rows[:found]:
         feature = features.clusters.rows[topic]
         cosine = (feature.dot - expected * feature.count) / length(feature)
-        if cosine > threshold or (cosine == threshold and ids[topic].id < ids[best].id):
-            best, threshold = topic, cosine
+        if cosine > threshold:
+            score = cosine * feature.count**SINGLE_PASS_SIZE
+            if score > most or (score == most and ids[topic].id < ids[best].id):
+                best, most = topic, score
     forget_search(features, found)
     return best
 

@@ -15,7 +15,7 @@ from streamclust.kernels.tables import LIVE, ring
 from streamclust.online import features, suffix_tree
 from streamclust.text.corpus import spelling, words_of
 from streamclust.text.vectors import entries_of
-from streamclust.tuning import CHANCE_LENGTH, SINGLE_PASS_JOIN
+from streamclust.tuning import CHANCE_LENGTH, SINGLE_PASS_JOIN, SINGLE_PASS_SIZE
 
 WORDS = st.sampled_from(["ant", "bee", "cat", "dog", "of"])
 SENTENCES = st.lists(st.lists(WORDS, max_size=7), min_size=1, max_size=2)
@@ -107,8 +107,9 @@ def test_indexed_single_pass_agrees_with_a_scan_of_all_centroids(seed):
         }
         chance = sum(dots.values()) / len(slots) / (1 + (CHANCE_LENGTH / len(point)) ** 3)
         cosines = {c: (dots[c] - chance * sizes[c]) / math.hypot(*centroids[c].values()) for c in dots}
-        if max(cosines.values(), default=0) > SINGLE_PASS_JOIN:
-            assert cosines[assignment.cluster_id] == pytest.approx(max(cosines.values()), rel=1e-9)
+        scores = {c: x * sizes[c] ** SINGLE_PASS_SIZE for c, x in cosines.items() if x > SINGLE_PASS_JOIN}
+        if scores:
+            assert scores[assignment.cluster_id] == pytest.approx(max(scores.values()), rel=1e-9)
         else:
             assert assignment.cluster_id not in seen
         vectors[assignment.id], homes[assignment.id] = point, assignment.cluster_id
@@ -162,11 +163,11 @@ def test_cf_tree_splits_equal_points():
 def test_hybrid_merges_topics_and_the_larger_keeps_its_id():
     clusterer = Clusterer()
     clusterer.add_many(random_texts(0, 40, 5000))
-    large = clusterer.add_many([f"glacier retreat a{n}x" for n in range(8)])[-1].cluster_id
+    large = clusterer.add_many([f"glacier retreat a{n}x" for n in range(48)])[-1].cluster_id
     small = clusterer.add_many([f"meltwater lake b{n}x" for n in range(4)])[-1].cluster_id
     assert large != small
     clusterer.add_many([f"glacier retreat meltwater lake c{n}x" for n in range(40)])
-    assert {clusterer.cluster_of(id) for id in range(41, 93)} == {large}
+    assert {clusterer.cluster_of(id) for id in range(41, 133)} == {large}
 
 
 def test_hybrid_parts_topics_that_began_as_one():

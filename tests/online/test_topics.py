@@ -12,12 +12,15 @@ pytestmark = pytest.mark.parametrize("algorithm", ["hybrid", "birch"])
 
 
 def narrow(count, topics=60, seed=0):
-    """Requests to one firm. A topic is a thing and a trouble, and shares each with several others."""
+    """Requests to one firm. Each topic has one word of its own, and shares four with many others."""
     rng = random.Random(seed)
+    common = [rng.sample(range(24), 4) for _ in range(topics)]
     for _ in range(count):
         topic = rng.randrange(topics)
-        words = [f"thing{topic % 6}x", f"trouble{topic // 6}x", f"own{topic}w{rng.randrange(3)}x"]
-        words += [f"any{int(rng.paretovariate(0.7))}x" for _ in range(2)]
+        words = [f"common{n}x" for n in rng.sample(common[topic], 3)] + [f"own{topic}x"] * (
+            rng.random() < 0.6
+        )
+        words.append(f"any{int(rng.paretovariate(0.5))}x")
         yield topic, " ".join(rng.sample(words, len(words)))
 
 

@@ -59,15 +59,11 @@ def test_a_template_round_half_of_them(wrapper):
 
 
 def test_a_message_that_comes_with_a_few_names_is_a_topic():
-    messages, rng = (
-        ["Disk quota exceeded on", "Certificate expires soon at", "Backup job stalled for"],
-        random.Random(0),
-    )
-    clusterer = Clusterer()
+    messages = ["Disk quota exceeded on", "Certificate expires soon at", "Backup job stalled for"]
+    clusterer, rng = Clusterer(), random.Random(0)
     clusterer.add_many(f"{messages[n % 3]} host{rng.randrange(20)}x" for n in range(1500))
-    assert [
-        Counter(int(id) % 3 for id in each.members).most_common()[0][1] for each in clusterer.clusters()
-    ] == [500] * 3
+    tallies = [Counter(int(id) % 3 for id in cluster.members) for cluster in clusterer.clusters()]
+    assert [list(tally.values()) for tally in tallies] == [[500]] * 3
 
 
 def test_doubt_leaves_the_window_with_the_word():
