@@ -47,7 +47,7 @@ TITLE_EMPHASIS, WEAK_EMPHASIS, NUMBER_EMPHASIS, NGRAM_EMPHASIS = 1.4, 0.33, 0.8,
 """Beside 1 for a content word of the text."""
 REPEAT_EMPHASIS = 0.7
 """Times the logarithm of a word's count in a snippet."""
-UNSHARED_EMPHASIS = 0.48
+UNSHARED_EMPHASIS = 0.58
 """For a word that no other snippet has. More starts new topics sooner, and leaves more snippets alone."""
 RARITY_PRIOR = 70
 """Rarity is judged as if this many others had come first: among few snippets, a frequent word is a topic."""
@@ -66,26 +66,26 @@ WORDS_SUMMED = 64
 """A text's first words, whose vectors make its dense part. More cost time, and blur long texts."""
 FAMILIAR, FAMILIARITY_PRIOR, FAMILIARITY_MEMORY = 0.42, 10, 1000
 """The share of a language's words that have to be whole pieces, judged by at least and at most so many words."""
-FADE_LENGTH = 10.0
+FADE_LENGTH = 6.0
 """Past this many terms, word vectors count for less, since the mean of many says little but a text's field."""
 DOUBTED_VECTOR = 0.5
 """A word with more doubt than this is left out of the sum."""
 WORD_SHARE, SENTENCE_SHARE = 3.1, 16.0
 """The weight of dense parts in merging and splitting, beside 1 for words. Less keeps names apart better."""
-WORD_PULL, SENTENCE_PULL = 0.3, 1.7
+WORD_PULL, SENTENCE_PULL = 0.39, 1.7
 """Their weight in a snippet's fit."""
 WORD_FLOOR, SENTENCE_FLOOR = 0.18, 0.18
 """A cosine of dense parts above it adds to the fit, and one below takes away. Lower leaves fewer snippets alone."""
 SEARCH_PULL = 0.1
 """The factor on `SENTENCE_PULL` for a search, whose results have many words and are all alike in meaning."""
-WORD_NEAREST, SENTENCE_NEAREST = 1.0, 5.0
+WORD_NEAREST, SENTENCE_NEAREST = 1.5, 5.0
 """The weight of a topic's nearest members in a close contest. More follows a topic's shape, and favours large ones."""
 CONTESTED, NEAREST_SCANNED, NEAREST_FROM = 0.8, 128, 1500
 """The share of the best fit that makes a contest, the members that are looked at, and with word vectors the least
 window. Each trades time for exactness."""
 WORD_GATE = 3.0
 """Word vectors add at most this many times the fit by words, so that they join nothing on their own."""
-WORD_CENTRING, SENTENCE_CENTRING = 0.92, 0.98
+WORD_CENTRING, SENTENCE_CENTRING = 0.96, 0.92
 """The share of the mean vector that is subtracted. More parts close topics, and broad ones too."""
 MEAN_SETTLED, MEAN_MEMORY = 30.0, 1000.0
 """In topics' worth of arrivals: from when a dense part is kept as it was weighed, and how far the mean looks back."""
@@ -100,9 +100,9 @@ JOIN_FIT, STAY_FIT, SENTENCE_FIT = 0.1, 0.12, 1.6
 Higher leaves more snippets alone, and makes topics purer."""
 REFERENCE_COHESION, FIRST_COHESION = 0.2, 0.1
 """The usual cohesion at which those fits apply, and what is assumed before there are topics."""
-LOYALTY = 1.03
+LOYALTY = 1.04
 """The factor for a member's own topic. More moves fewer members, and leaves more mistakes."""
-SEARCH_RESULTS, SEARCH_FIT, SEARCH_BAR = 100.0, 0.57, 0.13
+SEARCH_RESULTS, SEARCH_FIT, SEARCH_BAR = 100.0, 0.4, 0.115
 """A search's senses are broader than topics. For about this many results, the least fit has that factor, and
 `BAR_PER_LENGTH` is that much more."""
 SINGLE_PASS_JOIN, SINGLE_PASS_SIZE = 0.12, 0.05
@@ -114,18 +114,18 @@ NEAR = 0.06
 
 # Merging and splitting
 
-MERGE_BAR, SENTENCE_BAR, BARE_BAR = 0.5, 0.59, 0.44
+MERGE_BAR, SENTENCE_BAR, BARE_BAR = 0.5, 0.59, 0.47
 """The affinity at which topics of short texts merge if the stream is not crowded: with word vectors, with sentence
 vectors, and with neither. Higher gives finer topics."""
-LOWEST_BAR, HIGHEST_BAR = 0.1, 0.85
+LOWEST_BAR, HIGHEST_BAR = 0.1, 0.86
 """Its limits, whatever else bears on it."""
-BAR_PER_LENGTH, SHORT_TEXT, LONG_TEXT = 0.07, 2.5, 24.0
+BAR_PER_LENGTH, SHORT_TEXT, LONG_TEXT = 0.075, 2.5, 24.0
 """How far the bar falls with the logarithm of the members' length, between these two numbers of weighty terms."""
-CROWD_PRESSURE, SENTENCE_PRESSURE = 44.0, 25.0
+CROWD_PRESSURE, SENTENCE_PRESSURE = 37.0, 21.0
 """How the bar rises with topics' share of a crowded window. More gives finer topics on a single subject."""
-SMALL_SHARE, CROWD_WINDOW_PRIOR = 0.004, 1200.0
+SMALL_SHARE, CROWD_WINDOW_PRIOR = 0.004, 500.0
 """Under this share the bar falls instead, and so much is added to the window's size, which spares small ones."""
-CROWDED, CROWD_POWER = 0.27, 2.5
+CROWDED, CROWD_POWER = 0.26, 2.5
 """The crowding at which the whole pressure applies, and how it falls off below. Lower cuts up large stories."""
 FILLING_POWER = 8
 """A topic with the share p of the window adds p to this power of `CROWDED`. Lower cuts up a story that dominates."""
@@ -140,7 +140,7 @@ FRESH_HOLDERS, SEEDED_FROM = 5, 6
 """Two snippets that share two words with so few holders are tried as a topic, if theirs has so many members."""
 LEAST_WORD_AFFINITY = 0.08
 """Topics that share less by words are no neighbours. Higher is quicker."""
-COHESION_PRIOR = 2.2
+COHESION_PRIOR = 2.5
 """A small topic's cohesion is drawn towards the usual one, as if by this many more members."""
 EXAMINED, SMALLEST_PART = 32, 3
 """The members that are sampled for a split, which costs their square, and the fewest on either side."""
