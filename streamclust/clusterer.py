@@ -10,7 +10,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from streamclust.batch import require_heeded
-from streamclust.config import DEFAULT_ALGORITHM, Settings, parse_window
+from streamclust.config import DEFAULT_ALGORITHM, Settings, parse_model, parse_window
 from streamclust.engine.clustering import no_such_cluster
 from streamclust.engine.display import as_html, as_text
 from streamclust.engine.engine import Engine
@@ -47,6 +47,7 @@ class Clusterer:
     The words of `query` and `stop_words` join no snippets. `synonyms` maps words to those they count as.
     `stemmer` is "light", "snowball", "ngrams" or "none". `side_fields` are keys of `fields`, or "domain" or "links".
     `semantic` adds a model's sentence vectors; it needs the extra of that name.
+    `model` takes them from a sentence-transformers model, by hub name or folder; it needs the extra "models".
 
     A batch method, such as "kmeans", assigns nothing on arrival: it runs when clusters are next read, and
     numbers them afresh. `clusters` sets its count, and `similarity` a linkage method's measure.
@@ -72,6 +73,7 @@ class Clusterer:
         stemmer: str = Settings.stemmer,
         side_fields: Iterable[str] = (),
         semantic: bool = False,
+        model: str | PathLike[str] | None = None,
     ) -> None:
         settings = Settings(
             algorithms=(algorithm,),
@@ -88,6 +90,7 @@ class Clusterer:
             stemmer=stemmer,
             side_fields=_several(side_fields),
             semantic=semantic,
+            model=parse_model(model),
         )
         require_heeded(settings)
         self.engine = Engine(settings)

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from numbers import Integral, Real
+from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 from streamclust.errors import InputError
 
 MAX_SNIPPET_BYTES = 1_000_000
+SURELY_SHORT = MAX_SNIPPET_BYTES // 4
+"""So many characters are within the limit, whichever they are."""
 MAX_DOCUMENT_BYTES = 64_000_000
 """A reply, request or file that has to be parsed whole, after decompression."""
 MAX_JSON_DEPTH = 64
@@ -27,7 +32,7 @@ _SPAN_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "
 
 def too_large(text: str) -> bool:
     """Whether the text is over the limit for a snippet or record, in UTF-8."""
-    return len(text) > MAX_SNIPPET_BYTES // 4 and len(text.encode(errors="replace")) > MAX_SNIPPET_BYTES
+    return len(text) > SURELY_SHORT and len(text.encode(errors="replace")) > MAX_SNIPPET_BYTES
 
 
 def is_count(value: object) -> bool:
@@ -53,6 +58,21 @@ def parse_window(window: int | str | timedelta | None) -> int | timedelta | None
         f"The window {window!r} is not a positive count or span. "
         "Use a count such as 5000, a span such as 90s, 30m, 6h or 7d, or 'all'."
     )
+
+
+def parse_model(model: str | PathLike[str] | None) -> str | None:
+    """A folder becomes its full path, so that a saved state finds it from any directory."""
+    if model is None:
+        return None
+    name = fspath(model) if isinstance(model, PathLike) else model
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(
+            f"The model is {model!r:.60}. Give its name on Hugging Face or its folder, or leave it out."
+        )
+    with suppress(OSError, RuntimeError):  # The name is too long for a path, or of no user's home.
+        if (folder := Path(name).expanduser()).is_dir() or isinstance(model, PathLike):
+            return str(folder.resolve())
+    return name
 
 
 @dataclass(frozen=True)
@@ -86,9 +106,13 @@ class Settings:
     """Fields, such as the author, that count as far as they agree with the clusters of the text."""
     semantic: bool = False
     """Whether a model gives each snippet a sentence vector."""
+    model: str | None = None
+    """The hub name or folder of another model than the default. It implies `semantic`."""
 
     def __post_init__(self) -> None:
         self._require_strings()
+        if self.model:
+            object.__setattr__(self, "semantic", True)
         if self.clusters is not None and not is_count(self.clusters):
             raise InputError(f"clusters is {self.clusters!r}. Use a whole number from 1 up, or leave it out.")
         if self.similarity not in SIMILARITIES:
@@ -113,6 +137,7 @@ class Settings:
             "algorithm": self.algorithms,
             "query": [self.query],
             "language": [self.language or ""],
+            "model": [self.model or ""],
             "stop_words": self.stop_words,
             "banned_labels": self.banned_labels,
             "synonyms": [*self.synonyms, *self.synonyms.values()],

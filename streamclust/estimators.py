@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
@@ -34,12 +35,13 @@ class TextClusterer:
         stemmer: str = Settings.stemmer,
         side_fields: Iterable[str] = (),
         semantic: bool = False,
+        model: str | PathLike[str] | None = None,
     ) -> None:
         self.granularity = granularity
         self.algorithm, self.query, self.window, self.language = algorithm, query, window, language
         self.stop_words, self.banned_labels, self.synonyms = stop_words, banned_labels, synonyms
         self.clusters, self.similarity = clusters, similarity
-        self.stemmer, self.side_fields, self.semantic = stemmer, side_fields, semantic
+        self.stemmer, self.side_fields, self.semantic, self.model = stemmer, side_fields, semantic, model
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if not name.endswith("_")}

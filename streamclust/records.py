@@ -28,6 +28,10 @@ class Snippet(NamedTuple):
     """Its sentence vector, as `text.embedding.packed` gives it."""
 
 
+SnippetValues = tuple[str, str | None, str, str | None, float | None, Mapping[str, Any] | None, bytes | None]
+"""A snippet, or its values in a plain tuple, which is several times quicker to make and to read."""
+
+
 class Assignment(NamedTuple):
     """Where a snippet went when it arrived."""
 

@@ -9,7 +9,7 @@ import click
 
 from streamclust.batch import ALL_ALGORITHMS, require_heeded
 from streamclust.cli.settings_file import read_settings
-from streamclust.config import DEFAULT_ALGORITHM, SIMILARITIES, STEMMERS, Settings, parse_window
+from streamclust.config import DEFAULT_ALGORITHM, SIMILARITIES, STEMMERS, Settings, parse_model, parse_window
 from streamclust.errors import InputError
 from streamclust.online import ALGORITHMS
 
@@ -57,6 +57,11 @@ setting_options = together(
         is_flag=True,
         default=None,
         help="Also compare by meaning, with a small model that is downloaded once. Much slower.",
+    ),
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="As --semantic, with this sentence-transformers model: a Hugging Face name or a folder.",
     ),
     click.option("--language", metavar="NAME", help="A name or code such as de. Default: detected."),
     click.option(
@@ -174,6 +179,7 @@ def settings_from(
             "similarity",
             "stemmer",
             "semantic",
+            "model",
         )
         if options.get(name) is not None
     }
@@ -182,7 +188,13 @@ def settings_from(
     values["synonyms"] = values.get("synonyms", {}) | dict(map(_synonym, options["synonyms"]))
     values["algorithms"] = _algorithms(options["algorithms"] or values.get("algorithms") or default, every)
     values["window"] = parse_window(values["window"])
+    values["model"] = parse_model(values.get("model"))
     settings = Settings(**values)
+    if recorded and recorded.semantic and recorded.model != settings.model:
+        raise InputError(
+            f"The recording holds the vectors of {recorded.model or 'the default model'}, not of {settings.model}. "
+            "Leave the model out, or cluster the original input."
+        )
     require_heeded(settings)
     return settings
 

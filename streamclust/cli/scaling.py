@@ -46,6 +46,7 @@ def wants_workers(settings: Settings, options: Options) -> bool:
     for option, used in {
         "--state": options.get("state"),
         "--explain": options.get("explain") is not None,
+        "--model": settings.model,
         "--semantic": settings.semantic,
         "--side-field": settings.side_fields,
     }.items():

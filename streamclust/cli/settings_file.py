@@ -19,6 +19,7 @@ _EXAMPLES = {
     "clusters": "12",
     "similarity": '"dice"',
     "semantic": "true",
+    "model": '"sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"',
     "stemmer": '"ngrams"',
     "side_fields": '["author", "domain"]',
 }

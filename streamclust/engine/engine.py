@@ -41,7 +41,7 @@ class Engine(BaseEngine):
 
     def __init__(self, settings: Settings) -> None:
         makers = {name: find_algorithm(name) for name in settings.algorithms}
-        self.encoder = encoder() if settings.semantic else None
+        self.encoder = encoder(settings.model) if settings.semantic else None
         pipeline = Pipeline(settings)
         self._algorithms = {name: make(pipeline.corpus, settings) for name, make in makers.items()}
         super().__init__(settings, pipeline, self._algorithms)

@@ -67,7 +67,7 @@ def divide(snippets: Sequence[Snippet], settings: Settings, algorithm: str, pare
         return sum(part.size / len(snippets) * math.log(len(snippets) / part.size) for part in parts)
 
     count = round(max(min(math.sqrt(len(snippets)), HANDFUL) * settings.granularity, 2 * parents, 2))
-    settings = replace(settings, algorithms=(algorithm,), semantic=False)
+    settings = replace(settings, algorithms=(algorithm,), semantic=False, model=None)
     if algorithm != "hybrid":
         snippets = [snippet._replace(vector=None) if snippet.vector else snippet for snippet in snippets]
     if algorithm in METHODS:

@@ -16,7 +16,7 @@ from streamclust.kernels.jit import load
 from streamclust.kernels.maps import get
 from streamclust.kernels.state import Grower
 from streamclust.kernels.tables import FIRST, LIVE, STALLED, lacks
-from streamclust.records import Snippet
+from streamclust.records import Snippet, SnippetValues, from_values
 from streamclust.text.corpus import KIND, Corpus, new_corpus, parts_of
 from streamclust.text.detection import stop_lists
 from streamclust.text.embedding import STORED
@@ -60,7 +60,7 @@ class Pipeline:
         self._grow = Grower((self.corpus, self.reader))
         self._read: Any = load(read, self.reader, self.corpus, self._lists, _NO_STEPS, b"", b"")
 
-    def feed(self, steps: "array[int]", arrivals: Sequence[Snippet]) -> None:
+    def feed(self, steps: "array[int]", arrivals: Sequence[SnippetValues]) -> None:
         """Take a batch of steps, as `reader.read` does, with a snippet for each that arrives."""
         clean, texts = self._plain, []
         for snippet in arrivals:
@@ -77,14 +77,16 @@ class Pipeline:
             slots = [slot for slot in steps if slot > 0]
             if lacks(self.corpus.sides, max(slots)):
                 self._grow()
-            self.corpus.sides.rows["values"][slots] = list(map(self.sides.keys, arrivals))
+            self.corpus.sides.rows["values"][slots] = [
+                self.sides.keys(from_values(Snippet, values)) for values in arrivals
+            ]
         if self.width and arrivals:
             self._store_vectors([slot for slot in steps if slot > 0], arrivals)
 
-    def require_vectors(self, snippets: Sequence[Snippet]) -> None:
+    def require_vectors(self, snippets: Sequence[SnippetValues]) -> None:
         """Refuse vectors of another width than the first. Call it before `feed`, if there may be any."""
         usual = self.width
-        for width in (len(snippet.vector) // 2 for snippet in snippets if snippet.vector):
+        for width in (len(vector) // 2 for snippet in snippets if (vector := snippet[6])):
             usual = usual or width
             if width != usual:
                 raise InputError(
@@ -92,11 +94,11 @@ class Pipeline:
                 )
         self.corpus.width[0] = self.width = usual
 
-    def _store_vectors(self, slots: list[int], arrivals: Sequence[Snippet]) -> None:
+    def _store_vectors(self, slots: list[int], arrivals: Sequence[SnippetValues]) -> None:
         meanings, none = self.corpus.meanings, bytes(2 * self.width)
         if lacks(meanings, len(self.corpus.snippets.rows) * self.width):
             self._grow()
-        given = np.frombuffer(b"".join(snippet.vector or none for snippet in arrivals), STORED)
+        given = np.frombuffer(b"".join(snippet[6] or none for snippet in arrivals), STORED)
         rows = meanings.rows[: len(self.corpus.snippets.rows) * self.width].reshape(-1, self.width)
         rows[slots] = given.reshape(-1, self.width)
 
