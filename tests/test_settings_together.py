@@ -32,8 +32,10 @@ def test_reading_and_exploring(variety, recordings):
     assert clusterer.similar(id=found.hits[0].id).snippets and clusterer.outliers()
     related = [word.word.casefold() for word in clusterer.related("ferry")]
     assert related and all(re.search(rf"\b{re.escape(word)}\b", text) for word in related)
-    explained = clusterer.explain(found.hits[0].id).words
-    assert explained and all(re.search(rf"\b{re.escape(word.casefold())}\b", text) for word, _ in explained)
+    explained = dict(clusterer.explain(found.hits[0].id).words)
+    if variety == "vectors":  # Their share belongs to no word.
+        assert explained.pop("(meaning)") > 0
+    assert explained and all(re.search(rf"\b{re.escape(word.casefold())}\b", text) for word in explained)
     for algorithm in (None, "kmeans"):
         assert clusterer.gather([cluster.id for cluster in clusterer.clusters(3)], algorithm).clusters
     clusterer.check_invariants()

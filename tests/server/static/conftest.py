@@ -97,7 +97,7 @@ def markup_rows():
     return [
         {
             "id": "a/1?",
-            "title": tags,
+            "title": f"Harbour ferry cancelled {tags}",
             "text": "Harbour ferry cancelled by gales",
             "url": "javascript:window.ran=1",
         },
