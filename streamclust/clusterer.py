@@ -16,7 +16,7 @@ from streamclust.engine.display import as_html, as_text
 from streamclust.engine.engine import Engine
 from streamclust.engine.events import Watcher
 from streamclust.engine.guard import finishing
-from streamclust.engine.items import Item, as_snippet, checked_text, make_snippet
+from streamclust.engine.items import Item, checked_text, checked_values, values_of
 from streamclust.errors import InputError
 from streamclust.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Ids, Results, Selection, View, Word
 from streamclust.records import (
@@ -27,6 +27,7 @@ from streamclust.records import (
     Event,
     Explanation,
     Snippet,
+    SnippetValues,
 )
 
 _BATCH = 512
@@ -110,7 +111,7 @@ class Clusterer:
 
         `vector` is an embedding of your own, which lets snippets join that have no word in common.
         """
-        return self.engine.feed((make_snippet(text, id, title, url, time, fields, vector),))[0][0]
+        return self.engine.feed((checked_values(text, id, title, url, time, fields, vector),))[0][0]
 
     def add_many(self, items: Iterable[Item]) -> list[Assignment]:
         """As `add` in a loop, but faster. Items are strings, or mappings with `add`'s argument names."""
@@ -119,11 +120,11 @@ class Clusterer:
         if hasattr(items, "columns"):
             raise InputError('add_many takes no table. Give it frame["text"] or frame.to_dict("records").')
         assignments: list[Assignment] = []
-        batch: list[Snippet] = []
+        batch: list[SnippetValues] = []
         try:
             for item in items:
                 try:
-                    batch.append(as_snippet(item))
+                    batch.append(values_of(item))
                 except InputError as error:
                     raise InputError(f"Item {len(assignments) + len(batch) + 1}: {error}") from None
                 if len(batch) == _BATCH:
@@ -134,7 +135,7 @@ class Clusterer:
                 self._feed(batch, assignments)
         return assignments
 
-    def _feed(self, batch: list[Snippet], assignments: list[Assignment]) -> None:
+    def _feed(self, batch: list[SnippetValues], assignments: list[Assignment]) -> None:
         """The engine refuses a batch whole for one vector. Halving it keeps the items before that one."""
         try:
             with finishing():
@@ -178,7 +179,7 @@ class Clusterer:
     @finishing()
     def predict(self, text: str, title: str = "", vector: ArrayLike | None = None) -> int | None:
         """The id of the listed cluster that suits a text best, if any does. The text is not added."""
-        return self.engine.predict(make_snippet(text, None, title, None, None, None, vector))
+        return self.engine.predict(checked_values(text, title=title, vector=vector))
 
     def explain(self, id: str | int) -> Explanation:
         """Which words put a snippet where it is."""

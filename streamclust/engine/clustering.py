@@ -1,6 +1,5 @@
 """Read one algorithm's current clusters. Nothing here changes them."""
 
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
@@ -174,18 +173,23 @@ class Clustering:
 
     def _build(self, rows: list[int]) -> list[Cluster]:
         """Many at once, since a call to numpy costs as much as a small cluster does."""
-        ids, table, clusters = self.window.ids, self.table.take(rows), []
-        slots = np.concatenate([self.algorithm.members(row) for row in rows])
-        orders = self.algorithm.corpus.snippets.rows["order"][slots]
-        ranks = (np.arange(len(rows)).repeat(table["size"]) << 40 | orders).argsort(kind="stable")
-        named, arrivals, end = [ids[slot] for slot in slots[ranks].tolist()], orders[ranks].tolist(), 0
-        columns = table["id"], table["size"], table["score"].round(3), table["typical"]
+        ids, chosen, clusters = self.window.ids, np.array(rows), []
+        table, slots = self.table.take(chosen), self.algorithm.members_of(chosen)
+        # A member's key is its cluster's place among these, and then its order of arrival.
+        sizes, firsts = table["size"], np.arange(0, len(rows) << 40, 1 << 40)
+        keys = firsts.repeat(sizes) + self.algorithm.corpus.snippets.rows["order"][slots]
+        ranks = keys.argsort(kind="stable")
+        keys, wanted = keys[ranks], firsts[:, None] + table["typical"]
+        places = keys.searchsorted(wanted, "right") - 1
+        places[keys[places] != wanted] = -1  # That typical member has left.
+        named, end = tuple([ids[slot] for slot in slots[ranks].tolist()]), 0
+        columns = table["id"], sizes, table["score"].round(3), places
         for text, id, size, score, typical in zip(_texts(table), *(c.tolist() for c in columns), strict=True):
             start, end = end, end + size
-            places = [(bisect(arrivals, order, start + 1, end) - 1, order) for order in typical]
-            shown = tuple([named[at] for at, order in places if arrivals[at] == order]) or (named[start],)
-            label, *phrases = self._phrases(id, text)
-            clusters.append(Cluster(id, label, size, score, tuple(named[start:end]), tuple(phrases), shown))
+            shown = tuple([named[at] for at in typical if at >= 0]) or (named[start],)
+            phrases = self._phrases(id, text)
+            values = id, phrases[0], size, score, named[start:end], tuple(phrases[1:]), shown
+            clusters.append(from_values(Cluster, values))
         return clusters
 
     def _phrases(self, id: int, text: bytes) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
+from itertools import repeat
 from typing import Any
 
 from streamclust.batch import METHODS, require_hybrid, require_known
@@ -15,7 +16,7 @@ from streamclust.kernels.state import containers
 from streamclust.kernels.tables import most_rows
 from streamclust.online import ALGORITHMS
 from streamclust.online.base import Online
-from streamclust.records import Assignment, Snippet, from_values
+from streamclust.records import Assignment, Snippet, SnippetValues, from_values
 from streamclust.text.copies import find_originals
 from streamclust.text.corpus import Corpus
 from streamclust.text.embedding import encoder
@@ -48,23 +49,23 @@ class Engine(BaseEngine):
         self._running = list(zip(self.clusterings, self._algorithms.values(), strict=True))
         if self.encoder:
             self.take_vectors(self.encoder.embed([Snippet("")]))
-        self._unchecked = _ROOM_CHECKED_EVERY
+        self._room_until = _ROOM_CHECKED_EVERY
+        """The count of records read up to which there is known to be room."""
 
     def structures(self) -> tuple[Any, ...]:
         """All compiled state, as nested tuples of arrays."""
         states = (algorithm.state for algorithm in self._algorithms.values())
         return self.pipeline.corpus, self.pipeline.reader, *states
 
-    def feed(self, snippets: Sequence[Snippet]) -> list[list[Assignment]]:
+    def feed(self, snippets: Sequence[SnippetValues]) -> list[list[Assignment]]:
         """Return each algorithm's assignments. How a stream is cut into calls changes nothing."""
         if self.encoder:
             snippets = self.encoder.embed(snippets)
         for snippet in snippets:
-            if snippet.vector:
+            if snippet[6]:  # its vector
                 self.take_vectors(snippets)
                 break
-        self._unchecked += len(snippets)
-        if self._unchecked >= _ROOM_CHECKED_EVERY:
+        if self.window.counts["read"] + len(snippets) > self._room_until:
             self._require_room()
         return self.guard.change(self._feed, snippets)
 
@@ -75,9 +76,9 @@ class Engine(BaseEngine):
                 f"The index is full, at {len(self):,} snippets. They can still be read and saved. "
                 "For more, start again with a smaller window."
             )
-        self._unchecked = 0
+        self._room_until = self.window.counts["read"] + _ROOM_CHECKED_EVERY
 
-    def _feed(self, snippets: Sequence[Snippet]) -> list[list[Assignment]]:
+    def _feed(self, snippets: Sequence[SnippetValues]) -> list[list[Assignment]]:
         remaining = iter(snippets)
         results = self._feed_some(remaining)
         while len(results[0]) < len(snippets):
@@ -87,17 +88,19 @@ class Engine(BaseEngine):
             self.log.publish()
         return results
 
-    def _feed_some(self, snippets: Iterator[Snippet]) -> list[list[Assignment]]:
+    def _feed_some(self, snippets: Iterator[SnippetValues]) -> list[list[Assignment]]:
         steps, arrivals, ids, unusual = self.window.plan(snippets)
         self.pipeline.feed(steps, arrivals)
         results = []
         if followed := self.log.writers:
             self.log.reserve(len(steps))
         for clustering, algorithm in self._running:
-            homes, result, at = algorithm.apply(steps), [], 0
-            for id in ids:
-                result.append(from_values(Assignment, (id, homes[at] or None, "added")))
-                at += 1  # noqa: SIM113 (enumerate costs more than a single snippet's loop)
+            homes = algorithm.apply(steps)
+            if len(ids) == 1:  # Setting up the iterators would cost more than they save.
+                result = [from_values(Assignment, (ids[0], homes[0] or None, "added"))]
+            else:
+                values = zip(ids, [home or None for home in homes], repeat("added"))
+                result = list(map(from_values, repeat(Assignment), values))
             for at, id, status in unusual:
                 if status == "replaced":
                     result[at] = result[at]._replace(status=status)
@@ -109,15 +112,15 @@ class Engine(BaseEngine):
             self.log.collect()
         return results
 
-    def take_vectors(self, snippets: Sequence[Snippet]) -> None:
+    def take_vectors(self, snippets: Sequence[SnippetValues]) -> None:
         require_hybrid(self.settings)
         with self.lock:
             self.pipeline.require_vectors(snippets)
             self._algorithms["hybrid"].take_vectors()
 
-    def predict(self, snippet: Snippet) -> int | None:
+    def predict(self, values: SnippetValues) -> int | None:
         """The id of the first algorithm's listed cluster that suits a snippet best, if any does."""
-        (snippet,) = self.encoder.embed([snippet]) if self.encoder else [snippet]
+        snippet = self.encoder.embed([values])[0] if self.encoder else from_values(Snippet, values)
         clustering, algorithm = self._running[0]
         with self.lock:
             return clustering.id_of(algorithm.nearest(self.pipeline.probe(snippet))) or None

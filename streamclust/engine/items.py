@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from streamclust.config import MAX_SNIPPET_BYTES, too_large
+from streamclust.config import MAX_SNIPPET_BYTES, SURELY_SHORT, too_large
 from streamclust.errors import InputError
-from streamclust.records import Snippet, from_values, is_missing
+from streamclust.records import Snippet, SnippetValues, from_values, is_missing
 from streamclust.text.embedding import packed
 from streamclust.times import parse_time
 
@@ -21,9 +21,15 @@ def checked_text(value: object, name: str) -> str:
     raise InputError(f"The {name} is {type(value).__name__}, not a string. Convert or decode it first.")
 
 
-def make_snippet(
-    text: Any, id: Any, title: Any, url: Any, time: Any, fields: Any = None, vector: Any = None
-) -> Snippet:
+def checked_values(
+    text: Any,
+    id: Any = None,
+    title: Any = "",
+    url: Any = None,
+    time: Any = None,
+    fields: Any = None,
+    vector: Any = None,
+) -> SnippetValues:
     if type(text) is not str or type(title) is not str:
         text, title = checked_text(text, "text"), checked_text(title, "title")
     if time is not None or url is not None:
@@ -34,22 +40,26 @@ def make_snippet(
         raise InputError(f"The fields are a {type(fields).__name__}, not a mapping. Make a dict of them.")
     if vector is not None:
         vector = None if is_missing(vector) else packed(vector)
-    snippet = from_values(Snippet, (text, id or None, title, url, time, fields, vector))
-    if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(title + text):
+    if len(text) + len(title) > SURELY_SHORT and too_large(title + text):
         raise InputError(
             f"The snippet is over the limit of {MAX_SNIPPET_BYTES:,} bytes. Shorten or split it."
         )
-    return snippet
+    return text, id or None, title, url, time, fields, vector
 
 
-def as_snippet(item: Item) -> Snippet:
-    if type(item) is str:
-        return make_snippet(item, None, "", None, None)
-    if not isinstance(item, _MAPPINGS):
-        return make_snippet(*item) if isinstance(item, Snippet) else make_snippet(item, None, "", None, None)
+def values_of(item: Item) -> SnippetValues:
+    if type(item) is not dict:
+        if type(item) is str:
+            return checked_values(item)
+        if not isinstance(item, _MAPPINGS):
+            return checked_values(*item) if isinstance(item, Snippet) else checked_values(item)
     if "text" not in item and "title" not in item:
         raise InputError(f"There is no 'text' or 'title' (found: {', '.join(map(str, item))}). Rename a key.")
     text, id, title = item.get("text", ""), item.get("id"), item.get("title", "")
-    return make_snippet(
+    return checked_values(
         text, id, title, item.get("url"), item.get("time"), item.get("fields"), item.get("vector")
     )
+
+
+def as_snippet(item: Item) -> Snippet:
+    return from_values(Snippet, values_of(item))

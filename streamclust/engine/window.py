@@ -1,21 +1,21 @@
 """Which snippets are kept: ids, duplicates, replacement and expiry."""
 
+import sys
 from array import array
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from typing import Any
 
-from streamclust.config import MAX_SNIPPET_BYTES, too_large
+from streamclust.config import SURELY_SHORT, too_large
 from streamclust.engine.timeline import Timeline
 from streamclust.errors import NotFound
-from streamclust.records import Snippet, Status, from_values
+from streamclust.records import Snippet, SnippetValues, Status, from_values
 
 _NOTHING = Snippet("")[:]
 _NO_STEPS = array("i")
 
 
-Plan = tuple["array[int]", list[Snippet], list[str], list[tuple[int, str, Status]]]
+Plan = tuple["array[int]", list[SnippetValues], list[str], list[tuple[int, str, Status]]]
 """What a batch does to the window: a slot for each arrival and the negative of one for each snippet that leaves;
 the arrivals and their ids; and the position, id and status of each snippet that is not simply added."""
 
@@ -24,13 +24,13 @@ class Window:
     """Gives each snippet a slot, the index by which the compiled structures know it."""
 
     def __init__(self, size: int | timedelta | None) -> None:
-        self.slots: OrderedDict[str, int] = OrderedDict()
-        """By id, in order of arrival."""
+        self.slots: dict[str, int] = OrderedDict() if isinstance(size, int) else {}
+        """By id, in order of arrival. A plain dict is quicker to fill, but slow to give up its oldest."""
         self.ids: list[str] = [""]
-        self.values: list[tuple[Any, ...]] = [_NOTHING]
+        self.values: list[SnippetValues] = [_NOTHING]
         """Each slot's snippet as a plain tuple, which the garbage collector learns to pass over."""
         self.counts = dict.fromkeys(("read", "duplicates", "replaced", "rejected", "expired", "deleted"), 0)
-        self.limit = size if isinstance(size, int) else float("inf")
+        self.limit = size if isinstance(size, int) else sys.maxsize
         self.timeline = Timeline(size) if isinstance(size, timedelta) else None
         self.free: list[int] = []
         self.leaving: list[int] = []
@@ -53,11 +53,11 @@ class Window:
             id = str(snippet.id)
             self.slots[id], self.ids[slot], self.values[slot] = slot, id, snippet[:]
 
-    def plan(self, snippets: Iterable[Snippet]) -> Plan:
+    def plan(self, snippets: Iterable[SnippetValues]) -> Plan:
         """Admit snippets up to and including the first duplicate, whose cluster is then looked up."""
         slots, held, counts, timeline = self.slots, self.values, self.counts, self.timeline
         steps = _NO_STEPS[:]
-        arrivals: list[Snippet] = []
+        arrivals: list[SnippetValues] = []
         ids: list[str] = []
         unusual: list[tuple[int, str, Status]] = []
         before = read = counts["read"]
@@ -65,13 +65,14 @@ class Window:
             self.free += self.leaving
             self.leaving.clear()
         for snippet in snippets:
-            counts["read"] = read = read + 1
-            text, id, title = snippet[0], snippet[1], snippet[2]
+            read += 1
+            values = snippet if type(snippet) is tuple else snippet[:]
+            text, id, title, _, time, _, _ = values
             if id is None:
                 id = str(read)
                 while id in slots:
                     id += "'"
-            if 4 * (len(text) + len(title)) > MAX_SNIPPET_BYTES and too_large(title + text):
+            if len(text) + len(title) > SURELY_SHORT and too_large(title + text):
                 counts["rejected"] += 1
                 unusual.append((read - before - 1, id, "rejected"))
                 continue
@@ -80,7 +81,7 @@ class Window:
                 counts["duplicates"] += 1
                 unusual.append((read - before - 1, id, "duplicate"))
                 break
-            if timeline and timeline.refuses(snippet.time):
+            if timeline and timeline.refuses(time):
                 counts["expired"] += 1
                 unusual.append((read - before - 1, id, "expired"))
                 continue
@@ -90,23 +91,24 @@ class Window:
                 self._vacate(slots.pop(id), steps)
             elif len(slots) >= self.limit:
                 counts["expired"] += 1
-                self._vacate(slots.popitem(last=False)[1], steps)
+                self._vacate(slots.pop(next(iter(slots))), steps)
             if self.free:
                 slot = self.free.pop()
-                self.ids[slot], held[slot] = id, snippet[:]
+                self.ids[slot], held[slot] = id, values
             else:
                 slot = len(held)
                 self.ids.append(id)
-                held.append(snippet[:])
+                held.append(values)
             if timeline:
-                for other in timeline.advance(snippet.time):
+                for other in timeline.advance(time):
                     counts["expired"] += 1
                     self._vacate(slots.pop(self.ids[other]), steps)
-                timeline.add(slot, snippet.time)
+                timeline.add(slot, time)
             slots[id] = slot
             ids.append(id)
             steps.append(slot)
-            arrivals.append(snippet)
+            arrivals.append(values)
+        counts["read"] = read
         return steps, arrivals, ids, unusual
 
     def delete(self, ids: Iterable[str]) -> "array[int]":

@@ -11,7 +11,7 @@ from streamclust.config import is_count
 from streamclust.engine import BaseEngine, Clustering
 from streamclust.engine.arrays import Arrays
 from streamclust.engine.clustering import no_such_cluster
-from streamclust.engine.items import make_snippet
+from streamclust.engine.items import checked_values
 from streamclust.errors import InputError
 from streamclust.explore import examples, keywords, outliers, thesaurus
 from streamclust.explore.membership import Membership
@@ -132,7 +132,7 @@ class Explorer:
         return self._membership
 
     def _vector(self, text: str) -> Vector:
-        return self._space.vector_of_text(make_snippet(text, None, "", None, None).text)
+        return self._space.vector_of_text(checked_values(text)[0])
 
     def _slots(self, ids: Ids) -> Array:
         return self._space.arrays.slots(_distinct(ids))

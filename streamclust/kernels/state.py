@@ -1,18 +1,21 @@
 """Walk a compiled structure's state: nested named tuples of tables, maps and arrays."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from streamclust.kernels.maps import Map, load_rehash, rehash
 from streamclust.kernels.tables import WANTED, Table, extend
 
 
-def containers(state: object) -> Iterator[Table | Map]:
-    if isinstance(state, Table | Map):
-        yield state
-    elif isinstance(state, tuple):
-        for part in state:
-            yield from containers(part)
+def containers(state: object) -> list[Table | Map]:
+    found: list[Table | Map] = []
+    parts = [state]
+    for part in parts:
+        if isinstance(part, tuple):
+            if type(part) is Table or type(part) is Map:
+                found.append(part)
+            else:
+                parts += part
+    return found
 
 
 class Grower:
@@ -24,7 +27,7 @@ class Grower:
 
     @cached_property
     def _containers(self) -> list[Table | Map]:
-        return list(containers(self._state))
+        return containers(self._state)
 
     def __call__(self) -> None:
         for container in self._containers:

@@ -76,6 +76,10 @@ class Grouping(ABC):
     def members(self, row: int) -> Array:
         """The slots of a cluster's snippets, in any order."""
 
+    def members_of(self, rows: Array) -> Array:
+        """`members` of each of these rows, end to end."""
+        return np.concatenate([self.members(row) for row in rows.tolist()])
+
     @abstractmethod
     def home(self, slot: int) -> int:
         """The row of a snippet's best cluster, or NONE."""

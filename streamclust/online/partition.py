@@ -20,6 +20,8 @@ from streamclust.text.corpus import Corpus
 from streamclust.text.pipeline import Probe
 from streamclust.text.vectors import Vectors, entries_of
 
+_NO_SLOTS, _NO_ROWS = np.zeros(0, np.int32), np.zeros(0, np.int64)
+
 
 def summed(vectors: Vectors, slots: list[int]) -> tuple[Counter[int], float, float]:
     """LS, LS·LS and SS of some snippets, computed afresh."""
@@ -41,13 +43,20 @@ def _check_meaning(meaning: Meaning, row: int, members: list[int]) -> None:
     assert ((parts.sum(0) ** 2).sum(), (parts**2).sum()) == (feature.square, feature.squares)
 
 
+def _list_all(topics: Topics, rows: Array, slots: Array) -> None:
+    count = 0
+    for row in rows:
+        count += list_members(topics, row, slots[count:])
+
+
 class Partition(Online):
     abilities = Abilities()
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
         super().__init__(corpus, settings)
         self.topics: Topics = self.state.topics
-        self._list = load(list_members, self.topics, 0, np.zeros(0, np.int32))
+        self._list = load(list_members, self.topics, 0, _NO_SLOTS)
+        self._list_all = load(_list_all, self.topics, _NO_ROWS, _NO_SLOTS)
 
     def _parts(self) -> tuple[Board, Vectors]:
         return self.state.topics.board, self.state.topics.vectors
@@ -70,6 +79,11 @@ class Partition(Online):
     def members(self, row: int) -> Array:
         slots = np.empty(self.board.clusters.rows["size"][row], np.int32)
         self._list(self.topics, row, slots)
+        return slots
+
+    def members_of(self, rows: Array) -> Array:
+        slots = np.empty(sum(self.board.clusters.rows["size"][rows].tolist()), np.int32)
+        self._list_all(self.topics, np.ascontiguousarray(rows, np.int64), slots)
         return slots
 
     def home(self, slot: int) -> int:
