@@ -13,6 +13,7 @@ from streamclust.tuning import (
     COMMON_BASE,
     COMMON_LENGTH,
     COMMON_SHARE,
+    DOUBTED_LABEL,
     LEAST_COMMON_SHARE,
     ONE_WORD_BASE,
 )
@@ -50,6 +51,7 @@ def score(node: Row, terms: Array, vectors: Vectors) -> float:
     """Snippets times effective length, or 0 for a node that is no base cluster.
 
     Only content words count, and none that most snippets have. A phrase of just those scores next to nothing.
+    Shared wording, such as a template or a greeting, says nothing at all.
     """
     if node.snippets < 2 or terms[node.terms[node.depth - 1]].kind == STOP:
         return 0.0
@@ -61,9 +63,10 @@ def score(node: Row, terms: Array, vectors: Vectors) -> float:
         2 + count * max(COMMON_SHARE / (1 + (length / COMMON_LENGTH) ** 2), LEAST_COMMON_SHARE),
     )
     for i in range(node.depth):
-        if terms[node.terms[i]].kind == CONTENT:
+        counts = vectors.terms.rows[node.terms[i]]
+        if terms[node.terms[i]].kind == CONTENT and counts.doubt <= DOUBTED_LABEL:
             words += 1
-            telling += vectors.terms.rows[node.terms[i]].holders <= common
+            telling += counts.holders <= common
     return node.snippets * length_factor(telling) if telling else COMMON_BASE * words
 
 
