@@ -122,9 +122,9 @@ class _NamedEncoder(Encoder):
 
     def __init__(self, name: str) -> None:
         os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        os.environ.setdefault(
-            "DISABLE_SAFETENSORS_CONVERSION", "1"
-        )  # It would ask a service to convert weights.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # Threads that spin are slow on a busy machine.
+        # Without this, a model with weights in an older format is sent for conversion.
+        os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
         try:
             from sentence_transformers import SentenceTransformer
         except ImportError as error:
@@ -146,9 +146,8 @@ class _NamedEncoder(Encoder):
                 f"The model {name!r} cannot be loaded ({cause}). Give the Hugging Face name or the folder "
                 "of a sentence-transformers model that needs no code of its own."
             ) from None
-        self._tokens = min(
-            self._model.max_seq_length or _TOKENS, MAX_SNIPPET_BYTES
-        )  # It may be None or infinite.
+        stated = self._model.max_seq_length  # It may be None or infinite.
+        self._tokens = min(stated or _TOKENS, MAX_SNIPPET_BYTES)
         self._lock = threading.Lock()  # Its tokenizer serves one thread at a time.
 
     def _vectors(self, texts: list[str]) -> Iterable[Any]:
