@@ -33,4 +33,6 @@ def ties(algorithm: Online, slot: int) -> tuple[tuple[str, float], ...]:
         if term not in spelled:  # An n-gram counts for the word that it is part of.
             shares[own["term"].item(own["start"].searchsorted(start, "right") - 1)] += shares.pop(term, 0)
     shares += algorithm.ties_by_meaning(slot)
-    return tuple((spelled[term], round(share / shares.total(), 3)) for term, share in shares.most_common(10))
+    return tuple(
+        (spelled[term], round(float(share / shares.total()), 3)) for term, share in shares.most_common(10)
+    )

@@ -1,6 +1,6 @@
 """Keep anyone from using an engine that a change was cut short in, and keep Ctrl-C from cutting one short."""
 
-import _signal as signal  # type: ignore[import-not-found]  # `signal` wraps it, at ten times the cost.
+import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
