@@ -85,16 +85,16 @@ CONTESTED, NEAREST_SCANNED, NEAREST_FROM = 0.8, 128, 1500
 window. Each trades time for exactness."""
 WORD_GATE = 3.0
 """Word vectors add at most this many times the fit by words, so that they join nothing on their own."""
-WORD_CENTRING, SENTENCE_CENTRING = 0.96, 0.92
+WORD_CENTRING, SENTENCE_CENTRING = 0.96, 0.95
 """The share of the mean vector that is subtracted. More parts close topics, and broad ones too."""
 MEAN_SETTLED, MEAN_MEMORY = 30.0, 1000.0
 """In topics' worth of arrivals: from when a dense part is kept as it was weighed, and how far the mean looks back."""
 
 # Where a snippet goes
 
-SHORTLISTED = 0.4
+SHORTLISTED = 0.35
 """Topics with less than this share of the best fit by words are passed over. Higher is quicker."""
-JOIN_FIT, STAY_FIT, SENTENCE_FIT = 0.1, 0.12, 1.6
+JOIN_FIT, STAY_FIT, SENTENCE_FIT = 0.1, 0.12, 1.3
 """The least fit for an arrival and for a reviewed member, and the factor on them with sentence vectors.
 
 Higher leaves more snippets alone, and makes topics purer."""
@@ -102,7 +102,7 @@ REFERENCE_COHESION, FIRST_COHESION = 0.2, 0.1
 """The usual cohesion at which those fits apply, and what is assumed before there are topics."""
 LOYALTY = 1.04
 """The factor for a member's own topic. More moves fewer members, and leaves more mistakes."""
-SEARCH_RESULTS, SEARCH_FIT, SEARCH_BAR = 100.0, 0.4, 0.115
+SEARCH_RESULTS, SEARCH_FIT, SEARCH_BAR = 100.0, 0.4, 0.1
 """A search's senses are broader than topics. For about this many results, the least fit has that factor, and
 `BAR_PER_LENGTH` is that much more."""
 SINGLE_PASS_JOIN, SINGLE_PASS_SIZE = 0.12, 0.05
@@ -114,16 +114,16 @@ NEAR = 0.06
 
 # Merging and splitting
 
-MERGE_BAR, SENTENCE_BAR, BARE_BAR = 0.5, 0.59, 0.47
+MERGE_BAR, SENTENCE_BAR, BARE_BAR = 0.475, 0.59, 0.47
 """The affinity at which topics of short texts merge if the stream is not crowded: with word vectors, with sentence
 vectors, and with neither. Higher gives finer topics."""
 LOWEST_BAR, HIGHEST_BAR = 0.1, 0.86
 """Its limits, whatever else bears on it."""
 BAR_PER_LENGTH, SHORT_TEXT, LONG_TEXT = 0.075, 2.5, 24.0
 """How far the bar falls with the logarithm of the members' length, between these two numbers of weighty terms."""
-CROWD_PRESSURE, SENTENCE_PRESSURE = 37.0, 21.0
+CROWD_PRESSURE, SENTENCE_PRESSURE = 46.0, 22.0
 """How the bar rises with topics' share of a crowded window. More gives finer topics on a single subject."""
-SMALL_SHARE, CROWD_WINDOW_PRIOR = 0.004, 500.0
+SMALL_SHARE, CROWD_WINDOW_PRIOR = 0.004, 800.0
 """Under this share the bar falls instead, and so much is added to the window's size, which spares small ones."""
 CROWDED, CROWD_POWER = 0.26, 2.5
 """The crowding at which the whole pressure applies, and how it falls off below. Lower cuts up large stories."""
@@ -133,7 +133,7 @@ CROWD_MEMORY = 300.0
 """The reviewed members over which crowding is averaged."""
 CLOSEST_NEIGHBOUR, NEIGHBOUR_PRIOR = 0.245, 1.7
 """No neighbour counts as closer, or a story's own parts would crowd it; and one counts for N / (N + this)."""
-ONE_WORD_SHARE, ONE_WORD_AFFINITY, ONE_WORD_WINDOW = 0.88, 0.75, 300.0
+ONE_WORD_SHARE, ONE_WORD_AFFINITY, ONE_WORD_WINDOW = 0.9, 0.8, 300.0
 """Groups that owe this share of their link to one word get that share of their affinity by words, and no more;
 in a window of at least so many. Lower keeps a new story apart from an old one, and an old one's parts too."""
 FRESH_HOLDERS, SEEDED_FROM = 5, 6
@@ -150,7 +150,7 @@ REVIEW_GROWTH = 0.5
 """The share of new members at which a topic is reviewed. Less is more exact, and slower."""
 REVIEWED, REVIEW_BUDGET = 16, 8
 """The members in one review, and after how many an arrival starts no further review. They bound its lag."""
-REVIEWS_IN_TURN, SENTENCE_REVIEWS = 0.5, 5.0
+REVIEWS_IN_TURN, SENTENCE_REVIEWS = 0.5, 7.0
 """Members of quiet topics that are reviewed for each arrival. More is more exact, and slower."""
 DOUBT_REVIEWS = 50.0
 """More of them, when a word that every snippet has loses its weight."""
