@@ -126,17 +126,17 @@ def _position(features: Features, term: int, cluster: int) -> int:
 
 
 @kernel
-def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, sign: int) -> None:
-    """Add a snippet to a feature, or with sign -1 subtract it. Cells that empty stay until `sweep`."""
+def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, times: int) -> None:
+    """Add a vector to a feature so many times, or subtract it. Cells that empty stay until `sweep`."""
     feature, cells, places = features.clusters.rows[cluster], features.cells.rows, features.places
     square = squares = total = 0.0
     for entry in entries_of(vectors, slot):
-        postings, weight = features.postings.rows[entry.term], sign * np.float64(entry.weight)
+        postings, weight = features.postings.rows[entry.term], times * np.float64(entry.weight)
         position = _position(features, entry.term, cluster)
         cell = cells[postings.first + position - 1]
         square, squares, total = (
             square + weight * (2 * cell.weight + weight),
-            squares + weight**2,
+            squares + weight * entry.weight,
             total + weight,
         )
         term = vectors.terms.rows[entry.term]
@@ -151,8 +151,8 @@ def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, si
                 put(places, pair(entry.term, cluster), front + 1)
                 rival.cluster, cell.cluster = cluster, rival.cluster
                 rival.weight, cell.weight = cell.weight, rival.weight
-    feature.count, feature.total = feature.count + sign, feature.total + total
-    feature.square, feature.squares = feature.square + square, feature.squares + sign * squares
+    feature.count, feature.total = feature.count + times, feature.total + total
+    feature.square, feature.squares = feature.square + square, feature.squares + squares
     if feature.count == 0:  # Past some 90,000 members, sums of squares may have been rounded.
         feature.square = feature.squares = 0
 

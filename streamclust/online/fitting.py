@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE
 from streamclust.online.features import FRONT, search, shortlist
+from streamclust.online.items import per_item
 from streamclust.online.meaning import (
     add_meanings,
     by_sentences,
@@ -16,7 +17,6 @@ from streamclust.online.nearest import favour_nearest
 from streamclust.online.side import weigh_side_fields
 from streamclust.online.timing import favour_near
 from streamclust.online.topics import Topics, searched, usual_cohesion
-from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import chance, weigh
 from streamclust.tuning import LOYALTY, NEAREST_FROM, REFERENCE_COHESION, SEARCH_FIT, SEARCH_PULL
 
@@ -37,8 +37,8 @@ def fit_scale(topics: Any) -> float:
     return scale * topics.meaning.control[0].fit * (1 + (SEARCH_FIT - 1) * searched(topics))
 
 
-@kernel
-def reweigh(topics: Topics, corpus: Corpus, slot: int) -> None:
+@per_item
+def reweigh(topics: Any, corpus: Any, slot: int) -> None:
     """Weigh a snippet that no feature counts, by the window as it stands."""
     member, settled = topics.members.rows[slot], is_settled(topics.meaning, topics.vectors, slot)
     weigh(topics.vectors, slot)
@@ -53,9 +53,9 @@ def _pull(topics: Topics) -> float:
 
 
 @kernel
-def compare(topics: Topics, slot: int) -> Results:
-    """Fit a snippet that no feature counts to the topics, by what it says."""
-    found, expected = search(topics.features, topics.vectors, slot, FRONT), chance(topics.vectors, slot)
+def compare(topics: Any, slot: int, expected: float) -> Results:
+    """Fit an item that no feature counts to the topics, by what it says. `expected` is its `chance`."""
+    found = search(topics.features, topics.vectors, slot, FRONT)
     listed = shortlist(topics.features, found, expected)
     found, listed = add_meanings(
         topics.meaning, topics.features, topics.board.clusters, slot, found, listed, _pull(topics)
@@ -72,10 +72,10 @@ def settle_contest(topics: Topics, slot: int, results: Results) -> Results:
     return Results(results.found, favour_nearest(topics, slot, results.listed, pull), results.chance)
 
 
-@kernel
-def compare_in_context(topics: Topics, slot: int) -> Results:
+@per_item
+def compare_in_context(topics: Any, slot: int) -> Results:
     """`compare`, and then by where and when it came from."""
-    results, member = compare(topics, slot), topics.members.rows[slot]
+    results, member = compare(topics, slot, chance(topics.vectors, slot)), topics.members.rows[slot]
     others = topics.vectors.totals[0].count - 1
     weigh_side_fields(topics.side, topics.features, results.listed, slot, member.topic, others)
     favour_near(topics.timing, topics.features, results.listed, member.order)

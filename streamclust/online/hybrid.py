@@ -36,9 +36,13 @@ def _add(state: State, corpus: Corpus, slot: int) -> int:
 
 class Hybrid(Partition):
     _apply = staticmethod(driver(_add, withdraw, settle))
+    labelled = True
+    reviews_in_turn = True
+    """Whether topics are reviewed although they have not grown."""
 
     def _new_state(self) -> State:
-        return State(new_topics(self.corpus, self.settings, WIDTH), new_labeller(), new_upkeep())
+        topics = new_topics(self.corpus, self.settings, WIDTH, self.labelled)
+        return State(topics, new_labeller(), new_upkeep(self.reviews_in_turn))
 
     def take_vectors(self) -> None:
         if not by_sentences(self.topics.meaning):

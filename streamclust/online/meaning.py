@@ -271,17 +271,17 @@ def learn_mean(meaning: Meaning, size: int, doubted: float) -> None:
 
 
 @kernel
-def accumulate_meaning(meaning: Meaning, topic: int, slot: int, sign: int, count: int) -> None:
-    """Add a part to a topic's, or with sign -1 subtract it. The topic then has `count` members."""
+def accumulate_meaning(meaning: Meaning, topic: int, slot: int, times: int, count: int) -> None:
+    """Add a part to a topic's so many times, or subtract it. The topic then has `count` members."""
     part, total = row_of(meaning, meaning.parts, slot), row_of(meaning, meaning.sums, topic)
     feature, own = meaning.features.rows[topic], short_product(part, part)
     before = cohesion_sum(feature)
     feature.count = count
-    feature.square += 2 * sign * product(part, total) + own
-    feature.squares += sign * own
+    feature.square += times * (2 * product(part, total) + times * own)
+    feature.squares += times * own
     meaning.control[0].cohesion += cohesion_sum(feature) - before
     for i in range(len(part)):
-        total[i] += sign * part[i]
+        total[i] += times * part[i]
 
 
 @kernel

@@ -18,8 +18,9 @@ from streamclust.kernels.jit import kernel
 from streamclust.kernels.tables import NONE, Array, record, wide
 from streamclust.labels.board import MERGED, note
 from streamclust.online.features import cohesion_sum
+from streamclust.online.items import items_in
 from streamclust.online.meaning import by_sentences, dense_cohesion, sums_likeness
-from streamclust.online.topics import REACH, Topics, enqueue, move, searched, usual_cohesion
+from streamclust.online.topics import REACH, enqueue, move, searched, usual_cohesion, within_reach
 from streamclust.tuning import (
     BAR_PER_LENGTH,
     BARE_BAR,
@@ -38,6 +39,7 @@ from streamclust.tuning import (
     ONE_WORD_AFFINITY,
     ONE_WORD_SHARE,
     ONE_WORD_WINDOW,
+    REVIEWED,
     SEARCH_BAR,
     SHORT_TEXT,
     SMALL_SHARE,
@@ -89,16 +91,16 @@ def bar(state: Any, base: float, first: float, second: float) -> float:
 
 
 @kernel
-def note_links(state: Any, topic: int, found: int, neighbours: Array, count: int) -> int:
-    """Add the current search's results to the topic's links; return the new number of neighbours."""
+def note_links(state: Any, topic: int, weight: int, found: int, neighbours: Array, count: int) -> int:
+    """Add the current search, for an item of `weight`, to the topic's links; return the new number of neighbours."""
     for i in range(found):
         other = state.features.found.rows[i]
         link = state.topics.rows[other]
         if other != topic and (link.link != 0 or count < len(neighbours)):
             if link.link == 0:
                 neighbours[count].topic, count = other, count + 1
-            link.link += state.features.clusters.rows[other].dot
-            link.lone_link += state.features.clusters.rows[other].most
+            link.link += weight * state.features.clusters.rows[other].dot
+            link.lone_link += weight * state.features.clusters.rows[other].most
     return count
 
 
@@ -138,18 +140,18 @@ def _measure(state: Any, topic: int, sampled: int, chances: float, neighbours: A
                 other_whole = cohesion_with_meaning(state, neighbour.topic)[0]
                 whole = (words + dense) / math.sqrt(own_whole * other_whole)
                 neighbour.affinity = whole
-    totals.crowding += (crowding - totals.crowding) * min(sampled / min(totals.pairs + 10, CROWD_MEMORY), 1.0)
+    step = min(sampled, REVIEWED) / min(totals.pairs + 10, CROWD_MEMORY)
+    totals.crowding += (crowding - totals.crowding) * min(step, 1.0)
 
 
 @kernel
-def find_merge(
-    state: Any, topic: int, sampled: int, chances: float, neighbours: Array, base: float
-) -> tuple[int, int]:
+def find_merge(state: Any, topic: int, sampled: int, chances: float, neighbours: Array) -> tuple[int, int]:
     """Use up the links of `sampled` members, whose `chance`s sum to `chances`.
 
     Returns the topic to empty, or NONE, and the one that keeps its id: the larger, or else the older.
     """
     features, topics, ids = state.features.clusters.rows, state.topics.rows, state.board.clusters.rows
+    base = base_bar(state, topic)
     best, margin, least = wide(NONE), 0.0, bar(state, base, 1, 1)
     if sampled:
         _measure(state, topic, sampled, chances, neighbours)
@@ -166,10 +168,9 @@ def find_merge(
 
 
 @kernel
-def merge(state: Topics, emptied: int, kept: int) -> None:
-    moves = min(state.features.clusters.rows[emptied].count, REACH)
-    note(state.board, MERGED, emptied, kept, moves)
-    for _ in range(moves):
+def merge(state: Any, emptied: int, kept: int) -> None:
+    note(state.board, MERGED, emptied, kept, within_reach(state, emptied))
+    for _ in range(min(items_in(state, emptied), REACH)):
         move(state, wide(state.topics.rows[emptied].first), kept)
     if state.topics.rows[emptied].first != NONE:
         enqueue(state, emptied)

@@ -8,14 +8,15 @@ from streamclust.online.meaning import row_of, weigh_meaning
 from streamclust.online.topics import Topics
 from streamclust.text.corpus import Corpus
 from streamclust.text.pipeline import PROBED, Probe
-from streamclust.text.vectors import weigh
+from streamclust.text.vectors import chance, weigh
 from streamclust.tuning import JOIN_FIT
 
 
 def _nearest(topics: Topics, corpus: Corpus) -> int:
     weigh(topics.vectors, PROBED)
     weigh_meaning(topics.meaning, corpus, topics.vectors, PROBED)
-    results = settle_contest(topics, wide(PROBED), compare(topics, wide(PROBED)))
+    slot = wide(PROBED)
+    results = settle_contest(topics, slot, compare(topics, slot, chance(topics.vectors, slot)))
     topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics), 2)
     forget_search(topics.features, results.found)
     return topic

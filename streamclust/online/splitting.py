@@ -1,16 +1,17 @@
 """Split a topic that holds two: one that formed before the stream had shown both, or that has become crowded."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from streamclust.kernels.jit import kernel, subroutine
 from streamclust.kernels.tables import Array, wide
 from streamclust.labels.board import SPLIT, note
+from streamclust.online.items import inner_similarity, items_in, weight_of
 from streamclust.online.meaning import SCRATCH, likeness, row_of
 from streamclust.online.merging import bar, base_bar, cohesion_with_meaning, mean_cohesion
-from streamclust.online.topics import REACH, Topics, move, new_topic, sample
+from streamclust.online.topics import REACH, move, new_topic, sample
 from streamclust.text.vectors import entries_of
 from streamclust.tuning import EXAMINED, REEXAMINED, SMALLEST_PART
 
@@ -35,7 +36,7 @@ def new_splitter() -> Splitter:
 
 
 @kernel
-def _compare(splitter: Splitter, state: Topics, count: int) -> None:
+def _compare(splitter: Splitter, state: Any, count: int) -> None:
     vectors, meaning = state.vectors, state.meaning
     terms = vectors.terms.rows
     for i in range(count):
@@ -46,6 +47,8 @@ def _compare(splitter: Splitter, state: Topics, count: int) -> None:
             dot = likeness(meaning, splitter.slots[i], splitter.slots[j])
             for other in entries_of(vectors, splitter.slots[j]):
                 dot += other.weight * terms[other.term].lean
+            if weight_of(state, splitter.slots[i]) > 1 and splitter.slots[i] == splitter.slots[j]:
+                dot = inner_similarity(state, splitter.slots[i])
             splitter.similarity[i, j] = splitter.similarity[j, i] = dot
             splitter.ties[i, j] = splitter.ties[j, i] = max(dot, 0.0) ** 3
         for entry in entries:
@@ -77,7 +80,7 @@ def _bisect(splitter: Splitter, count: int) -> None:
 
 
 @kernel
-def _lean(state: Topics, slot: int, by: float) -> None:
+def _lean(state: Any, slot: int, by: float) -> None:
     """Add a snippet to the direction that parts a topic."""
     meaning = state.meaning
     direction, part = row_of(meaning, meaning.work, SCRATCH), row_of(meaning, meaning.parts, slot)
@@ -88,7 +91,7 @@ def _lean(state: Topics, slot: int, by: float) -> None:
 
 
 @kernel
-def _leaning(state: Topics, slot: int) -> float:
+def _leaning(state: Any, slot: int) -> float:
     meaning, dense = state.meaning, 0
     direction, part = row_of(meaning, meaning.work, SCRATCH), row_of(meaning, meaning.parts, slot)
     for i in range(len(part)):
@@ -100,28 +103,30 @@ def _leaning(state: Topics, slot: int) -> float:
 
 
 @kernel
-def _part(state: Topics, splitter: Splitter, topic: int, count: int, upper: float, lower: float) -> None:
+def _part(state: Any, splitter: Splitter, topic: int, count: int, upper: float, lower: float) -> None:
     """Give each member to the nearer of the sample's two sums, which have these lengths."""
     direction = row_of(state.meaning, state.meaning.work, SCRATCH)
     for i in range(len(direction)):
         direction[i] = 0
     for i in range(count):
         _lean(state, splitter.slots[i], count / upper if splitter.side[0, i] > 0 else -count / lower)
-    size, slot = min(state.features.clusters.rows[topic].count, REACH), state.topics.rows[topic].first
-    above = 0
+    size, slot = min(items_in(state, topic), REACH), state.topics.rows[topic].first
+    above = weight_above = weight_below = 0
     for i in range(size):
         if _leaning(state, slot) > 0:
             splitter.members[above], above = slot, above + 1
+            weight_above += weight_of(state, slot)
         else:
             splitter.members[size - 1 - i + above] = slot
+            weight_below += weight_of(state, slot)
         slot = state.members.rows[slot].next
     for i in range(count):
         for entry in entries_of(state.vectors, splitter.slots[i]):
             state.vectors.terms.rows[entry.term].lean = 0
-    smaller = splitter.members[:above] if 2 * above < size else splitter.members[above:size]
+    smaller = splitter.members[:above] if weight_above < weight_below else splitter.members[above:size]
     if len(smaller):
         part = new_topic(state)
-        note(state.board, SPLIT, topic, part, len(smaller))
+        note(state.board, SPLIT, topic, part, min(weight_above, weight_below))
         for slot in smaller:
             move(state, wide(slot), part)
         for row in (topic, part):
@@ -129,7 +134,7 @@ def _part(state: Topics, splitter: Splitter, topic: int, count: int, upper: floa
 
 
 @subroutine
-def split(state: Topics, splitter: Splitter, topic: int) -> None:
+def split(state: Any, splitter: Splitter, topic: int) -> None:
     """If a sample has two parts that are under the bar, start a topic with those like the smaller."""
     count, side = sample(state, topic, splitter.slots), splitter.side[0]
     _compare(splitter, state, count)

@@ -44,6 +44,7 @@ from streamclust.online.features import (
     reserve,
     sweep,
 )
+from streamclust.online.items import count_scatter, items_in, per_item, weight_of
 from streamclust.online.meaning import Meaning, accumulate_meaning, erase_meaning, lacks_meanings, new_meaning
 from streamclust.online.side import Side, lacks_tallies, new_side, retally
 from streamclust.online.timing import Timing, new_timing, retime
@@ -58,20 +59,17 @@ SPARE_ROWS = 100
 REACH = 2048
 """The most members that a merge, a split or a sample visits. In a larger topic, reviews see to the rest."""
 
-_MEMBER = record(topic="i4", next="i4", previous="i4", pinned="i2", settled="i2", order="i8")
+MEMBER = {"topic": "i4", "next": "i4", "previous": "i4", "pinned": "i2", "settled": "i2", "order": "i8"}
 TOPIC = {
     "first": "i4",  # of its ring of members
     "unreviewed": "i4",  # members that have come since its last review
     "edited": "i4",  # by a user; it is then neither merged nor split
     "link": "f8",  # scratch: similarity to the topic under review
     "lone_link": "f8",  # scratch: the part of that which each search owed to one word
+    "unexamined": "i4",  # members that have come since it was last examined for a split
+    "queued": "i4",  # for a review
+    "next_queued": "i4",
 }
-_TOPIC = record(
-    **TOPIC,
-    unexamined="i4",  # members that have come since it was last examined for a split
-    queued="i4",  # for a review
-    next_queued="i4",
-)
 _TOTALS = record(
     cohesion="f8",  # the sum over all topics of `cohesion_sum`
     pairs="i8",  # and of N - 1
@@ -80,6 +78,7 @@ _TOTALS = record(
     crowding="f8",  # see `merging`
     first_queued="i4",
     last_queued="i4",
+    labelled="i8",  # whether topics get labels
 )
 
 
@@ -97,11 +96,13 @@ class Topics(NamedTuple):
     totals: Array
 
 
-def new_totals(settings: Settings) -> Array:
-    return np.array([(0, 0, settings.granularity**0.5, bool(settings.query), 0, NONE, NONE)], _TOTALS)
+def new_totals(settings: Settings, labelled: bool = True) -> Array:
+    return np.array(
+        [(0, 0, settings.granularity**0.5, bool(settings.query), 0, NONE, NONE, labelled)], _TOTALS
+    )
 
 
-def new_topics(corpus: Corpus, settings: Settings, width: int) -> Topics:
+def new_topics(corpus: Corpus, settings: Settings, width: int, labelled: bool = True) -> Topics:
     """`width` is that of the word vectors, or 0 to go without."""
     return Topics(
         new_vectors(),
@@ -110,14 +111,14 @@ def new_topics(corpus: Corpus, settings: Settings, width: int) -> Topics:
         new_timing(),
         new_meaning(width),
         new_board(),
-        new_table(_MEMBER),
-        new_table(_TOPIC),
-        new_totals(settings),
+        new_table(record(**MEMBER)),
+        new_table(record(**TOPIC)),
+        new_totals(settings, labelled),
     )
 
 
 @kernel
-def lacks_room(state: Topics, moves: int) -> bool:
+def lacks_room(state: Any, moves: int) -> bool:
     """Whether this many snippets could not move, to new topics if need be; if so, ask for it."""
     rows = state.board.clusters.head[USED] + SPARE_ROWS
     return (
@@ -140,12 +141,14 @@ def prepare(state: Topics, corpus: Corpus, slot: int) -> bool:
 
 
 @kernel
-def count_in(state: Topics, topic: int, slot: int, sign: int) -> None:
-    """Add a snippet to a topic's feature, or subtract it, leaving membership as it is."""
+def count_in(state: Any, topic: int, slot: int, sign: int) -> None:
+    """Add an item to a topic's feature, or subtract it, leaving membership as it is."""
     feature, totals = state.features.clusters.rows[topic], state.totals[0]
     cohesion, pairs = cohesion_sum(feature), max(feature.count - 1, 0)
-    accumulate(state.features, state.vectors, topic, slot, sign)
-    accumulate_meaning(state.meaning, topic, slot, sign, feature.count)
+    times = sign * weight_of(state, slot)
+    count_scatter(state, topic, slot, sign)
+    accumulate(state.features, state.vectors, topic, slot, times)
+    accumulate_meaning(state.meaning, topic, slot, times, feature.count)
     totals.cohesion += cohesion_sum(feature) - cohesion
     totals.pairs += max(feature.count - 1, 0) - pairs
 
@@ -163,7 +166,7 @@ def searched(state: Any) -> float:
 
 
 @kernel
-def open_topic(state: Topics, id: int) -> int:
+def open_topic(state: Any, id: int) -> int:
     row = open_cluster(state.board, id)
     topic = state.topics.rows[row]
     topic.unreviewed = topic.unexamined = topic.edited = 0
@@ -171,12 +174,12 @@ def open_topic(state: Topics, id: int) -> int:
 
 
 @kernel
-def new_topic(state: Topics) -> int:
+def new_topic(state: Any) -> int:
     return open_topic(state, new_id(state.board))
 
 
 @kernel
-def enqueue(state: Topics, topic: int) -> None:
+def enqueue(state: Any, topic: int) -> None:
     """Put a topic in line for a review, unless it is."""
     rows, totals = state.topics.rows, state.totals[0]
     if not rows[topic].queued:
@@ -189,55 +192,65 @@ def enqueue(state: Topics, topic: int) -> None:
 
 
 @kernel
-def dequeue(state: Topics) -> None:
+def dequeue(state: Any) -> None:
     first = state.topics.rows[state.totals[0].first_queued]
     first.queued, state.totals[0].first_queued = False, first.next_queued
 
 
+@per_item
+def follow(state: Any, slot: int, old: int, new: int) -> None:
+    """Keep the books on an item that is about to change topics. Either may be NONE, for outside the window."""
+    note_move(state.board, slot, old, new)
+    if old != new:
+        retime(state.timing, state.members.rows[slot].order, old, new)
+        retally(state.side, slot, old, new)
+
+
 @subroutine
-def rehome(state: Topics, slot: int, topic: int) -> None:
-    """Move a snippet that its old topic's feature no longer counts to another topic, or to NONE."""
+def rehome(state: Any, slot: int, topic: int) -> None:
+    """Move an item that its old topic's feature no longer counts to another topic, or to NONE."""
     members, old = state.members.rows, state.members.rows[slot].topic
-    note_move(state.board, slot, old, topic)
+    weight = weight_of(state, slot)
+    follow(state, slot, old, topic)
     if old != NONE:
         sweep(state.features, state.vectors, old, slot)
         state.topics.rows[old].first = unlink(members, state.topics.rows[old].first, slot)
     members[slot].topic = topic
-    if old != topic:
-        retime(state.timing, members[slot].order, old, topic)
-        retally(state.side, slot, old, topic)
     if topic != NONE:
         count_in(state, topic, slot, 1)
         entered = state.topics.rows[topic]
         entered.first = link(members, entered.first, slot)
-        entered.unreviewed += 1
-        entered.unexamined += 1
+        entered.unreviewed += weight
+        entered.unexamined += weight
         size = state.features.clusters.rows[topic].count
         if size > 1 and entered.unreviewed >= min(REVIEW_GROWTH * size, 2 * REVIEWED):
             enqueue(state, topic)
     for row in (wide(old), topic):
         if row != NONE:
             feature = state.features.clusters.rows[row]
-            update(state.board, row, feature.count, length(feature), 1)
+            update(state.board, row, feature.count, length(feature), weight)
 
 
 @kernel
-def move(state: Topics, slot: int, topic: int) -> None:
+def move(state: Any, slot: int, topic: int) -> None:
     if state.members.rows[slot].topic != NONE:
         count_in(state, wide(state.members.rows[slot].topic), slot, -1)
     rehome(state, slot, topic)
 
 
 @kernel
-def sample(state: Topics, topic: int, chosen: Array) -> int:
-    """Fill `chosen` with members spread over the topic, and return how many."""
-    size, slot, count = (
-        min(state.features.clusters.rows[topic].count, REACH),
-        state.topics.rows[topic].first,
-        0,
-    )
-    for position in range(size):
-        if position * len(chosen) >= count * size:
+def within_reach(state: Any, topic: int) -> int:
+    """The snippets in a topic, or `REACH` if it has more items than that."""
+    return state.features.clusters.rows[topic].count if items_in(state, topic) <= REACH else REACH
+
+
+@kernel
+def sample(state: Any, topic: int, chosen: Array) -> int:
+    """Fill `chosen` with members spread over the topic, and return how many. A heavy item may recur."""
+    size, slot, count, passed = within_reach(state, topic), state.topics.rows[topic].first, 0, 0
+    for _ in range(min(items_in(state, topic), REACH)):
+        passed += weight_of(state, slot)
+        while (passed - 1) * len(chosen) >= count * size and count < min(passed, len(chosen)):
             chosen[count], count = slot, count + 1
         slot = state.members.rows[slot].next
     return count
@@ -247,7 +260,8 @@ def sample(state: Topics, topic: int, chosen: Array) -> int:
 def relabel(state: Topics, labeller: Labeller, corpus: Corpus) -> None:
     row = next_due(state.board)
     while row != NONE:
-        label(labeller, state.board, corpus, state.vectors, row, sample(state, row, labeller.candidates))
+        if state.totals[0].labelled:
+            label(labeller, state.board, corpus, state.vectors, row, sample(state, row, labeller.candidates))
         row = next_due(state.board)
 
 

@@ -15,10 +15,11 @@ from streamclust.kernels.tables import NONE, Array
 from streamclust.labels.board import ban, doubt_labels, new_board
 from streamclust.labels.labeller import new_labeller
 from streamclust.online.base import Notes
+from streamclust.online.upkeep import new_upkeep
 from streamclust.scale.arrays import NOTHING, Slots, hold, steps_of
 from streamclust.scale.messages import Reply
 from streamclust.scale.naming import relabel
-from streamclust.scale.placing import new_placing, place
+from streamclust.scale.placing import place
 from streamclust.scale.summaries import SUMMARY, TERM, VOICES
 from streamclust.scale.sums import new_sums
 from streamclust.text.pipeline import Pipeline
@@ -42,7 +43,7 @@ class Coordinator:
         self._touched: list[Array] = []
         self._seen = 0
         self._parts, self._samples, self._pipeline = Slots(), Slots(), Pipeline(settings)
-        self._placing = new_placing(self.sums)
+        self._upkeep = new_upkeep()
         self._naming = self.sums, new_labeller(), self._pipeline.corpus, new_vectors()
         self.notes = Notes(self.sums.board)
         self._grower = Grower((self.sums, self._naming[-1]))
@@ -53,7 +54,7 @@ class Coordinator:
         return self._homes(self._place[addresses])
 
     def home(self, address: int) -> int:
-        return int(self.sums.parts.rows["topic"].item(self._part.item(self._place.item(address))))
+        return int(self.sums.members.rows["topic"].item(self._part.item(self._place.item(address))))
 
     def merge(self, shard: int, reply: Reply, orders: Array, *, afresh: bool = False) -> Array:
         """Take in a reply, and return its arrivals' addresses. One from a shard that began `afresh` is all it has."""
@@ -70,7 +71,7 @@ class Coordinator:
         self._place[moved] = rows
         self._count(held, 1)
 
-        table = self.sums.parts.rows
+        table = self.sums.members.rows
         earlier = self._part[places]
         same = (table["id"][earlier] == heads["id"]) & (not afresh)
         closed = (
@@ -98,7 +99,7 @@ class Coordinator:
 
     def forget(self, orders: Array, text: bytes) -> None:
         """Let go of the sample snippets with these orders of arrival, and of labels that their text may have given."""
-        table, ranks, board = self.sums.parts.rows, np.arange(VOICES), self.sums.board
+        table, ranks, board = self.sums.members.rows, np.arange(VOICES), self.sums.board
         parts = self._part[self._part != NONE]
         slots, kept = table["slots"][parts], ranks < table["voices"][parts, None]
         dropped = kept & np.isin(self._pipeline.corpus.snippets.rows["order"][slots], orders)
@@ -127,7 +128,7 @@ class Coordinator:
         board.clusters.rows[changed] = fresh
 
     def _homes(self, places: Any) -> Array:
-        return self.sums.parts.rows["topic"][self._part[places]]
+        return self.sums.members.rows["topic"][self._part[places]]
 
     def _count(self, addresses: Array, sign: int) -> None:
         np.add.at(self._counted, places := self._place[addresses], sign)
@@ -135,7 +136,7 @@ class Coordinator:
 
     def _read_samples(self, parts: Array, leaving: Array, reply: Reply, orders: Array) -> None:
         """Read the new parts' sample snippets, and let go of the old ones'."""
-        table, ranks = self.sums.parts.rows, np.arange(VOICES)
+        table, ranks = self.sums.members.rows, np.arange(VOICES)
         dropped = table["slots"][leaving][ranks < table["voices"][leaving, None]]
         slots = self._samples.exchange(dropped, len(reply.texts))
         snippets: list[Any] = list(zip(reply.texts, reply.titles, reply.titles, strict=True))
@@ -149,10 +150,8 @@ class Coordinator:
         self.notes.take()
 
     def _arrange(self, parts: Array, terms: Array, retired: Array) -> None:
-        arguments = self._placing, parts, terms, retired
-        self.notes.reserve(
-            len(self.sums.board.clusters.rows) + 3 * len(parts)
-        )  # Placing never stalls for notes.
+        arguments = self.sums, self._upkeep, parts, terms, retired
+        self.notes.reserve(len(self.sums.board.clusters.rows))
         run, done = load(place, *arguments, 0), 0
         while (done := run(*arguments, done)) < len(parts):
             self._grow()

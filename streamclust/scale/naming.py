@@ -16,13 +16,13 @@ def _offer(sums: Sums, topic: int, candidates: Array) -> int:
     first, size = sums.topics.rows[topic].first, sums.features.clusters.rows[topic].count
     part, passed, places, offered = first, 0, 0, 0
     while part != NONE:
-        own = sums.parts.rows[part]
+        own = sums.members.rows[part]
         passed += own.count
         share = passed * len(candidates) // size - places
         places += share
         for voice in range(min(share, own.voices)):
             candidates[offered], offered = own.slots[voice], offered + 1
-        part = following(sums.parts.rows, first, part)
+        part = following(sums.members.rows, first, part)
     return offered
 
 

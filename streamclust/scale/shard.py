@@ -23,6 +23,12 @@ _PATIENCE = 0.5
 """A cluster is summarised again once this share of its size has come or gone."""
 
 
+class _ShardHybrid(Hybrid):
+    """The coordinator labels the topics, and gives the quiet ones their turns."""
+
+    labelled = reviews_in_turn = False
+
+
 class Shard:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -43,11 +49,7 @@ class Shard:
 
     def _start(self) -> None:
         self._pipeline = Pipeline(self._settings)
-        self.hybrid = Hybrid(self._pipeline.corpus, self._settings)
-        self.hybrid.board.counters["patience"] = math.inf  # Nobody reads a shard's labels.
-        self.hybrid.state.upkeep.schedule[
-            "credit"
-        ] = -math.inf  # Quiet clusters take their turns at the coordinator.
+        self.hybrid = _ShardHybrid(self._pipeline.corpus, self._settings)
         self._reader: Reader | None = None
         self._slots = Slots()
         self._snippets = np.zeros(0, object)

@@ -7,9 +7,11 @@ import numpy as np
 
 from streamclust.kernels.jit import kernel, load
 from streamclust.kernels.tables import NONE, Array, record
+from streamclust.online.meaning import row_of
 from streamclust.online.topics import Topics
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import UNIT, chance, entries_of
+from streamclust.text.word_vectors import WIDTH
 
 VOICES = 8
 """The most members whose text goes with a summary."""
@@ -22,6 +24,8 @@ SUMMARY = record(
     id="i8",  # on its shard
     ticks="u8",  # the members' times, summed as in `timing`
     tick_squares="u8",
+    dense_squares="i8",  # SS of the dense parts
+    dense=("i1", WIDTH),  # their mean
     row="i4",
     count="i4",  # N
     terms="i4",
@@ -88,6 +92,10 @@ def _summarise(topics: Topics, corpus: Corpus, out: Summaries, tallies: Array, r
         moments, slot = topics.timing.moments.rows[head.row], topics.topics.rows[head.row].first
         head.id, head.count = topics.board.clusters.rows[head.row].id, moments.count
         head.ticks, head.tick_squares = moments.sum, moments.squares
+        head.dense_squares = topics.meaning.features.rows[head.row].squares
+        dense = row_of(topics.meaning, topics.meaning.sums, head.row)
+        for i in range(WIDTH):
+            head.dense[i] = np.int32(np.rint(dense[i] / head.count))
         members, found, length = min(head.count, _MEMBERS), 0, 0
         wanted = min(1 + int(math.log2(head.count)), VOICES)
         for member in range(members):

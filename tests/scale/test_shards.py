@@ -18,6 +18,7 @@ from streamclust.engine.events import Watcher
 from streamclust.errors import InputError, StreamclustError
 from streamclust.explore import Explorer
 from streamclust.kernels.tables import LIVE, ring
+from streamclust.online.meaning import row_of
 from streamclust.records import Edit, Snippet
 from streamclust.scale.consumer import ShardedConsumer
 from streamclust.scale.engine import ShardedEngine
@@ -65,7 +66,7 @@ def restart(engine, shard):
 
 def check_sums(sums):
     """Each topic's feature is the sum of its parts', computed afresh."""
-    features, cells, parts = sums.features, {}, sums.parts.rows
+    features, cells, parts = sums.features, {}, sums.members.rows
     for term in np.flatnonzero(features.postings.rows["room"]).tolist():
         first, size, _ = features.postings.rows[term].tolist()
         for row, weight in features.cells.rows[first : first + size].tolist():
@@ -74,8 +75,16 @@ def check_sums(sums):
     for row in np.flatnonzero(sums.board.clusters.rows["size"]).tolist():
         members, total = list(ring(parts, sums.topics.rows[row].first)), Counter()
         for part in members:
-            total.update({term: weight for term, _, weight in entries_of(sums.vectors, part).tolist()})
+            entries, count = entries_of(sums.vectors, part).tolist(), parts["count"].item(part)
+            total.update({term: count * weight for term, _, weight in entries})
         assert total == cells.pop(row)
+        assert len(members) == sums.topics.rows[row]["parts"]
+        dense = parts["count"][members].astype(int) @ parts["dense"][members]
+        assert (dense == row_of(sums.meaning, sums.meaning.sums, row)).all()
+        assert sums.meaning.features.rows[row].tolist()[1:] == (
+            dense @ dense,
+            parts["dense_squares"][members].sum(),
+        )
         assert parts["count"][members].sum() == features.clusters.rows[row]["count"]
         assert sum(w * w for w in total.values()) == pytest.approx(features.clusters.rows[row].square)
         terms |= total.keys()
