@@ -80,11 +80,17 @@ def base_bar(state: Any, topic: int) -> float:
 
 
 @kernel
+def narrowness(state: Any) -> float:
+    """How far the stream is crowded, from 0 to 1."""
+    return min(state.totals[0].crowding / CROWDED, 1.0) ** CROWD_POWER
+
+
+@kernel
 def bar(state: Any, base: float, first: float, second: float) -> float:
     """The affinity from which groups of these two sizes are one topic."""
     totals = state.totals[0]
     share = 4 * first * second / (first + second) / (totals.pairs + CROWD_WINDOW_PRIOR)
-    pressure = state.meaning.control[0].pressure * min(totals.crowding / CROWDED, 1.0) ** CROWD_POWER
+    pressure = state.meaning.control[0].pressure * narrowness(state)
     return min(max(base + pressure * (share - SMALL_SHARE), LOWEST_BAR), HIGHEST_BAR) ** (
         1 / totals.strictness
     )

@@ -40,6 +40,8 @@ class Dispatch:
         """By shard: its files, and how far they have been taken in."""
         self.on_answer: Callable[[], None] = lambda: None
         """Called from any thread."""
+        self.narrowness = 1.0
+        """For the next requests. Many may go before the first reply, and too fine is the lesser error."""
         self.bytes_sent = self.bytes_received = 0
         self._position = 0
         self._numbers = [0] * len(workers)
@@ -89,8 +91,9 @@ class Dispatch:
     def _send(self, job: Job) -> None:
         texts, titles = [snippet[0] for snippet in job.snippets], [snippet[2] for snippet in job.snippets]
         reading = self.readings[job.shard] if job.reads else None
+        number = self._numbers[job.shard]
         data = pack(
-            Request(self._numbers[job.shard], job.leaving, job.start, job.stride, texts, titles, reading)
+            Request(number, job.leaving, job.start, job.stride, texts, titles, reading, self.narrowness)
         )
         self._numbers[job.shard] += 1
         self.bytes_sent += len(data)

@@ -15,6 +15,7 @@ from streamclust.config import Settings
 from streamclust.engine import BaseEngine
 from streamclust.errors import InputError, StreamclustError
 from streamclust.kernels.tables import NONE, Array
+from streamclust.online.merging import narrowness
 from streamclust.records import Assignment, Snippet, from_values
 from streamclust.scale.arrays import NOTHING, steps_of
 from streamclust.scale.coordinator import Coordinator
@@ -63,6 +64,7 @@ class ShardedEngine(BaseEngine):
         job, coordinator = self.dispatch.jobs.popleft(), self.coordinator
         start, self._arrived = self._arrived, self._arrived + len(snippets)
         addresses = coordinator.merge(job.shard, reply, np.arange(start, self._arrived) + 1)
+        self.dispatch.narrowness = float(narrowness(coordinator.sums))
         for _, orders, text in self._deleted:
             coordinator.forget(orders, text)
         self._deleted = [(jobs - 1, orders, text) for jobs, orders, text in self._deleted if jobs > 1]

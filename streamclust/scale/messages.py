@@ -25,6 +25,8 @@ class Request(NamedTuple):
     titles: Sequence[str]
     reading: Sequence[Any] | None = None
     """A `Reading`, if the shard is to take the arrivals from its own files."""
+    narrowness: float = 0.0
+    """Of the whole stream. A shard's own would rise as its clusters get finer, and make them finer still."""
 
 
 class Reading(NamedTuple):

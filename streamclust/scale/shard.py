@@ -14,11 +14,14 @@ from streamclust.scale.reading import Reader
 from streamclust.scale.summaries import summarise
 from streamclust.text.pipeline import Pipeline
 
-_FINEST, _COARSEST, _HALFWAY = 4.3, 1.3, 15_000
+_FINEST, _COARSEST, _HALFWAY = 3.3, 1.3, 15_000
 """The coordinator can join a shard's clusters but not part them, so they are finer than topics by a factor.
 
-A shard that holds few snippets errs more, so the factor falls as it fills.
+A shard that holds few snippets errs more, so the factor falls as it fills. From about 7 on, snippets of a
+clear topic no longer reach the least fit for each other, and each needs a summary of its own.
 """
+_NARROW, _NARROW_HALFWAY = 20.0, 2000
+"""What is added on a single subject, where a shard cannot tell topics apart until it holds some thousands."""
 _PATIENCE = 0.5
 """A cluster is summarised again once this share of its size has come or gone."""
 
@@ -63,14 +66,15 @@ class Shard:
         return self._reader.read(reading.wanted)
 
     def _cluster(self, request: Request) -> Reply:
-        _, leaving, start, stride, texts, titles, _ = request
+        _, leaving, start, stride, texts, titles, _, narrowness = request
         arrived, corpus = self._slots.exchange(leaving, len(texts)), self._pipeline.corpus
         snippets: list[Any] = list(zip(texts, titles, titles, strict=True))  # A pipeline reads [0] and [2].
         steps = steps_of(-leaving, arrived)
         self._pipeline.feed(steps, snippets)
         corpus.snippets.rows["order"][arrived] = start + stride * np.arange(len(arrived))
-        held = self.hybrid.vectors.totals["count"].item()
+        held = self.hybrid.vectors.totals["count"].item() + len(arrived)
         finer = _COARSEST + (_FINEST - _COARSEST) / (1 + held / _HALFWAY)
+        finer += _NARROW * narrowness / (1 + (held / _NARROW_HALFWAY) ** 2)
         self.hybrid.topics.totals["strictness"] = math.sqrt(finer * self._settings.granularity)
         self.hybrid.apply(steps)
 
