@@ -8,7 +8,7 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
-from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics import homogeneity_score, normalized_mutual_info_score
 
 from streamclust.config import Settings
 from streamclust.consumer import Consumer
@@ -29,6 +29,7 @@ from streamclust.sources.files import FileSource
 from streamclust.sources.protocol import Batch, Repeat
 from streamclust.text.vectors import entries_of
 from tests.doubles import ListSource
+from tests.online.test_topics import narrow
 
 SYLLABLES = [a + b for a in "bdfgklmnprtvz" for b in "aiou"]
 
@@ -102,6 +103,17 @@ def test_shards_find_the_topics_that_one_process_finds(shards):
     for cluster in clusters[:10]:
         topic = Counter(truth[int(id[1:])] for id in cluster.members).most_common(1)[0][0]
         assert set(cluster.label.lower().split()) <= set(map(word, range(10 * topic, 10 * topic + 10)))
+
+
+@pytest.mark.parametrize("shards", [2, 8])
+def test_a_narrow_stream_does_not_collapse_on_shards(shards):
+    truth, texts = zip(*narrow(12_000), strict=True)
+    snippets = [Snippet(text, str(at)) for at, text in enumerate(texts)]
+    engine = fed(sharded(shards), snippets)
+    homes = [engine.clustering().cluster_of(s.id) or -1 - at for at, s in enumerate(snippets)]
+    assert max(Counter(homes).values()) < 0.08 * len(snippets)
+    assert homogeneity_score(truth, homes) > 0.8 and nmi(engine, snippets, truth) > 0.75
+    check_sums(engine.coordinator.sums)
 
 
 @pytest.mark.parametrize("window", [None, 7, 150, timedelta(seconds=90)])
