@@ -94,26 +94,10 @@ def new_meaning(width: int) -> Meaning:
 def _control(width: int, sentences: bool) -> tuple[float, ...]:
     unit = _TYPICAL_NUMBER * math.sqrt(max(width, 1))
     if sentences:
-        tuned = (
-            SENTENCE_SHARE / unit**2,
-            SENTENCE_CENTRING,
-            SENTENCE_BAR,
-            SENTENCE_PRESSURE,
-            SENTENCE_FIT,
-            SENTENCE_NEAREST,
-            SENTENCE_REVIEWS,
-        )
-    else:
-        tuned = (
-            WORD_SHARE / unit**2,
-            WORD_CENTRING,
-            MERGE_BAR,
-            CROWD_PRESSURE,
-            1.0,
-            WORD_NEAREST,
-            REVIEWS_IN_TURN,
-        )
-    return width, sentences, unit, 0, 0, *tuned
+        merging = SENTENCE_SHARE / unit**2, SENTENCE_CENTRING, SENTENCE_BAR, SENTENCE_PRESSURE
+        return width, sentences, unit, 0, 0, *merging, SENTENCE_FIT, SENTENCE_NEAREST, SENTENCE_REVIEWS
+    merging = WORD_SHARE / unit**2, WORD_CENTRING, MERGE_BAR, CROWD_PRESSURE
+    return width, sentences, unit, 0, 0, *merging, 1.0, WORD_NEAREST, REVIEWS_IN_TURN
 
 
 def use_sentences(meaning: Meaning, width: int) -> None:

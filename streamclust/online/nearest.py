@@ -27,13 +27,8 @@ def favour_nearest(topics: Topics, slot: int, listed: int, pull: float) -> int:
 
     Each loses `pull` times what its members are further off than the nearest topic's.
     """
-    clusters, found, best, rivals, most = (
-        topics.features.clusters.rows,
-        topics.features.found.rows,
-        0.0,
-        0,
-        0.0,
-    )
+    clusters, found = topics.features.clusters.rows, topics.features.found.rows
+    best, rivals, most = 0.0, 0, 0.0
     for i in range(listed):
         best = max(best, clusters[found[i]].fit)
     for i in range(listed):

@@ -31,8 +31,8 @@ class Splitter(NamedTuple):
 
 
 def new_splitter() -> Splitter:
-    matrices = (np.zeros((rows, EXAMINED), np.float32) for rows in (EXAMINED, EXAMINED, 3))
-    return Splitter(np.zeros(EXAMINED, np.int32), *matrices, np.zeros(REACH, np.int32))
+    similarity, ties, side = (np.zeros((rows, EXAMINED), np.float32) for rows in (EXAMINED, EXAMINED, 3))
+    return Splitter(np.zeros(EXAMINED, np.int32), similarity, ties, side, np.zeros(REACH, np.int32))
 
 
 @kernel
