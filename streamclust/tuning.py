@@ -28,7 +28,7 @@ GREETING_WORDS, HEADING_WORDS = 4, 3
 """The most words before a comma that can be a greeting, and before a colon that can be a heading."""
 RARER_BY = 1.25
 """A word is tried only by words this much rarer. Less lets the words of one template vouch for each other."""
-TRUSTED_EXCESS = 0.12
+TRUSTED_EXCESS = 0.16
 """How far above chance a word has to pass its trials for full weight. More also mutes a subject's broad words."""
 TRIALS_FOR_ANY_WORD, TRIALS_FOR_RARE_WORD = 0.08, 3.0
 """Trials that a word has passed in advance. Fewer find a template sooner, and doubt more words by bad luck."""
@@ -85,6 +85,9 @@ CONTESTED, NEAREST_SCANNED, NEAREST_FROM = 0.8, 128, 1500
 window. Each trades time for exactness."""
 WORD_GATE = 3.0
 """Word vectors add at most this many times the fit by words, so that they join nothing on their own."""
+LEAST_COSINE = -0.45
+"""A lower cosine of word vectors counts as this. Where there is just one topic, subtracting the mean sets its own
+members against each other. Higher lets what is left of a template join snippets."""
 WORD_CENTRING, SENTENCE_CENTRING = 0.96, 0.95
 """The share of the mean vector that is subtracted. More parts close topics, and broad ones too."""
 MEAN_SETTLED, MEAN_MEMORY = 30.0, 1000.0
@@ -154,8 +157,6 @@ REVIEWS_IN_TURN, SENTENCE_REVIEWS = 0.5, 7.0
 """Members of quiet topics that are reviewed for each arrival. More is more exact, and slower."""
 DOUBT_REVIEWS = 50.0
 """More of them, when a word that every snippet has loses its weight."""
-PART_FIT, PART_AFFINITY, PART_MERGE_BAR = 0.135, 0.2, 0.42
-"""On workers: the least mean fit of a shard's cluster to its topic, its least affinity, and the bar for merging."""
 
 # Time of arrival
 

@@ -22,6 +22,7 @@ from streamclust.tuning import (
     CROWD_PRESSURE,
     DOUBTED_VECTOR,
     FADE_LENGTH,
+    LEAST_COSINE,
     MEAN_MEMORY,
     MEAN_SETTLED,
     MERGE_BAR,
@@ -303,9 +304,8 @@ def add_meanings(
         for topic in features.found.rows[:listed]:
             feature = features.clusters.rows[topic]
             if meaning.features.rows[topic].square:
-                feature.fit += min(
-                    WORD_PULL * (_cosine(meaning, part, topic) - WORD_FLOOR), WORD_GATE * feature.fit
-                )
+                excess = max(_cosine(meaning, part, topic), LEAST_COSINE) - WORD_FLOOR
+                feature.fit += min(WORD_PULL * excess, WORD_GATE * feature.fit)
         return found, listed
     for topic in range(FIRST, topics.head[USED]):
         if meaning.features.rows[topic].square:
