@@ -151,6 +151,8 @@ EXAMINE_GROWTH, REEXAMINED = 0.3, 0.44
 """The share of new members at which a topic is examined for a split, and what a split counts for. Less is slower."""
 REVIEW_GROWTH = 0.5
 """The share of new members at which a topic is reviewed. Less is more exact, and slower."""
+MOVE_CREDIT, SMALL_TOPIC = 0.3, 2
+"""What a move into a topic so small counts for in that. With more, small topics pass members round without end."""
 REVIEWED, REVIEW_BUDGET = 16, 8
 """The members in one review, and after how many an arrival starts no further review. They bound its lag."""
 REVIEWS_IN_TURN, SENTENCE_REVIEWS = 0.5, 7.0
@@ -201,7 +203,7 @@ STC_LABEL_SAMPLE, STC_PATIENCE = 6, 0.7
 
 # Labels
 
-LABEL_PATIENCE = 0.45
+LABEL_PATIENCE = 0.6
 """The share by which a cluster changes before it is labelled afresh. Less is more current, and slower."""
 INCUMBENCY = 1.12
 """How much better than a label its rival has to be, so that labels do not flicker."""

@@ -26,7 +26,7 @@ from streamclust.kernels.native import argument_type, without_negative_indices
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parents[2]
 _loaded: dict[tuple[object, object], Any] = {}
 
@@ -36,19 +36,19 @@ def kernel(function: F) -> F:
 
     It is inlined, because a real call copies seven words for every array in its arguments.
     """
-    register_jitable(**_OPTIONS, forceinline=True)(function)
+    register_jitable(**OPTIONS, forceinline=True)(function)
     return function
 
 
 def subroutine(function: F) -> F:
     """A kernel that is too large, and called from too many places, to inline."""
-    register_jitable(**_OPTIONS)(function)
+    register_jitable(**OPTIONS)(function)
     return function
 
 
 def view(function: F) -> F:
     """A kernel that returns a slice. numba allows that only with reference counting, here idle."""
-    register_jitable(**_OPTIONS | {"_nrt": True, "forceinline": True})(function)
+    register_jitable(**OPTIONS | {"_nrt": True, "forceinline": True})(function)
     return function
 
 
@@ -91,10 +91,10 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> tuple[
     stem = f"{function.__module__}.{function.__name__}."
     named.__qualname__ = stem + fingerprint(function.__module__)
     try:
-        dispatcher = numba.njit(cache=True, **_OPTIONS)(named)
+        dispatcher = numba.njit(cache=True, **OPTIONS)(named)
     except RuntimeError:
         _say("No cache folder is writable, so each start compiles. Set NUMBA_CACHE_DIR to one that is.")
-        dispatcher = numba.njit(**_OPTIONS)(named)
+        dispatcher = numba.njit(**OPTIONS)(named)
         return dispatcher.compile(signature), dispatcher
     folder, pattern = Path(dispatcher.stats.cache_path), f"*.{stem}*.nb?"
     files = list(folder.glob(pattern))

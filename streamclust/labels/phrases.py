@@ -32,10 +32,10 @@ from streamclust.tuning import (
     WEAK_LABEL,
 )
 
-SAMPLE = 20
+SAMPLE = 16
 """The members that a label is chosen from."""
 LONGEST = 6
-_SPOTS = 800
+_SPOTS = 480
 """The words read from the sample, shared equally by its members."""
 
 _SPOT = record(

@@ -9,7 +9,7 @@ from typing import Any
 
 from numba.extending import overload
 
-from streamclust.kernels.jit import _OPTIONS, F
+from streamclust.kernels.jit import OPTIONS, F
 
 _variants: dict[tuple[object, type], object] = {}
 
@@ -20,7 +20,7 @@ def per_item(function: F) -> F:
     def choose(*types: Any) -> object:
         return _variants.get((function, types[0].instance_class), function)
 
-    overload(function, jit_options=_OPTIONS | {"forceinline": True}, strict=False)(choose)
+    overload(function, jit_options=OPTIONS | {"forceinline": True}, strict=False)(choose)
     return function
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.kernels.jit import kernel, view
+from streamclust.kernels.native import prefetch
 from streamclust.kernels.tables import FIRST, NONE, USED, Array, Table, lacks, new_table, record, wide
 from streamclust.online.features import Features, cohesion_sum
 from streamclust.text.corpus import KIND, Corpus, words_of
@@ -178,8 +179,12 @@ def _sum_words(summed: Array, corpus: Corpus, vectors: Vectors, slot: int) -> No
     If most words have no vector, the few that have, such as a brand in a Russian text, cannot speak for it.
     """
     words, trusted, majority = words_of(corpus, slot)[:WORDS_SUMMED], True, 0
+    lines = corpus.word_vectors.lines
     for word in words:
         majority += (word.flags & KIND != NUMBER) * (1 if word.pieces[0] != NONE else -1)
+        for piece in word.pieces:
+            prefetch(lines[2 * piece])
+            prefetch(lines[2 * piece + 1])
     for i in range(WIDTH):
         summed[i] = 0
     for at in range(len(words) - 1 if majority > 0 else -1, -1, -1):

@@ -50,7 +50,14 @@ from streamclust.online.side import Side, lacks_tallies, new_side, retally
 from streamclust.online.timing import Timing, new_timing, retime
 from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
-from streamclust.tuning import FIRST_COHESION, REVIEW_GROWTH, REVIEWED, SEARCH_RESULTS
+from streamclust.tuning import (
+    FIRST_COHESION,
+    MOVE_CREDIT,
+    REVIEW_GROWTH,
+    REVIEWED,
+    SEARCH_RESULTS,
+    SMALL_TOPIC,
+)
 
 MOVES = 60
 """More snippets than the reviews after one arrival move."""
@@ -62,7 +69,7 @@ REACH = 2048
 MEMBER = {"topic": "i4", "next": "i4", "previous": "i4", "pinned": "i2", "settled": "i2", "order": "i8"}
 TOPIC = {
     "first": "i4",  # of its ring of members
-    "unreviewed": "i4",  # members that have come since its last review
+    "unreviewed": "f4",  # members that have come since its last review
     "edited": "i4",  # by a user; it is then neither merged nor split
     "link": "f8",  # scratch: similarity to the topic under review
     "lone_link": "f8",  # scratch: the part of that which each search owed to one word
@@ -220,9 +227,9 @@ def rehome(state: Any, slot: int, topic: int) -> None:
         count_in(state, topic, slot, 1)
         entered = state.topics.rows[topic]
         entered.first = link(members, entered.first, slot)
-        entered.unreviewed += weight
         entered.unexamined += weight
         size = state.features.clusters.rows[topic].count
+        entered.unreviewed += weight * (MOVE_CREDIT if old != NONE and size <= SMALL_TOPIC else 1.0)
         if size > 1 and entered.unreviewed >= min(REVIEW_GROWTH * size, 2 * REVIEWED):
             enqueue(state, topic)
     for row in (wide(old), topic):

@@ -41,11 +41,13 @@ class WordVectors(NamedTuple):
     """For each node, a child for each letter, and then the piece that ends there."""
     table: Array
     """WIDTH numbers for each piece. Those of NONE are zeros."""
+    lines: Array
+    """The same memory, as a record for each half of a vector, by which it can be fetched ahead."""
 
 
 def _frozen(trie: Array, table: Array) -> WordVectors:
     trie.flags.writeable = table.flags.writeable = False
-    return WordVectors(trie, table)
+    return WordVectors(trie, table, table.view(record(numbers=("i1", WIDTH // 2))))
 
 
 NO_WORD_VECTORS = _frozen(np.zeros(_NODE * (_INSIDE + 1), np.uint16), np.zeros(WIDTH, np.int8))
