@@ -203,7 +203,7 @@ STC_LABEL_SAMPLE, STC_PATIENCE = 6, 0.7
 
 # Labels
 
-LABEL_PATIENCE = 0.6
+LABEL_PATIENCE = 0.45
 """The share by which a cluster changes before it is labelled afresh. Less is more current, and slower."""
 INCUMBENCY = 1.12
 """How much better than a label its rival has to be, so that labels do not flicker."""

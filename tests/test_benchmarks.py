@@ -1,10 +1,11 @@
 """The benchmarks' input is what their tables say it is."""
 
+import json
 from time import process_time
 
 import pytest
 
-from benchmarks import formats
+from benchmarks import formats, quality, scoring
 from benchmarks.measuring import Bench
 from benchmarks.texts import generate, read_texts, repeated
 from streamclust import Clusterer
@@ -31,3 +32,20 @@ def test_each_format_is_read_back_whole(tmp_path, suffix):
     path = formats.write(Bench(1000, [], process_time, tmp_path, None), texts, suffix)
     assert len(set(texts)) == 5
     assert [text.replace("&amp;", "&") for text in read_texts(path)] == texts
+
+
+def test_quality_scores_a_folder_of_labelled_sets(tmp_path):
+    texts = ["Ferry fire", "Tomato blight"] * 2
+    rows = [{"text": text, "truth": text, "truth_description": "a ferry"} for text in texts]
+    for part in ("streams", "queries"):
+        (tmp_path / part).mkdir()
+        (tmp_path / part / f"{part}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    scores = scoring.score(tmp_path, {}, shuffle=1)
+    assert scores.pop(("queries", "Label hits")) == 0.5
+    assert list(scores.values()) == [1.0] * 5
+
+
+def test_only_a_tuned_number_can_be_varied():
+    assert quality.read_variation("JOIN_FIT=0.1,0.2") == [{"JOIN_FIT": 0.1}, {"JOIN_FIT": 0.2}]
+    with pytest.raises(ValueError, match="JOIN_FAT"):
+        quality.read_variation("JOIN_FAT=0.1")

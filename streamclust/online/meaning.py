@@ -333,11 +333,11 @@ def ties(meaning: Meaning, corpus: Corpus, vectors: Vectors, slot: int, topic: i
     if not lengths:
         return shares
     if by_sentences(meaning):
-        return Counter({None: SENTENCE_PULL * (part @ others / lengths - SENTENCE_FLOOR)})
+        return Counter({None: SENTENCE_PULL * max(part @ others / lengths - SENTENCE_FLOOR, 0)})
     table = corpus.word_vectors.table.reshape(-1, WIDTH)
     for word in words_of(corpus, slot)[:WORDS_SUMMED]:
         if word["flags"] & KIND >= WEAK:
             trusted = vectors.terms.rows["doubt"].item(word.term) <= DOUBTED_VECTOR
             shares[int(word.term)] += trusted * max((table[word.pieces] @ others).sum(), 0)
-    scale = WORD_PULL * (part @ others / lengths - WORD_FLOOR) / (shares.total() or 1)
+    scale = WORD_PULL * max(part @ others / lengths - WORD_FLOOR, 0) / (shares.total() or 1)
     return Counter({term: float(share * scale) for term, share in shares.items()})

@@ -71,7 +71,7 @@ def test_explain_names_the_shared_words():
     clusterer = Clusterer()
     clusterer.add_many(["Glaciers retreat fast", "The glacier retreats", "Glacier museum", "Pasta"])
     explanation = clusterer.explain(1)
-    assert {word for word, _ in explanation.words} == {"Glaciers", "retreat"}
+    assert [word for word, _ in explanation.words] == ["Glaciers", "retreat"]
     assert sum(share for _, share in explanation.words) == pytest.approx(1, abs=0.01)
     assert explanation.label == clusterer.clusters()[0].label
     assert clusterer.explain(4) == ("4", None, None, ())

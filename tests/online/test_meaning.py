@@ -116,3 +116,16 @@ def test_a_model_that_cannot_be_had_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("STREAMCLUST_MODEL", str(tmp_path))
     with pytest.raises(StreamclustError, match=r"tokenizer\.json"):
         Clusterer(semantic=True)
+
+
+def test_predict_and_explain_go_by_meaning_and_change_nothing():
+    watched, quiet, items = Clusterer(), Clusterer(), list(planted())
+    for item in items:
+        watched.add(**item)
+        watched.predict("unseen words", vector=items[7]["vector"])
+    quiet.add_many(items)
+    assert watched.report() == quiet.report()
+    assert watched.predict("unseen words", vector=items[7]["vector"]) == watched.cluster_of(8) is not None
+    assert watched.predict("unseen words") is None
+    assert watched.explain(8).words == (("(meaning)", 1.0),)
+    watched.check_invariants()

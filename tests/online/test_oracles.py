@@ -163,11 +163,17 @@ def test_cf_tree_splits_equal_points():
 def test_hybrid_merges_topics_and_the_larger_keeps_its_id():
     clusterer = Clusterer()
     clusterer.add_many(random_texts(0, 40, 5000))
-    large = clusterer.add_many([f"glacier retreat a{n}x" for n in range(48)])[-1].cluster_id
-    small = clusterer.add_many([f"meltwater lake b{n}x" for n in range(4)])[-1].cluster_id
-    assert large != small
-    clusterer.add_many([f"glacier retreat meltwater lake c{n}x" for n in range(40)])
-    assert {clusterer.cluster_of(id) for id in range(41, 133)} == {large}
+    first = clusterer.add_many([f"glacier retreat a{n}x" for n in range(8)])[-1].cluster_id
+    second = clusterer.add_many([f"meltwater lake b{n}x" for n in range(4)])[-1].cluster_id
+    assert first != second
+    for n in range(40):
+        sizes = {
+            cluster.id: cluster.size for cluster in clusterer.clusters() if cluster.id in (first, second)
+        }
+        if len(sizes) == 2:
+            larger = max(sizes, key=sizes.get)
+        clusterer.add(f"glacier retreat meltwater lake c{n}x")
+    assert {clusterer.cluster_of(id) for id in range(41, 93)} == {larger}
 
 
 def test_hybrid_parts_topics_that_began_as_one():
