@@ -151,8 +151,8 @@ EXAMINE_GROWTH, REEXAMINED = 0.3, 0.44
 """The share of new members at which a topic is examined for a split, and what a split counts for. Less is slower."""
 REVIEW_GROWTH = 0.5
 """The share of new members at which a topic is reviewed. Less is more exact, and slower."""
-MOVE_CREDIT, SMALL_TOPIC = 0.3, 2
-"""What a move into a topic so small counts for in that. With more, small topics pass members round without end."""
+MOVES_COUNTED = 3
+"""A member counts as new after so many moves at most. Without a limit, topics can pass members round without end."""
 REVIEWED, REVIEW_BUDGET = 16, 8
 """The members in one review, and after how many an arrival starts no further review. They bound its lag."""
 REVIEWS_IN_TURN, SENTENCE_REVIEWS = 0.5, 7.0

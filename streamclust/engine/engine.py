@@ -47,6 +47,7 @@ class Engine(BaseEngine):
         self._algorithms = {name: make(pipeline.corpus, settings) for name, make in makers.items()}
         super().__init__(settings, pipeline, self._algorithms)
         self._running = list(zip(self.clusterings, self._algorithms.values(), strict=True))
+        self._by_sentences = False
         if self.encoder:
             self.take_vectors(self.encoder.embed([Snippet("")]))
         self._room_until = _ROOM_CHECKED_EVERY
@@ -64,6 +65,12 @@ class Engine(BaseEngine):
         for snippet in snippets:
             if snippet[6]:  # its vector
                 self.take_vectors(snippets)
+                if not self._by_sentences and (at := snippets.index(snippet)):  # Those before it go by words.
+                    parts = self.feed(snippets[:at]), self.feed(snippets[at:])
+                    return [before + after for before, after in zip(*parts, strict=True)]
+                with self.lock:
+                    self._algorithms["hybrid"].take_vectors()
+                self._by_sentences = True
                 break
         if self.window.counts["read"] + len(snippets) > self._room_until:
             self._require_room()
@@ -116,7 +123,6 @@ class Engine(BaseEngine):
         require_hybrid(self.settings)
         with self.lock:
             self.pipeline.require_vectors(snippets)
-            self._algorithms["hybrid"].take_vectors()
 
     def predict(self, values: SnippetValues) -> int | None:
         """The id of the first algorithm's listed cluster that suits a snippet best, if any does."""

@@ -179,7 +179,7 @@ class Online(Grouping):
             self.notes.take()
 
     def take_vectors(self) -> None:
-        """Called when the corpus comes to hold sentence vectors, which an algorithm may pass over."""
+        """Called before a snippet with a sentence vector arrives, which an algorithm may pass over."""
         return
 
     def ties_by_meaning(self, slot: int) -> Counter[int | None]:

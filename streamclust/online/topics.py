@@ -52,11 +52,10 @@ from streamclust.text.corpus import Corpus
 from streamclust.text.vectors import Vectors, admit, dismiss, new_vectors
 from streamclust.tuning import (
     FIRST_COHESION,
-    MOVE_CREDIT,
+    MOVES_COUNTED,
     REVIEW_GROWTH,
     REVIEWED,
     SEARCH_RESULTS,
-    SMALL_TOPIC,
 )
 
 MOVES = 60
@@ -66,10 +65,18 @@ SPARE_ROWS = 100
 REACH = 2048
 """The most members that a merge, a split or a sample visits. In a larger topic, reviews see to the rest."""
 
-MEMBER = {"topic": "i4", "next": "i4", "previous": "i4", "pinned": "i2", "settled": "i2", "order": "i8"}
+MEMBER = {
+    "topic": "i4",
+    "next": "i4",
+    "previous": "i4",
+    "pinned": "i2",
+    "settled": "i1",  # see `meaning.is_settled`
+    "moves": "i1",  # from one topic to another
+    "order": "i8",
+}
 TOPIC = {
     "first": "i4",  # of its ring of members
-    "unreviewed": "f4",  # members that have come since its last review
+    "unreviewed": "i4",  # members that have come since its last review
     "edited": "i4",  # by a user; it is then neither merged nor split
     "link": "f8",  # scratch: similarity to the topic under review
     "lone_link": "f8",  # scratch: the part of that which each search owed to one word
@@ -229,7 +236,8 @@ def rehome(state: Any, slot: int, topic: int) -> None:
         entered.first = link(members, entered.first, slot)
         entered.unexamined += weight
         size = state.features.clusters.rows[topic].count
-        entered.unreviewed += weight * (MOVE_CREDIT if old != NONE and size <= SMALL_TOPIC else 1.0)
+        members[slot].moves = min(members[slot].moves + 1, MOVES_COUNTED + 1) if old != NONE else 0
+        entered.unreviewed += weight * (members[slot].moves <= MOVES_COUNTED)
         if size > 1 and entered.unreviewed >= min(REVIEW_GROWTH * size, 2 * REVIEWED):
             enqueue(state, topic)
     for row in (wide(old), topic):
