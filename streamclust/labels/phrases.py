@@ -32,10 +32,10 @@ from streamclust.tuning import (
     WEAK_LABEL,
 )
 
-SAMPLE = 16
+SAMPLE = 20
 """The members that a label is chosen from."""
 LONGEST = 6
-_SPOTS = 480
+_SPOTS = 800
 """The words read from the sample, shared equally by its members."""
 
 _SPOT = record(
