@@ -3,15 +3,15 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from streamclust.core.records import Assignment, Cluster, Copies, Event, Explanation, Snippet
 from streamclust.errors import InputError, StreamclustError
-from streamclust.records import Assignment, Cluster, Copies, Event, Explanation, Snippet
 
 if TYPE_CHECKING:
     from streamclust.clusterer import Clusterer
+    from streamclust.derived.explore import Hit, Match, Results, Selection, View, Word
     from streamclust.estimators import TextClusterer
-    from streamclust.explore import Hit, Match, Results, Selection, View, Word
     from streamclust.oneshot import cluster
-    from streamclust.streaming import stream
+    from streamclust.runtime.streaming import stream
 
 __all__ = [
     "Assignment",
@@ -37,8 +37,8 @@ _LAZY = {
     "Clusterer": "streamclust.clusterer",
     "TextClusterer": "streamclust.estimators",
     "cluster": "streamclust.oneshot",
-    "stream": "streamclust.streaming",
-    **dict.fromkeys(("Hit", "Match", "Results", "Selection", "View", "Word"), "streamclust.explore"),
+    "stream": "streamclust.runtime.streaming",
+    **dict.fromkeys(("Hit", "Match", "Results", "Selection", "View", "Word"), "streamclust.derived.explore"),
 }
 """These load numba, which takes a while and which `--help` does not need."""
 

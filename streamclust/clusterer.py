@@ -9,17 +9,14 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from streamclust.batch import require_heeded
-from streamclust.config import DEFAULT_ALGORITHM, Settings, parse_model, parse_window
-from streamclust.engine.clustering import no_such_cluster
-from streamclust.engine.display import as_html, as_text
-from streamclust.engine.engine import Engine
-from streamclust.engine.events import Watcher
-from streamclust.engine.guard import finishing
-from streamclust.engine.items import Item, checked_text, checked_values, values_of
-from streamclust.errors import InputError
-from streamclust.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Ids, Results, Selection, View, Word
-from streamclust.records import (
+from streamclust.core.batch import require_heeded
+from streamclust.core.config import DEFAULT_ALGORITHM, Settings, parse_model, parse_window
+from streamclust.core.engine.clustering import no_such_cluster
+from streamclust.core.engine.display import as_html, as_text
+from streamclust.core.engine.engine import Engine
+from streamclust.core.engine.guard import finishing
+from streamclust.core.engine.items import Item, checked_text, checked_values, values_of
+from streamclust.core.records import (
     Assignment,
     Cluster,
     Copies,
@@ -29,6 +26,9 @@ from streamclust.records import (
     Snippet,
     SnippetValues,
 )
+from streamclust.derived.events import Watcher
+from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Ids, Results, Selection, View, Word
+from streamclust.errors import InputError
 
 _BATCH = 512
 
@@ -262,14 +262,14 @@ class Clusterer:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything to the directory `path`. A state there is replaced whole or not at all."""
-        from streamclust.storage import state
+        from streamclust.runtime.storage import state
 
         state.save(Path(path), self.engine, dict(self._cursors))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Go on from a directory that `save` or `--state` wrote, with its settings and cluster ids."""
-        from streamclust.storage import state
+        from streamclust.runtime.storage import state
 
         clusterer = cls.__new__(cls)
         clusterer.engine, clusterer._cursors = state.load(Path(path))

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamclust.clusterer import Clusterer
-from streamclust.config import DEFAULT_ALGORITHM, Settings
-from streamclust.engine.items import Item, as_snippet
+from streamclust.core.config import DEFAULT_ALGORITHM, Settings
+from streamclust.core.engine.items import Item, as_snippet
 from streamclust.errors import InputError
 from streamclust.oneshot import by_position
 
@@ -29,7 +29,7 @@ class TextClusterer:
         stop_words: Iterable[str] = (),
         banned_labels: Iterable[str] = (),
         synonyms: Mapping[str, str] | None = None,
-        granularity: float = 1.0,
+        granularity: float = Settings.granularity,
         clusters: int | None = None,
         similarity: str = Settings.similarity,
         stemmer: str = Settings.stemmer,

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, overload
 
 from streamclust.clusterer import Clusterer
-from streamclust.config import DEFAULT_ALGORITHM
-from streamclust.engine.items import Item, as_snippet
+from streamclust.core.config import DEFAULT_ALGORITHM
+from streamclust.core.engine.items import Item, as_snippet
+from streamclust.core.records import Cluster, Snippet
 from streamclust.errors import InputError
-from streamclust.records import Cluster, Snippet
 
 
 def by_position(items: Iterable[Item], first: int = 0) -> Iterator[Snippet]:

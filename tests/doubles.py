@@ -2,8 +2,8 @@
 
 import asyncio
 
-from streamclust.pacing import Clock
-from streamclust.records import Cluster
+from streamclust.core.records import Cluster
+from streamclust.runtime.pacing import Clock
 
 
 class FakeClock(Clock):

@@ -4,7 +4,7 @@ from sklearn.base import clone
 
 import streamclust
 from streamclust import Clusterer, InputError, TextClusterer
-from streamclust.online import ALGORITHMS
+from streamclust.core.online import ALGORITHMS
 
 TEXTS = ["Roof leak by the chimney", "Piano tuning", None, "Roof leak again", "Piano tuning costs", "Salsa"]
 LABELS = ["Roof leak", "Piano tuning", None, "Roof leak", "Piano tuning", None]

@@ -10,29 +10,36 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "streamclust"
 LAYERS = [
-    {"errors", "records", "config", "times", "tuning", "kernels"},
-    {"text"},
-    {"metrics"},
-    {"labels"},
-    {"online"},
-    {"batch"},
-    {"engine"},
-    {"explore"},
-    {"evaluation"},
-    {"storage"},
+    {"errors", "core", "core.records", "core.config", "core.times", "core.tuning", "core.kernels"},
+    {"core.text"},
+    {"core.labels"},
+    {"core.online"},
+    {"core.batch"},
+    {"core.engine"},
+    {"derived"},
+    {"runtime", "runtime.lag", "runtime.storage"},
     {"clusterer"},
+    {"sources"},
     {"oneshot"},
     {"estimators"},
-    {"sources"},
-    {"pacing"},
-    {"consumer"},
-    {"streaming", "scale"},
+    {"runtime.pacing"},
+    {"runtime.consumer"},
+    {"runtime.streaming", "runtime.scale"},
     {"server"},
     {"cli"},
     {"__init__", "__main__"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 IO_MODULES = {"asyncio", "aiohttp", "socket", "sqlite3", "subprocess"}
+
+
+def layer(names):
+    """That of a module, given by the parts of its name after the package's."""
+    return next((name for name in (".".join(names[:2]), *names[:1]) if name in DEPTH), "__init__")
+
+
+def layer_of(path):
+    return layer(path.relative_to(PACKAGE).with_suffix("").parts)
 
 
 def imports(path):
@@ -50,13 +57,13 @@ def imports(path):
     "path", sorted(PACKAGE.rglob("*.py")), ids=lambda path: str(path.relative_to(PACKAGE))
 )
 def test_a_module_imports_only_the_layers_above_it(path):
-    part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-    assert part in DEPTH, f"give {part} a place in LAYERS"
+    part = layer_of(path)
+    assert part != "__init__" or path == PACKAGE / "__init__.py", "give it a place in LAYERS"
     for top, *rest in imports(path):
         if top == "streamclust":
-            imported = rest[0] if rest and rest[0] in DEPTH else "__init__"
+            imported = layer(rest)
             assert DEPTH[imported] <= DEPTH[part], f"{part} imports {imported}"
-        if DEPTH[part] <= DEPTH["explore"]:
+        if DEPTH[part] <= DEPTH["derived"]:
             assert top not in IO_MODULES, f"{part} is synchronous and does no I/O"
 
 
@@ -66,8 +73,8 @@ def test_only_the_core_touches_the_window_and_the_arrays():
         r"|import .*\bWindow\b|labels\.board"
     )
     for path in PACKAGE.rglob("*.py"):
-        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
-        if DEPTH[part] > DEPTH["engine"] and part != "scale":  # It has an engine of its own.
+        part = layer_of(path)
+        if DEPTH[part] > DEPTH["core.engine"] and part != "runtime.scale":  # It has an engine of its own.
             assert not inner.search(path.read_text(encoding="utf-8")), path
 
 

@@ -5,15 +5,15 @@ from contextlib import nullcontext
 
 import pytest
 
-from streamclust.config import Settings
-from streamclust.engine import Engine
-from streamclust.engine.events import Watcher
+from streamclust.core.config import Settings
+from streamclust.core.engine import Engine
+from streamclust.core.online import ALGORITHMS
+from streamclust.core.records import Edit, Snippet
+from streamclust.derived.events import Watcher
+from streamclust.derived.explore import Explorer
 from streamclust.errors import InputError, NotFound
-from streamclust.explore import Explorer
-from streamclust.online import ALGORITHMS
-from streamclust.records import Edit, Snippet
-from streamclust.scale.engine import ShardedEngine
-from streamclust.scale.local import LocalWorker
+from streamclust.runtime.scale.engine import ShardedEngine
+from streamclust.runtime.scale.local import LocalWorker
 from tests.doubles import Mirror
 
 WINDOW = 150

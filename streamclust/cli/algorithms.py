@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from streamclust.batch import ALL_ALGORITHMS, METHODS
-from streamclust.config import DEFAULT_ALGORITHM
+from streamclust.core.batch import ALL_ALGORITHMS, METHODS
+from streamclust.core.config import DEFAULT_ALGORITHM
 
 
 @click.command()

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from streamclust.batch import require_incremental
 from streamclust.cli.options import Command, Options
 from streamclust.cli.output import write_json
+from streamclust.core.batch import require_incremental
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:

@@ -9,13 +9,13 @@ from typing import Any
 
 import click
 
-from streamclust.batch import ALL_ALGORITHMS
 from streamclust.cli.measuring import measuring_options, print_table, progress_bar, read_all, write_figures
 from streamclust.cli.options import file_source, settings_from
 from streamclust.cli.output import warn
+from streamclust.core.batch import ALL_ALGORITHMS
+from streamclust.core.records import Snippet
+from streamclust.derived.evaluation.charts import Bars, svg
 from streamclust.errors import InputError
-from streamclust.evaluation.charts import Bars, svg
-from streamclust.records import Snippet
 
 _AGAINST_TRUTH = {
     "ari": "ARI",
@@ -77,7 +77,7 @@ def compare(
         )
 
     with progress_bar() as progress:
-        from streamclust.evaluation.comparison import Case, compare
+        from streamclust.derived.evaluation.comparison import Case, compare
 
         cases = [
             Case(

@@ -9,8 +9,8 @@ from streamclust.cli.homes import NOWHERE, EarlierRuns, Home, Homes, Stay
 from streamclust.cli.output import warn, write_json
 from streamclust.cli.rows import Row, cluster_columns, own_fields, unused_names, write_csv
 from streamclust.cli.subclusters import Parts
-from streamclust.consumer import Applied, Consumer
-from streamclust.records import Snippet
+from streamclust.core.records import Snippet
+from streamclust.runtime.consumer import Applied, Consumer
 from streamclust.sources.pages import STATUS
 
 _ROWS_PER_WRITE = 1000

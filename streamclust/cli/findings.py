@@ -10,9 +10,9 @@ from streamclust.cli.drawing import ACCENT, BOLD, DIM, Line, bar, clip, colour, 
 from streamclust.cli.output import warn, write_json
 from streamclust.cli.rows import Row, write_csv
 from streamclust.cli.table import new_console, print_lines
-from streamclust.engine import BaseEngine, Clustering
-from streamclust.explore import Hit, Match, Results, Word
-from streamclust.records import Cluster
+from streamclust.core.engine import BaseEngine, Clustering
+from streamclust.core.records import Cluster
+from streamclust.derived.explore import Hit, Match, Results, Word
 
 _HIT_COLUMNS = ("id", "score", "cluster_id", "cluster_label", "title", "text", "url")
 _CLUSTER_COLUMNS = ("id", "label", "size", "score", "members")

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from streamclust.engine import BaseEngine, Engine
-from streamclust.engine.departures import Departures
-from streamclust.records import Assignment, Change, Snippet
+from streamclust.core.engine import BaseEngine, Engine
+from streamclust.core.records import Assignment, Change, Snippet
+from streamclust.derived.departures import Departures
 from streamclust.sources.bookmark import row_keys
 from streamclust.sources.pages import original
 

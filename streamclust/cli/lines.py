@@ -7,8 +7,8 @@ from typing import Any
 from streamclust.cli.homes import IN_THE_WINDOW
 from streamclust.cli.output import end_torn_line, write_json
 from streamclust.cli.rows import cluster_columns, own_fields, unused_names
-from streamclust.consumer import Applied, Consumer
-from streamclust.records import Assignment, Snippet
+from streamclust.core.records import Assignment, Snippet
+from streamclust.runtime.consumer import Applied, Consumer
 from streamclust.sources.live.intake import ID_FIELD
 
 _UNPRINTED = "unprinted lines"

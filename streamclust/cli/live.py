@@ -13,12 +13,12 @@ from rich.segment import Segment
 from rich.style import Style
 
 from streamclust.cli.drawing import ACCENT, BOLD, DIM, Line, bar, clip, colour, counted, joined, lag_line, pad
-from streamclust.consumer import Applied, Consumer
+from streamclust.runtime.consumer import Applied, Consumer
 from streamclust.sources.live.base import LiveSource
 from streamclust.sources.protocol import Source
 
 if TYPE_CHECKING:
-    from streamclust.engine import Clustering
+    from streamclust.core.engine import Clustering
 
 _FRAME_SECONDS = 0.2
 _RATE_FRAMES = 10

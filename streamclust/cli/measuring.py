@@ -18,11 +18,11 @@ from streamclust.cli.options import (
     together,
 )
 from streamclust.cli.output import warn, write_json
+from streamclust.core.records import Snippet
 from streamclust.errors import InputError
-from streamclust.records import Snippet
 
 if TYPE_CHECKING:
-    from streamclust.evaluation.runs import Progress
+    from streamclust.derived.evaluation.runs import Progress
     from streamclust.sources.files import FileSource
     from streamclust.sources.protocol import Rejected
 

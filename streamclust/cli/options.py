@@ -7,11 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from streamclust.batch import ALL_ALGORITHMS, require_heeded
 from streamclust.cli.settings_file import read_settings
-from streamclust.config import DEFAULT_ALGORITHM, SIMILARITIES, STEMMERS, Settings, parse_model, parse_window
+from streamclust.core.batch import ALL_ALGORITHMS, require_heeded
+from streamclust.core.config import (
+    DEFAULT_ALGORITHM,
+    SIMILARITIES,
+    STEMMERS,
+    Settings,
+    parse_model,
+    parse_window,
+)
+from streamclust.core.online import ALGORITHMS
 from streamclust.errors import InputError
-from streamclust.online import ALGORITHMS
 
 if TYPE_CHECKING:
     from streamclust.sources.files import FileSource

@@ -13,7 +13,7 @@ from streamclust.cli.output import warn
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
-    from streamclust.consumer import Consumer
+    from streamclust.runtime.consumer import Consumer
 
 
 def _writable(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:

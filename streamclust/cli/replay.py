@@ -18,7 +18,7 @@ from streamclust.cli.options import (
 from streamclust.cli.page import html_option, saving_page
 from streamclust.cli.scaling import scaling_options
 from streamclust.cli.subclusters import subclusters_option
-from streamclust.config import STREAM_WINDOW
+from streamclust.core.config import STREAM_WINDOW
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def replay(**options: Any) -> None:
 def play(source: "FileSource", options: Options, *, usual_speed: float | None, query: str | None) -> None:
     from streamclust.cli import results
     from streamclust.cli.run import Run
-    from streamclust.pacing import as_read, replayed
+    from streamclust.runtime.pacing import as_read, replayed
 
     speed, rate = options["speed"], options["rate"]
     if speed and rate:

@@ -8,10 +8,10 @@ from streamclust.cli.lines import AssignmentLines
 from streamclust.cli.options import Options
 from streamclust.cli.output import leaves_terminal_free, write_json
 from streamclust.cli.subclusters import Parts, parts_from
-from streamclust.consumer import Consumer
+from streamclust.runtime.consumer import Consumer
 
 if TYPE_CHECKING:
-    from streamclust.engine import BaseEngine
+    from streamclust.core.engine import BaseEngine
 
 Reads = Literal["files", "pipe", "live"]
 

@@ -8,11 +8,11 @@ from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from streamclust.cli.output import CONTROLS, to_json, write
-from streamclust.records import Snippet
+from streamclust.core.records import Snippet
 from streamclust.sources.spreadsheet import inert
 
 if TYPE_CHECKING:
-    from streamclust.engine import BaseEngine
+    from streamclust.core.engine import BaseEngine
 
 Row = dict[str, Any]
 

@@ -8,15 +8,15 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, closing
 from typing import TYPE_CHECKING, Literal
 
-from streamclust.batch import require_fit
 from streamclust.cli.options import Options
 from streamclust.cli.output import warn
 from streamclust.cli.scaling import sharded_consumer, wants_workers
 from streamclust.cli.signals import quitting_on_signal, stopping_on_signal
-from streamclust.config import STREAM_WINDOW, Settings
-from streamclust.consumer import Applied, Consumer
+from streamclust.core.batch import require_fit
+from streamclust.core.config import STREAM_WINDOW, Settings
 from streamclust.errors import StreamclustError
-from streamclust.pacing import Pace, as_read
+from streamclust.runtime.consumer import Applied, Consumer
+from streamclust.runtime.pacing import Pace, as_read
 from streamclust.sources.files import FileSource
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.live.base import LiveSource
@@ -49,9 +49,9 @@ class Run:
         state, record = options.get("state"), options.get("record")
         sharded = wants_workers(settings, options)
         with quitting_on_signal(), ExitStack() as stack:
-            from streamclust.engine import Engine
-            from streamclust.storage.recorder import Recorder
-            from streamclust.storage.state import Store
+            from streamclust.core.engine import Engine
+            from streamclust.runtime.storage.recorder import Recorder
+            from streamclust.runtime.storage.state import Store
 
             saved = stack.enter_context(Store(state, settings)) if state else None
             mark = saved.recorded if saved else None

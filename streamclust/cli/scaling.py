@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 import click
 
 from streamclust.cli.options import Options, together
-from streamclust.config import Settings
+from streamclust.core.config import Settings
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
-    from streamclust.consumer import Consumer
+    from streamclust.runtime.consumer import Consumer
+    from streamclust.runtime.storage.recorder import Recorder
     from streamclust.sources.files import FileSource
     from streamclust.sources.protocol import Source
-    from streamclust.storage.recorder import Recorder
 
 MAX_WORKERS = 4096
 
@@ -61,9 +61,9 @@ def sharded_consumer(
     settings: Settings, options: Options, recorder: "Recorder | None", stack: ExitStack
 ) -> "Consumer":
     """Ray runs until `stack` is closed."""
-    from streamclust.scale.actors import started
-    from streamclust.scale.consumer import ShardedConsumer
-    from streamclust.scale.engine import ShardedEngine
+    from streamclust.runtime.scale.actors import started
+    from streamclust.runtime.scale.consumer import ShardedConsumer
+    from streamclust.runtime.scale.engine import ShardedEngine
 
     workers = stack.enter_context(started(settings, options["workers"], options["ray"]))
     return ShardedConsumer(ShardedEngine(settings, workers), recorder=recorder)
@@ -73,8 +73,8 @@ def shared_out(source: "FileSource", consumer: "Consumer", options: Options) -> 
     """Leave the reading to the workers, unless the result depends on the order of the records or prints them."""
     if not options["workers"] and not options["ray"]:
         return source
-    from streamclust.scale.engine import ShardedEngine
-    from streamclust.scale.shared_files import SharedFiles
+    from streamclust.runtime.scale.engine import ShardedEngine
+    from streamclust.runtime.scale.shared_files import SharedFiles
 
     engine = consumer.engine
     assert isinstance(engine, ShardedEngine)

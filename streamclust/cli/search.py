@@ -22,7 +22,7 @@ from streamclust.cli.subclusters import subclusters_option
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
-    from streamclust.engine import BaseEngine, Clustering
+    from streamclust.core.engine import BaseEngine, Clustering
 
 _PER_CLUSTER = 3
 _WITH_WORDS = ("related", "similar", "like", "unlike")
@@ -130,7 +130,7 @@ def _saved(options: Options) -> "BaseEngine":
             raise InputError(
                 f"A saved state keeps the settings that it was made with. Leave out {option.opts[0]}."
             )
-    from streamclust.storage import state
+    from streamclust.runtime.storage import state
 
     return state.load(options["state"])[0]
 
@@ -147,7 +147,7 @@ def _clustered(options: Options) -> "BaseEngine":
 
 def _explore(engine: "BaseEngine", clustering: "Clustering", words: str, options: Options) -> None:
     from streamclust.cli.findings import Findings
-    from streamclust.explore import LIMIT, Explorer
+    from streamclust.derived.explore import LIMIT, Explorer
 
     explorer, show = Explorer(engine, clustering), Findings(engine, clustering, options["output_format"])
     limit, algorithm = options["limit"] or LIMIT, options["subclusters"]

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from streamclust.batch import require_known
 from streamclust.cli.options import Command, Options
+from streamclust.core.batch import require_known
+from streamclust.core.records import Cluster
 from streamclust.errors import InputError
-from streamclust.records import Cluster
 
 if TYPE_CHECKING:
-    from streamclust.engine import BaseEngine, Clustering
+    from streamclust.core.engine import BaseEngine, Clustering
 
 Parts = Callable[["Clustering", int], list[Cluster]]
 """The subclusters of the cluster with an id. Call it once the input has ended."""
@@ -38,6 +38,6 @@ def parts_from(engine: "BaseEngine", options: Options) -> Parts | None:
             raise InputError(
                 f"--subclusters divides the clusters that --{other} does not print. Use one of them."
             )
-    from streamclust.explore import Explorer
+    from streamclust.derived.explore import Explorer
 
     return cache(lambda clustering, id: Explorer(engine, clustering).subtopics(id, algorithm))

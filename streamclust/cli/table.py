@@ -25,10 +25,10 @@ from streamclust.cli.drawing import (
 )
 from streamclust.cli.output import printable
 from streamclust.cli.subclusters import Parts
-from streamclust.records import Cluster
+from streamclust.core.records import Cluster
 
 if TYPE_CHECKING:
-    from streamclust.engine import BaseEngine
+    from streamclust.core.engine import BaseEngine
 
 _CLUSTERS_ON_A_TERMINAL = 20
 _PIPED_WIDTH = 110

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from streamclust.batch import require_incremental
 from streamclust.cli.announcing import announce, event_options
 from streamclust.cli.options import Command, clustering_options, settings_from, storage_options
 from streamclust.cli.scaling import scaling_options
-from streamclust.config import STREAM_WINDOW
+from streamclust.core.batch import require_incremental
+from streamclust.core.config import STREAM_WINDOW
 from streamclust.errors import InputError
 from streamclust.sources.fields import FieldNames
 

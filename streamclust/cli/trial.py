@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from streamclust.batch import ALL_ALGORITHMS
 from streamclust.cli.measuring import measuring_options, print_table, progress_bar, read_all, write_figures
 from streamclust.cli.options import file_source, settings_from
 from streamclust.cli.output import warn
+from streamclust.core.batch import ALL_ALGORITHMS
+from streamclust.derived.evaluation.charts import Bars, Curves, svg
 from streamclust.errors import InputError
-from streamclust.evaluation.charts import Bars, Curves, svg
 
 if TYPE_CHECKING:
-    from streamclust.evaluation.trial import TrialResult
+    from streamclust.derived.evaluation.trial import TrialResult
 
 _ALGORITHMS = ("kmeans", "single-pass", "fractionation", "buckshot", "stc", "birch", "hybrid")
 _FORMS = {"whole": "Whole text", "excerpts": "50-word excerpts", "keywords": "Keywords only"}
@@ -58,7 +58,7 @@ def trial(
         )
     drawn = sorted({min(size, len(snippets)) for size in wanted})
     with progress_bar() as progress:
-        from streamclust.evaluation.trial import trial
+        from streamclust.derived.evaluation.trial import trial
 
         timings = trial(snippets, settings, sizes=drawn, trials=trials, clock=clock, progress=progress)
     if output_format == "table":

@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
-from streamclust.consumer import Consumer
-from streamclust.engine.events import Watcher
-from streamclust.records import Event
+from streamclust.core.records import Event
+from streamclust.derived.events import Watcher
+from streamclust.runtime.consumer import Consumer
 
 T = TypeVar("T")
 _REST = 9

@@ -13,13 +13,13 @@ from typing import Any
 import orjson
 from aiohttp import web
 
-from streamclust.consumer import Consumer
-from streamclust.engine import Clustering
-from streamclust.engine.bisection import bisect
-from streamclust.engine.trends import Trends
+from streamclust.core.engine import Clustering
+from streamclust.core.engine.bisection import bisect
+from streamclust.core.records import Cluster, Edit
+from streamclust.derived.trends import Trends
 from streamclust.errors import InputError
-from streamclust.metrics.lag import milliseconds
-from streamclust.records import Cluster, Edit
+from streamclust.runtime.consumer import Consumer
+from streamclust.runtime.lag import milliseconds
 from streamclust.server import bodies, views
 from streamclust.server.announcer import Announcer, in_turns
 from streamclust.server.gathering import Gathering

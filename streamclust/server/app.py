@@ -8,11 +8,11 @@ from pathlib import Path
 
 from aiohttp import web
 
-from streamclust.batch.halving import load_halving
-from streamclust.config import MAX_DOCUMENT_BYTES
-from streamclust.consumer import Consumer
-from streamclust.engine.edits import load_edit_kernels
+from streamclust.core.batch.halving import load_halving
+from streamclust.core.config import MAX_DOCUMENT_BYTES
+from streamclust.core.engine.edits import load_edit_kernels
 from streamclust.errors import InputError, StreamclustError
+from streamclust.runtime.consumer import Consumer
 from streamclust.server.announcer import Announcer
 from streamclust.server.api import Api
 from streamclust.server.carrot2 import Carrot2

@@ -2,14 +2,14 @@
 
 import re
 
+from streamclust.core.records import Snippet
+from streamclust.core.text.embedding import packed
 from streamclust.errors import InputError
-from streamclust.records import Snippet
 from streamclust.server.uploads import read_file
 from streamclust.sources.fields import FieldNames, list_fields, names_text
 from streamclust.sources.formats import json_document, json_lines
 from streamclust.sources.mapping import Record, RecordMapper
 from streamclust.sources.protocol import Batch, Rejected
-from streamclust.text.embedding import packed
 
 __all__ = ["read_file", "read_post"]
 

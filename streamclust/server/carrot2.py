@@ -7,11 +7,11 @@ from typing import Any
 import orjson
 from aiohttp import web
 
-from streamclust.batch import ALL_ALGORITHMS, METHODS
 from streamclust.clusterer import Clusterer
+from streamclust.core.batch import ALL_ALGORITHMS, METHODS
+from streamclust.core.text.languages import LANGUAGES
 from streamclust.errors import InputError
 from streamclust.server.worker import Worker
-from streamclust.text.languages import LANGUAGES
 
 _OURS = {"Lingo": "lingo", "STC": "stc", "Bisecting K-Means": "bisecting-kmeans"}
 _ALGORITHMS = _OURS | {name: name for name in ALL_ALGORITHMS if name not in _OURS.values()}

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from streamclust.consumer import Consumer
-from streamclust.engine.trends import Trends
+from streamclust.derived.trends import Trends
+from streamclust.runtime.consumer import Consumer
 from streamclust.server import views
 from streamclust.server.bundle import single_page
 

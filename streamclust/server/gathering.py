@@ -10,14 +10,14 @@ from typing import TypeVar
 import numpy as np
 from aiohttp import web
 
-from streamclust.batch import require_known
-from streamclust.config import MAX_DOCUMENT_BYTES
-from streamclust.engine import BaseEngine
-from streamclust.engine.clustering import no_such_cluster
-from streamclust.engine.trends import Trends
+from streamclust.core.batch import require_known
+from streamclust.core.config import MAX_DOCUMENT_BYTES
+from streamclust.core.engine import BaseEngine
+from streamclust.core.engine.clustering import no_such_cluster
+from streamclust.core.records import Cluster
+from streamclust.derived.explore import Explorer, Selection
+from streamclust.derived.trends import Trends
 from streamclust.errors import InputError, NotFound
-from streamclust.explore import Explorer, Selection
-from streamclust.records import Cluster
 from streamclust.server import views
 from streamclust.server.guard import reply
 from streamclust.server.parameters import MOST_CHARACTERS, body_of, cluster_id_of, list_in

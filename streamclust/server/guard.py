@@ -8,7 +8,7 @@ import orjson
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from streamclust.config import MAX_DOCUMENT_BYTES
+from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.errors import InputError, NotFound, StreamclustError
 
 HEADERS = {

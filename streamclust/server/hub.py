@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import orjson
 
-from streamclust.records import Event
+from streamclust.core.records import Event
 
 KEPT_BYTES = 8_000_000
 _HEARTBEAT_SECONDS = 15.0

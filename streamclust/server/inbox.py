@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
-from streamclust.consumer import Applied, Consumer
+from streamclust.core.records import Assignment, Snippet, from_values
 from streamclust.errors import StreamclustError
-from streamclust.records import Assignment, Snippet, from_values
+from streamclust.runtime.consumer import Applied, Consumer
 from streamclust.server.uploads import Upload
 from streamclust.sources.bookmark import Reading
 from streamclust.sources.ids import IdLedger

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from streamclust.engine import Clustering
-from streamclust.explore import Explorer
-from streamclust.records import Cluster
+from streamclust.core.engine import Clustering
+from streamclust.core.records import Cluster
+from streamclust.derived.explore import Explorer
 
 MOST_CLUSTERS = 50
 MOST_SNIPPETS = 100

@@ -6,11 +6,11 @@ from typing import Any
 
 from aiohttp import web
 
-from streamclust.config import Settings
-from streamclust.engine import BaseEngine, Engine
+from streamclust.core.config import Settings
+from streamclust.core.engine import BaseEngine, Engine
+from streamclust.core.records import Snippet
+from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Results
 from streamclust.errors import InputError
-from streamclust.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Results
-from streamclust.records import Snippet
 from streamclust.server import views
 from streamclust.server.announcer import in_turns
 from streamclust.server.guard import reply

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
+from streamclust.core.records import Snippet
 from streamclust.errors import InputError
-from streamclust.records import Snippet
 from streamclust.sources.bookmark import Reading
 from streamclust.sources.decoding import up_to_limit
 from streamclust.sources.fields import FieldNames

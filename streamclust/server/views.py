@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from streamclust.engine import BaseEngine, Clustering
-from streamclust.engine.clustering import no_such_cluster
-from streamclust.engine.trends import Trends
-from streamclust.records import Cluster, Copies, Event, Snippet
+from streamclust.core.engine import BaseEngine, Clustering
+from streamclust.core.engine.clustering import no_such_cluster
+from streamclust.core.records import Cluster, Copies, Event, Snippet
+from streamclust.core.text.markup import plain
+from streamclust.core.times import in_utc
+from streamclust.derived.trends import Trends
 from streamclust.sources.fields import has_value
 from streamclust.sources.spreadsheet import inert
-from streamclust.text.markup import plain
-from streamclust.times import in_utc
 
 _SAMPLE_LENGTH = 300
 

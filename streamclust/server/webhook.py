@@ -10,9 +10,9 @@ import aiohttp
 import orjson
 from yarl import URL
 
-from streamclust.engine import BaseEngine
+from streamclust.core.engine import BaseEngine
+from streamclust.core.records import Event
 from streamclust.errors import InputError
-from streamclust.records import Event
 from streamclust.server.views import sample
 
 MOST_WAITING = 100

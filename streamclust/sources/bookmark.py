@@ -14,13 +14,13 @@ from itertools import compress, islice
 from pathlib import PurePath
 from typing import Any, NamedTuple, Self
 
-from streamclust.records import Snippet, from_values
+from streamclust.core.records import Snippet, from_values
+from streamclust.runtime.storage.values import packer
 from streamclust.sources.live.intake import ADDED_FIELDS
 from streamclust.sources.mapping import Mapped
 from streamclust.sources.pages import ORIGINAL, STATUS, original
 from streamclust.sources.protocol import Batch, Repeat
 from streamclust.sources.row_log import KEY_BYTES, RowLog
-from streamclust.storage.values import packer
 
 Positions = tuple[str, int, int]
 """Ids made from positions: what stands before the number, and the lowest and the highest number."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from io import IncrementalNewlineDecoder
 
-from streamclust.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES
+from streamclust.core.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES
 from streamclust.errors import InputError
 
 # Among all code pages, short Western text is often taken for a neighbour's and silently misspelled.

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from streamclust.core.records import lookup
 from streamclust.errors import InputError
-from streamclust.records import lookup
 from streamclust.sources.time_column import holds_times
 
 Row = dict[str, Any]

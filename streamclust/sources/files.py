@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice
 from typing import Any
 
-from streamclust.config import Settings
+from streamclust.core.config import Settings
+from streamclust.core.records import Snippet
 from streamclust.errors import InputError
-from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.folder import read_folder
 from streamclust.sources.formats import Part, read_parts

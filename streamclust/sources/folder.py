@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from streamclust.config import too_large
+from streamclust.core.config import too_large
 from streamclust.errors import InputError
 from streamclust.sources.decoding import TOO_LARGE, decode, up_to_limit
 from streamclust.sources.formats import Part

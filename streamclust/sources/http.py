@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import aiohttp
 
+from streamclust.core.times import parse_time
 from streamclust.errors import InputError
 from streamclust.sources.setback import Setback
-from streamclust.times import parse_time
 
 CONTACT = "STREAMCLUST_CONTACT"
 """The environment variable that says how a service's operator can reach the user."""

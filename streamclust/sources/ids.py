@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
-from streamclust.records import Snippet, from_values
+from streamclust.core.records import Snippet, from_values
 from streamclust.sources.fields import has_value
 from streamclust.sources.pages import original
 from streamclust.sources.protocol import Recorded, Rejected, Repeat
 
 if TYPE_CHECKING:
-    from streamclust.engine import BaseEngine
+    from streamclust.core.engine import BaseEngine
 
 _MADE = re.compile(r"#*\d+|.*#\d+", re.DOTALL)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from streamclust.config import MAX_SNIPPET_BYTES, too_large
+from streamclust.core.config import MAX_SNIPPET_BYTES, too_large
+from streamclust.core.records import Snippet, from_values
 from streamclust.errors import InputError
-from streamclust.records import Snippet, from_values
 from streamclust.sources.decoding import TOO_LARGE
 from streamclust.sources.fields import (
     FieldNames,

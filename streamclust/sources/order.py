@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from streamclust.records import Snippet
+from streamclust.core.records import Snippet
 from streamclust.sources.mapping import Mapped
 
 _ENOUGH_STEPS = 20

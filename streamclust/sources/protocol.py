@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from streamclust.records import Snippet
+from streamclust.core.records import Snippet
 
 
 class Rejected(NamedTuple):

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from streamclust.core.records import Snippet
 from streamclust.errors import InputError
-from streamclust.records import Snippet
 from streamclust.sources.bookmark import Bookmark, Reading
 from streamclust.sources.files import FileSource, Input
 from streamclust.sources.ids import Held

@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from io import FileIO
 
-from streamclust.config import MAX_DOCUMENT_BYTES
+from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.errors import InputError
 
 STANDARD_INPUT = "-"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from streamclust.times import day_comes_first, is_ambiguous, parse_time
+from streamclust.core.times import day_comes_first, is_ambiguous, parse_time
 
 _SERIAL_DAYS = (20_000, 80_000)  # 1954 to 2119, in a spreadsheet's days since the end of 1899
 _SERIAL_EPOCH = 25_569

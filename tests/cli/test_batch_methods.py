@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from streamclust import batch
-from streamclust.batch import runner
+from streamclust.core import batch
+from streamclust.core.batch import runner
 
 
 @pytest.mark.parametrize("command", [["cluster"], ["replay", "--rate", "500"]])

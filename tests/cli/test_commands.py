@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from streamclust.batch import METHODS
 from streamclust.cli.demo import SAMPLES
-from streamclust.config import MAX_SNIPPET_BYTES
-from streamclust.online import ALGORITHMS
+from streamclust.core.batch import METHODS
+from streamclust.core.config import MAX_SNIPPET_BYTES
+from streamclust.core.online import ALGORITHMS
 
 
 def groups(report):

@@ -4,10 +4,10 @@ import pytest
 from rich.segment import Segment
 
 from streamclust.cli.live import LiveView
-from streamclust.config import Settings
-from streamclust.consumer import Consumer
-from streamclust.engine import Engine
-from streamclust.records import Snippet
+from streamclust.core.config import Settings
+from streamclust.core.engine import Engine
+from streamclust.core.records import Snippet
+from streamclust.runtime.consumer import Consumer
 from streamclust.sources.live import open_sources
 from streamclust.sources.live.base import Options
 from streamclust.sources.protocol import Batch

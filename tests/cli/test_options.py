@@ -4,7 +4,7 @@ import pytest
 
 from streamclust.cli.cluster import cluster
 from streamclust.cli.options import settings_from
-from streamclust.config import Settings
+from streamclust.core.config import Settings
 from streamclust.errors import InputError
 
 

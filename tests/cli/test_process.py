@@ -121,7 +121,7 @@ def test_half_a_line_from_a_broken_run_spoils_no_row(start, save, rows, tmp_path
 
 
 def test_running_out_of_memory_names_a_remedy(run, save, rows, monkeypatch):
-    monkeypatch.setattr("streamclust.engine.Engine.feed", lambda *_: bytearray(1 << 62))
+    monkeypatch.setattr("streamclust.core.engine.Engine.feed", lambda *_: bytearray(1 << 62))
     done = run("cluster", save(rows))
     assert (done.status, done.out) == (1, "")
     assert "Error: Out of memory. Keep fewer snippets with --window" in done.err

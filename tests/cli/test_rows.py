@@ -9,7 +9,7 @@ import pytest
 
 from streamclust import Clusterer, cli
 from streamclust.cli import final_rows, lines
-from streamclust.online import ALGORITHMS
+from streamclust.core.online import ALGORITHMS
 
 
 def from_jsonl(done):

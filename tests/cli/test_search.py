@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from streamclust.config import Settings
-from streamclust.storage.state import Store
+from streamclust.core.config import Settings
+from streamclust.runtime.storage.state import Store
 
 
 @pytest.fixture

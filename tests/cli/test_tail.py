@@ -4,9 +4,9 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from threading import Thread
 
-from streamclust.config import STREAM_WINDOW, Settings
-from streamclust.records import Snippet
-from streamclust.storage.recorder import Recorder
+from streamclust.core.config import STREAM_WINDOW, Settings
+from streamclust.core.records import Snippet
+from streamclust.runtime.storage.recorder import Recorder
 
 
 def test_a_failed_source_stops_no_other_and_ids_stay_apart(run, save, rows, tmp_path):

@@ -8,9 +8,9 @@ from itertools import islice
 
 import pytest
 
-from streamclust.config import Settings
-from streamclust.consumer import Consumer
-from streamclust.engine import Engine
+from streamclust.core.config import Settings
+from streamclust.core.engine import Engine
+from streamclust.runtime.consumer import Consumer
 from streamclust.server.announcer import Announcer
 from streamclust.server.app import Server
 from tests.cli.conftest import rows, run  # noqa: F401

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from streamclust import Clusterer
-from streamclust.explore import Explorer
+from streamclust.derived.explore import Explorer
 from tests.conftest import ROOT
 from tests.server.serving import serve
 
@@ -151,8 +151,8 @@ def test_no_search_has_a_kernel_left_to_load(algorithm):
     script = f"""
 import json
 from streamclust import Clusterer
-from streamclust.explore import Explorer
-from streamclust.kernels.jit import _loaded
+from streamclust.derived.explore import Explorer
+from streamclust.core.kernels.jit import _loaded
 from streamclust.server.searching import load_kernels
 
 clusterer = Clusterer({algorithm!r})

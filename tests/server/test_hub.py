@@ -1,6 +1,6 @@
 import asyncio
 
-from streamclust.records import Event
+from streamclust.core.records import Event
 from streamclust.server import hub as module
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamclust.config import MAX_SNIPPET_BYTES
+from streamclust.core.config import MAX_SNIPPET_BYTES
 from streamclust.errors import InputError
 from streamclust.sources.decoding import decode, read_lines
 

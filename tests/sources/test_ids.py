@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamclust.engine.window import Window
-from streamclust.records import Snippet
+from streamclust.core.engine.window import Window
+from streamclust.core.records import Snippet
 from streamclust.sources.ids import IdLedger
 
 TEXTS = ["ferry cancelled", "roof leaks", "piano tuning", "bees swarm", "rent frozen", "ash cloud"]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from streamclust.storage.state import load, save
+from streamclust.runtime.storage.state import load, save
 from tests.cli.conftest import run  # noqa: F401
 from tests.server.serving import serve
 

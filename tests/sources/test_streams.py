@@ -7,7 +7,7 @@ import sys
 import msgpack
 import pytest
 
-from streamclust.config import MAX_DOCUMENT_BYTES
+from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.errors import InputError
 from streamclust.sources.files import FileSource
 

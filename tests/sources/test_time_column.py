@@ -1,6 +1,6 @@
 import pytest
 
-from streamclust.times import parse_time
+from streamclust.core.times import parse_time
 
 
 def dated(values):

@@ -9,9 +9,9 @@ import numpy as np
 from benchmarks.measuring import Bench, Table
 from benchmarks.texts import ARTICLE_WORDS, generate
 from streamclust import Clusterer
-from streamclust.batch import METHODS
+from streamclust.core.batch import METHODS
+from streamclust.core.online import ALGORITHMS
 from streamclust.errors import StreamclustError
-from streamclust.online import ALGORITHMS
 
 _WIDTH = 384
 

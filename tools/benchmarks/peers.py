@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.library import at_once, one_by_one
 from benchmarks.measuring import Bench, Table
-from streamclust.evaluation.charts import Bars, svg
-from streamclust.online import ALGORITHMS
+from streamclust.core.online import ALGORITHMS
+from streamclust.derived.evaluation.charts import Bars, svg
 
 _K = 100
 

@@ -16,7 +16,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.scoring import MADE_UP_FIELDS, Scores, score
-from streamclust import StreamclustError, tuning
+from streamclust import StreamclustError
+from streamclust.core import tuning
 
 
 def parser() -> argparse.ArgumentParser:
@@ -26,7 +27,9 @@ def parser() -> argparse.ArgumentParser:
     add("--algorithm", action="append", help="a column for each; hybrid by default")
     add("--semantic", action="store_true", help="a further column, for hybrid with the sentence model")
     add("--side-fields", action="store_true", help="further columns, for hybrid with a made-up side field")
-    add("--vary", metavar="NAME=A,B", help="a column for each value of a number in streamclust/tuning.py")
+    add(
+        "--vary", metavar="NAME=A,B", help="a column for each value of a number in streamclust/core/tuning.py"
+    )
     add(
         "--shuffles", type=int, default=0, metavar="N", help="the mean and spread of N orders, not the files'"
     )
@@ -36,7 +39,7 @@ def parser() -> argparse.ArgumentParser:
 def read_variation(text: str) -> list[dict[str, Any]]:
     name, _, values = text.partition("=")
     if not name.isupper() or not hasattr(tuning, name):
-        raise ValueError(f"streamclust/tuning.py has no {name!r}")
+        raise ValueError(f"streamclust/core/tuning.py has no {name!r}")
     return [{name: type(getattr(tuning, name))(value)} for value in values.split(",")]
 
 

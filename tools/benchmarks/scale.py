@@ -16,12 +16,12 @@ from sklearn.metrics import normalized_mutual_info_score
 
 from streamclust.cli.run import Run
 from streamclust.cli.scaling import shared_out
-from streamclust.config import Settings
-from streamclust.consumer import Consumer
-from streamclust.engine import Engine
-from streamclust.scale.consumer import ShardedConsumer
-from streamclust.scale.engine import ShardedEngine
-from streamclust.scale.local import LocalWorker
+from streamclust.core.config import Settings
+from streamclust.core.engine import Engine
+from streamclust.runtime.consumer import Consumer
+from streamclust.runtime.scale.consumer import ShardedConsumer
+from streamclust.runtime.scale.engine import ShardedEngine
+from streamclust.runtime.scale.local import LocalWorker
 from streamclust.sources.files import FileSource
 
 SAMPLE = Path(__file__).parents[2] / "replay_data" / "news.jsonl"

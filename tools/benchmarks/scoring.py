@@ -12,7 +12,7 @@ from typing import Any
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 import streamclust
-from streamclust.metrics.quality import agreement
+from streamclust.derived.evaluation.quality import agreement
 
 Row = dict[str, Any]
 Scores = dict[tuple[str, str], float]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from streamclust.kernels.tables import Array
+from streamclust.core.kernels.tables import Array
 from streamclust.server.bodies import read_file
 
 SNIPPET_WORDS, ARTICLE_WORDS = 16, 700

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator
 from itertools import chain
 from pathlib import PurePath
 
-from streamclust.config import MAX_SNIPPET_BYTES
+from streamclust.core.config import MAX_SNIPPET_BYTES
 from streamclust.errors import InputError
 from streamclust.sources.decoding import up_to_limit
 from streamclust.sources.formats import (

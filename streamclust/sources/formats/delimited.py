@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from streamclust.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES, too_large
+from streamclust.core.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES, too_large
 from streamclust.sources.decoding import TOO_LARGE, read_lines
 from streamclust.sources.fields import names_text
 from streamclust.sources.formats.part import Head, Part

@@ -8,12 +8,12 @@ from io import BytesIO
 from typing import Any
 from urllib.parse import urljoin
 
+from streamclust.core.records import lookup
+from streamclust.core.times import in_utc, parse_time
 from streamclust.errors import InputError
-from streamclust.records import lookup
 from streamclust.sources.fields import Row, as_text
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.xml import refuse_entities
-from streamclust.times import in_utc, parse_time
 
 _ROOT = re.compile(r"<(?![?!])(?:(rss|(?:\w+:)?feed|rdf:RDF)\b)?")
 _ZONE_NAME = re.compile(r"\s(?!(?:GMT|UTC?|Z|[ECMP][SD]T)$)[a-z]{1,5}$", re.IGNORECASE)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import orjson
 
-from streamclust.config import MAX_JSON_DEPTH, MAX_SNIPPET_BYTES, too_large
+from streamclust.core.config import MAX_JSON_DEPTH, MAX_SNIPPET_BYTES, too_large
 from streamclust.sources.decoding import TOO_LARGE, read_lines
 from streamclust.sources.fields import Row
 from streamclust.sources.formats.json_values import (

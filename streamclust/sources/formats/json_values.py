@@ -7,8 +7,8 @@ from typing import Any
 
 import orjson
 
-from streamclust.config import MAX_JSON_DEPTH
-from streamclust.records import lookup
+from streamclust.core.config import MAX_JSON_DEPTH
+from streamclust.core.records import lookup
 from streamclust.sources.fields import names_text
 from streamclust.sources.formats.part import Part
 from streamclust.sources.mapping import Record

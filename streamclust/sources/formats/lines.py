@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from streamclust.config import too_large
+from streamclust.core.config import too_large
 from streamclust.sources.decoding import TOO_LARGE, UNMARKED_WIDE, WIDE_MARKS, read_lines
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.protocol import Rejected

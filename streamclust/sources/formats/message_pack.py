@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from streamclust.config import MAX_DOCUMENT_BYTES
+from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.errors import InputError
 from streamclust.sources.formats.json_values import unpack
 from streamclust.sources.formats.part import Head, Part

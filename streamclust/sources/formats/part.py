@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from streamclust.config import Settings
+from streamclust.core.config import Settings
 from streamclust.sources.mapping import Record
 
 

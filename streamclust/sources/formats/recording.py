@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from streamclust.records import Snippet, from_values
+from streamclust.core.records import Snippet, from_values
+from streamclust.runtime.storage.recording import LINES_START, PACKED_START, Frame, FrameReader
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.protocol import Recorded, Rejected, Repeat
-from streamclust.storage.recording import LINES_START, PACKED_START, Frame, FrameReader
 
 
 def matches(head: Head) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequen
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeVar
 
+from streamclust.core.records import Snippet
 from streamclust.errors import InputError, StreamclustError
-from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.live.address import Address, make_address, split_settings
 from streamclust.sources.live.backlog import BATCH_SIZE, Backlog, BacklogPage

@@ -5,7 +5,7 @@ from typing import Any
 
 from yarl import URL
 
-from streamclust.records import lookup
+from streamclust.core.records import lookup
 from streamclust.sources.fields import Row, as_text
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.websocket import WebSocket

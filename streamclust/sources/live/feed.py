@@ -9,6 +9,7 @@ from xml.etree.ElementTree import ParseError, fromstring
 
 from yarl import URL
 
+from streamclust.core.times import parse_time
 from streamclust.errors import InputError
 from streamclust.sources.fields import Row
 from streamclust.sources.formats.feeds import parse_feed, parse_json_feed
@@ -21,7 +22,6 @@ from streamclust.sources.live.polling import Polled
 from streamclust.sources.live.web import HttpReply
 from streamclust.sources.setback import Setback
 from streamclust.sources.streams import readable
-from streamclust.times import parse_time
 
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 

@@ -10,9 +10,9 @@ from typing import Any, Self
 
 import orjson
 
-from streamclust.config import MAX_SNIPPET_BYTES, STREAM_WINDOW
+from streamclust.core.config import MAX_SNIPPET_BYTES, STREAM_WINDOW
+from streamclust.core.records import Snippet
 from streamclust.errors import InputError
-from streamclust.records import Snippet
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.formats import read_parts
 from streamclust.sources.ids import IdLedger

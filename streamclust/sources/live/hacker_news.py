@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from streamclust.records import lookup
+from streamclust.core.records import lookup
 from streamclust.sources.fields import Row
 from streamclust.sources.live.intake import FIXED_FIELDS
 from streamclust.sources.live.search import TIME, Found, Part, Search

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from streamclust.records import Snippet
+from streamclust.core.records import Snippet
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.live.backlog import BacklogPage
 from streamclust.sources.live.seen import Seen, digest

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from yarl import URL
 
-from streamclust.records import lookup
+from streamclust.core.records import lookup
 from streamclust.sources.fields import as_text, list_fields
 from streamclust.sources.formats.json_values import reply_items
 from streamclust.sources.live.polling import Polled

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from yarl import URL
 
-from streamclust.records import lookup
+from streamclust.core.records import lookup
 from streamclust.sources.fields import Row, as_text
 from streamclust.sources.live.base import Options, Refused
 from streamclust.sources.live.intake import FIXED_FIELDS

@@ -12,7 +12,7 @@ from typing import Any
 
 from yarl import URL
 
-from streamclust.records import lookup
+from streamclust.core.records import lookup
 from streamclust.sources.live.base import Refused
 from streamclust.sources.live.search import PAGE_SIZE, SAMPLE_SIZE, Found, Part, Search
 from streamclust.sources.live.tally import Key

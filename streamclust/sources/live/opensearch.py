@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
-from streamclust.records import lookup
+from streamclust.core.records import lookup
 from streamclust.sources.live.base import Refused
 from streamclust.sources.live.search import PAGE_SIZE, SAMPLE_SIZE, TIME, Found, Orders, Part, Search
 from streamclust.sources.live.tally import Key

@@ -1,13 +1,13 @@
 """Sources that hold a connection open and are sent records."""
 
-from streamclust.config import MAX_SNIPPET_BYTES
+from streamclust.core.config import MAX_SNIPPET_BYTES
+from streamclust.core.times import in_utc
 from streamclust.sources.decoding import TOO_LARGE
 from streamclust.sources.formats.json_lines import read_line
 from streamclust.sources.live.intake import Traits
 from streamclust.sources.live.web import WebSource
 from streamclust.sources.mapping import Record
 from streamclust.sources.protocol import Rejected
-from streamclust.times import in_utc
 
 _LONGEST_LULL = 600.0
 """A public firehose is never silent for so many seconds."""

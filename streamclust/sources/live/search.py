@@ -10,15 +10,15 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from datetime import timedelta
 from typing import Any, ClassVar, NamedTuple
 
-from streamclust.config import parse_window
+from streamclust.core.config import parse_window
+from streamclust.core.records import lookup
+from streamclust.core.times import in_utc, parse_time
 from streamclust.errors import InputError
-from streamclust.records import lookup
 from streamclust.sources.fields import FieldNames, Row, choose_fields, list_fields
 from streamclust.sources.live.intake import Traits
 from streamclust.sources.live.polling import REMEMBERED, Polled
 from streamclust.sources.live.tally import Key, Span, Tally
 from streamclust.sources.mapping import Record
-from streamclust.times import in_utc, parse_time
 
 PAGE_SIZE = 500
 SAMPLE_SIZE = 50

@@ -5,7 +5,8 @@ from typing import Any
 
 from yarl import URL
 
-from streamclust.records import lookup
+from streamclust.core.records import lookup
+from streamclust.core.times import parse_time
 from streamclust.sources.live.search import (
     PAGE_SIZE,
     SAMPLE_SIZE,
@@ -20,7 +21,6 @@ from streamclust.sources.live.tally import Key
 from streamclust.sources.live.web import listed
 from streamclust.sources.mapping import Record
 from streamclust.sources.setback import Setback
-from streamclust.times import parse_time
 
 _VERSION = "_version_"
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from yarl import URL
 
-from streamclust.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES
+from streamclust.core.config import MAX_DOCUMENT_BYTES, MAX_SNIPPET_BYTES
 from streamclust.sources.live.pushed import Pushed
 from streamclust.sources.mapping import Record
 from streamclust.sources.setback import Setback

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import aiohttp
 from yarl import URL
 
-from streamclust.config import MAX_DOCUMENT_BYTES
+from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.sources.fields import Row, as_text, column
 from streamclust.sources.formats.json_document import MAX_CONTAINERS
 from streamclust.sources.formats.json_values import parse_values, unpack

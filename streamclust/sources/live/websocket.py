@@ -6,7 +6,7 @@ from typing import Any
 from aiohttp import WSCloseCode, WSMsgType
 from yarl import URL
 
-from streamclust.config import MAX_DOCUMENT_BYTES
+from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.sources.live.base import Refused
 from streamclust.sources.live.pushed import Pushed
 from streamclust.sources.mapping import Record

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 from yarl import URL
 
-from streamclust.records import lookup
+from streamclust.core.records import lookup
 from streamclust.sources.fields import Row
 from streamclust.sources.http import CONTACT
 from streamclust.sources.live.intake import FIXED_FIELDS

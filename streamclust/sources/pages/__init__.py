@@ -1,6 +1,6 @@
 """Fetching the pages that links lead to, politely and from public addresses only."""
 
-from streamclust.records import Snippet
+from streamclust.core.records import Snippet
 
 STATUS = "snippet_page"
 """The field that says "fetched", or why the page was not."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from yarl import URL
 
-from streamclust.records import Snippet
+from streamclust.core.records import Snippet
 from streamclust.sources.live.base import LiveSource
 from streamclust.sources.live.redaction import Secrets
 from streamclust.sources.pages import ORIGINAL, STATUS, original
@@ -19,7 +19,7 @@ from streamclust.sources.pages.fetcher import Fetcher
 from streamclust.sources.protocol import Arrival, Batch, Recorded, Source
 
 if TYPE_CHECKING:
-    from streamclust.engine import BaseEngine
+    from streamclust.core.engine import BaseEngine
 
 LOOK_AHEAD = 1000
 GRACE = 1.0

@@ -1,7 +1,7 @@
 import orjson
 import pytest
 
-from streamclust.config import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH, MAX_SNIPPET_BYTES
+from streamclust.core.config import MAX_DOCUMENT_BYTES, MAX_JSON_DEPTH, MAX_SNIPPET_BYTES
 from streamclust.errors import InputError
 
 SHAPES = [("a.jsonl", "%s\n%s\n"), ("a.json", "[%s,\n%s]")]

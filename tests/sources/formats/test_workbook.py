@@ -3,8 +3,8 @@ from datetime import datetime
 import openpyxl
 import pytest
 
+from streamclust.core.times import parse_time
 from streamclust.errors import InputError
-from streamclust.times import parse_time
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
+from streamclust.core.times import parse_time
 from streamclust.errors import InputError
-from streamclust.times import parse_time
 
 RSS = '<rss version="2.0"><channel><item><description>%s</description>%s</item></channel></rss>'
 

@@ -8,8 +8,8 @@ from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamclust.core.times import parse_time
 from streamclust.sources.live.tally import MOST_SPANS, Tally
-from streamclust.times import parse_time
 from tests.sources.live.harness import NOW, follow, nothing, released, replies
 
 

@@ -7,10 +7,10 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
+from streamclust.core.times import parse_time
 from streamclust.sources.live import open_sources
 from streamclust.sources.live.base import Options
 from streamclust.sources.live.sse import EventParser, ServerEvent
-from streamclust.times import parse_time
 from tests.sources.live.harness import NOW, follow, nothing, plain, released, replies
 
 END = plain(status=204)

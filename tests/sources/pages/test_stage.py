@@ -7,11 +7,11 @@ import pytest
 
 import streamclust
 from streamclust.cli.run import Run
-from streamclust.config import Settings
-from streamclust.consumer import Consumer
-from streamclust.engine import Engine
-from streamclust.pacing import Clock, as_read
-from streamclust.records import Snippet
+from streamclust.core.config import Settings
+from streamclust.core.engine import Engine
+from streamclust.core.records import Snippet
+from streamclust.runtime.consumer import Consumer
+from streamclust.runtime.pacing import Clock, as_read
 from streamclust.server.inbox import Inbox
 from streamclust.sources.pages import stage
 from streamclust.sources.pages.fetcher import Fetcher

@@ -1,0 +1,27 @@
+"""Where to cut a cluster that a user wants split but has not said how."""
+
+import numpy as np
+
+from streamclust.core.batch.centres import SEED
+from streamclust.core.batch.halving import Halver
+from streamclust.core.batch.problem import lengths, pose, sums
+from streamclust.core.batch.refining import IDENTICAL
+from streamclust.core.engine.clustering import Clustering
+from streamclust.core.records import Cluster
+
+_MOST_TRIES = 10
+_EFFORT = 10_000
+"""Tries times members, past which there is only one try."""
+
+
+def bisect(clustering: Clustering, cluster: Cluster) -> tuple[str, ...]:
+    """The members of one of two parts, from the best of a few tries at 2-means. None, if all are alike."""
+    clustering.require_words("split clusters by hand")
+    algorithm, window = clustering.algorithm.searcher, clustering.window
+    assert algorithm
+    members = np.array([window.slot_of(id) for id in cluster.members])
+    problem = pose(algorithm.corpus, algorithm.vectors, algorithm.settings, members)
+    halve, rows = Halver(problem.matrix, np.random.default_rng(SEED)), np.arange(len(problem.slots))
+    tries = (halve(rows, IDENTICAL) for _ in range(min(1 + _EFFORT // cluster.size, _MOST_TRIES)))
+    _, *others = max(tries, key=lambda parts: lengths(sums(problem.matrix, parts)).sum())
+    return tuple(window.ids[slot] for part in others for slot in problem.slots[np.sort(part)].tolist())

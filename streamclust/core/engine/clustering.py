@@ -1,0 +1,363 @@
+"""Read one algorithm's current clusters. Nothing here changes them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+import numpy as np
+
+from streamclust.core.engine.changes import KINDS, Log
+from streamclust.core.engine.explaining import ties
+from streamclust.core.engine.guard import Guard
+from streamclust.core.engine.window import Window
+from streamclust.core.kernels.tables import NONE, Array
+from streamclust.core.labels.board import LABEL_BYTES
+from streamclust.core.online.base import Grouping
+from streamclust.core.records import Change, ChangeKind, Cluster, Explanation, MemberPage, from_values
+from streamclust.errors import InputError, NotFound
+
+_STEP = 4000
+"""The work of one step, in members."""
+_CLUSTER_COST = 80
+"""What a cluster costs besides its members."""
+
+
+def in_parts(values: Array, sizes: Array) -> list[Array]:
+    """Cut what stands for clusters of these sizes into parts that each take a short step to read."""
+    starts = np.unique((sizes + _CLUSTER_COST).cumsum() // _STEP, return_index=True)[1]
+    return np.split(values, starts[1:])
+
+
+def capitalised(phrase: str) -> str:
+    """Start with a capital, unless the first word has its own, as iPhone has."""
+    phrase = phrase if phrase.isprintable() and "  " not in phrase else " ".join(phrase.split())
+    return phrase[0].upper() + phrase[1:] if phrase.partition(" ")[0].islower() else phrase
+
+
+def no_such_cluster(cluster_id: int) -> NotFound:
+    return NotFound(f"There is no cluster {cluster_id}. It may have merged or expired; list them again.")
+
+
+def _texts(table: Array) -> list[bytes]:
+    texts: list[bytes] = table["text"].copy().view(f"S{LABEL_BYTES}").ravel().tolist()
+    return texts
+
+
+def _held(clusters: list[Cluster]) -> set[str]:
+    return set().union(*(cluster.members for cluster in clusters))
+
+
+class Clustering:
+    """The one way to read clusters, on any engine. What takes or gives slots or rows is for the core alone."""
+
+    def __init__(self, name: str, algorithm: Grouping, window: Window, guard: Guard, log: Log) -> None:
+        self.name, self.algorithm, self.abilities = name, algorithm, algorithm.abilities
+        self.window, self._guard, self._log = window, guard, log
+        self.names: dict[int, str] = {}
+        """Labels that users gave, by cluster id."""
+        self.muted: set[int] = set()
+        self._built: dict[int, tuple[int, Cluster]] = {}
+        """By row: its version when it was last read, and what was read."""
+        self._row_of: dict[int, int] = {}
+        """By id; a hint that has to be checked."""
+
+    def __len__(self) -> int:
+        return len(self.listed(muted=False))
+
+    @property
+    def table(self) -> Array:
+        """The rows of the board."""
+        self._guard.require_whole()
+        if not self.abilities.incremental:
+            with self._guard.lock:
+                self.algorithm.refresh()
+        return self.algorithm.board.clusters.rows
+
+    @property
+    def last_id(self) -> int:
+        return int(self.algorithm.board.counters["last_id"].item())
+
+    def require_words(self, purpose: str) -> None:
+        """Refuse, unless it `searches`. `purpose` completes "it cannot ..."."""
+        if not self.abilities.searches:
+            raise InputError(
+                f"A run on workers cannot {purpose}, since no process has the whole index. "
+                "Run without --workers and --ray."
+            )
+
+    def follow(self, call: Callable[[list[Change]], object], kinds: Collection[ChangeKind] = KINDS) -> None:
+        """Have `call` told of these clusters' later changes, and of deletions."""
+        with self._guard.lock:
+            self._log.follow(call, kinds, self)
+
+    def catch_up(self) -> None:
+        """Tell followers of all changes so far. Only an engine on workers keeps some back."""
+        self._log.catch_up(self)
+
+    def take_changes(self) -> Iterator[Change]:
+        notes, ids, name = self.algorithm.notes, self.window.ids, self.name
+        taken, notes.taken = notes.take(), []
+        for kind, slot, source, target, members, text in taken:
+            if slot:
+                label = self._phrases(source, text)[0] if KINDS[kind] == "left" and members > 1 else None
+                yield from_values(Change, (KINDS[kind], name, source, target, ids[slot], 0, label, None))
+            else:
+                yield Change(KINDS[kind], name, source, target, members=members)
+
+    def listed(self, muted: bool) -> Array:
+        rows = (self.table["size"] > 1).nonzero()[0]
+        if self.muted or muted:
+            rows = rows[np.isin(self.table["id"][rows], list(self.muted), invert=not muted)]
+        return rows
+
+    def listing(self) -> tuple[Array, Array]:
+        """The listed clusters' ids, in order, and their sizes. Far quicker than `clusters`."""
+        table, rows = self.table, self.listed(muted=False)
+        rows = rows[table["id"][rows].argsort()]
+        ids = table["id"][rows]
+        self._row_of = dict(zip(ids.tolist(), rows.tolist(), strict=True))
+        return ids, table["size"][rows]
+
+    def versions(self, ids: Array) -> dict[int, int]:
+        """By id, for those that still have two members: a number that changes whenever the cluster does."""
+        versions = self.table["version"]
+        return {id: versions.item(row) for id in ids.tolist() if (row := self.row_of(id))}
+
+    def some(self, ids: list[int]) -> list[Cluster]:
+        """These clusters, each of which has two members or more."""
+        return self.read(np.array([self.row_of(id) for id in ids], int))
+
+    def clusters(self, limit: int | None = None, *, offset: int = 0, muted: bool = False) -> list[Cluster]:
+        """The clusters of two or more, best first."""
+        with self._guard.lock:
+            return self.read(self._ranked(muted)[offset:][:limit])
+
+    def members(
+        self,
+        cluster_id: int | None,
+        limit: int | None = None,
+        *,
+        after: int | None = None,
+        newest_first: bool = False,
+    ) -> MemberPage:
+        """A page of a cluster's snippets, or with None of those in no cluster. Arrivals shift no later page."""
+        with self._guard.lock:
+            if cluster_id is None:
+                slots = self._unclustered()
+            elif row := self.row_of(cluster_id):
+                slots = self.algorithm.members(row)
+            else:
+                raise no_such_cluster(cluster_id)
+            sign, orders = -1 if newest_first else 1, self.algorithm.corpus.snippets.rows["order"]
+            rest = slots if after is None else slots[sign * orders[slots] > sign * after]
+            page = rest[(sign * orders[rest]).argsort(kind="stable")[:limit]]
+            return MemberPage(
+                [self.window.ids[slot] for slot in page.tolist()], orders[page].tolist(), len(slots)
+            )
+
+    def prepare(self, limit: int | None = None) -> Iterator[None]:
+        """Do in short steps what `clusters` would do in one. The engine may be fed between them."""
+        rows = self._ranked(muted=False)[:limit]
+        for part in in_parts(rows, self.table["size"][rows]):
+            self.read(part[self.table["size"][part] > 1])
+            yield
+
+    def _ranked(self, muted: bool) -> Array:
+        table, rows = self.table, self.listed(muted)
+        return rows[np.lexsort((table["id"][rows], -table["score"][rows].round(3)))]
+
+    def read(self, rows: Array) -> list[Cluster]:
+        """Only those that have changed since their last read are rebuilt."""
+        built, versions = (
+            self._built,
+            dict(zip(rows.tolist(), self.table["version"][rows].tolist(), strict=True)),
+        )
+        if stale := [
+            row for row, version in versions.items() if row not in built or built[row][0] != version
+        ]:
+            built |= {row: (versions[row], new) for row, new in zip(stale, self._build(stale), strict=True)}
+        return [built[row][1] for row in versions]
+
+    def cluster(self, cluster_id: int) -> Cluster | None:
+        """One cluster of two or more, muted or not."""
+        with self._guard.lock:
+            row = self.row_of(cluster_id)
+            return None if row == NONE else self._build([row])[0]
+
+    def forget_reads(self) -> None:
+        """Call after changing `names`, or the algorithm's arrays from outside."""
+        self._built.clear()
+
+    def _build(self, rows: list[int]) -> list[Cluster]:
+        """Many at once, since a call to numpy costs as much as a small cluster does."""
+        ids, chosen, clusters = self.window.ids, np.array(rows), []
+        table, slots = self.table.take(chosen), self.algorithm.members_of(chosen)
+        # A member's key is its cluster's place among these, and then its order of arrival.
+        sizes, firsts = table["size"], np.arange(0, len(rows) << 40, 1 << 40)
+        keys = firsts.repeat(sizes) + self.algorithm.corpus.snippets.rows["order"][slots]
+        ranks = keys.argsort(kind="stable")
+        keys, wanted = keys[ranks], firsts[:, None] + table["typical"]
+        places = keys.searchsorted(wanted, "right") - 1
+        places[keys[places] != wanted] = -1  # That typical member has left.
+        named, end = tuple([ids[slot] for slot in slots[ranks].tolist()]), 0
+        columns = table["id"], sizes, table["score"].round(3), places
+        for text, id, size, score, typical in zip(_texts(table), *(c.tolist() for c in columns), strict=True):
+            start, end = end, end + size
+            shown = tuple([named[at] for at in typical if at >= 0]) or (named[start],)
+            phrases = self._phrases(id, text)
+            values = id, phrases[0], size, score, named[start:end], tuple(phrases[1:]), shown
+            clusters.append(from_values(Cluster, values))
+        return clusters
+
+    def _phrases(self, id: int, text: bytes) -> list[str]:
+        phrases = [capitalised(line) for line in text.decode().split("\n")[:-1]]
+        if self.names:
+            given = {name.casefold() for name in self.names.values()}
+            if id in self.names:
+                return [self.names[id], *(phrase for phrase in phrases if phrase.casefold() not in given)]
+            if phrases and phrases[0].casefold() in given:
+                phrases[0] += f" ({id})"
+        return phrases or [f"Topic {id}"]
+
+    def id_of(self, row: int) -> int:
+        return int(self.table["id"].item(row))
+
+    def row_of(self, cluster_id: int) -> int:
+        """The row of a cluster of two or more, or NONE."""
+        ids, row = self.table["id"], self._row_of.get(cluster_id, NONE)
+        if row >= len(ids) or ids.item(row) != cluster_id:
+            if len(self._row_of) > len(ids):
+                self._row_of.clear()
+            row = self._row_of[cluster_id] = int((ids == cluster_id).argmax())
+        return row if self.table["size"].item(row) > 1 else NONE
+
+    def home_id(self, id: str) -> int:
+        """The id of a snippet's best cluster, listed or not, or NONE. A batch method is not run for this."""
+        return (
+            self.id_of(self.algorithm.home(self.window.slot_of(id))) if self.abilities.incremental else NONE
+        )
+
+    def slots(self) -> Array:
+        """The window's, oldest first. At 100,000 a sort is several times quicker than reading the window."""
+        held = np.flatnonzero(self.window_mask())
+        return held[self.algorithm.corpus.snippets.rows["order"][held].argsort(kind="stable")]
+
+    def window_mask(self) -> Array:
+        """By slot: whether it holds a snippet."""
+        held = np.ones(len(self.window.ids), bool)
+        held[[NONE, *self.window.free, *self.window.leaving]] = False
+        return held
+
+    def home_ids(self, slots: Array) -> Array:
+        """`home_id` for each of these slots."""
+        rows = self.algorithm.homes(slots)
+        ids: Array = self.table["id"][rows]
+        return ids
+
+    def homes(self) -> list[int | None]:
+        """`home_id`, or None, for each snippet in the window."""
+        return [id or None for id in self.home_ids(self.slots()).tolist()]
+
+    def cluster_of(self, id: str) -> int | None:
+        """The id of a snippet's best cluster of two or more."""
+        with self._guard.lock:
+            row = self.algorithm.home(self.window.slot_of(id))
+            return self.id_of(row) if self.table["size"].item(row) > 1 else None
+
+    def memberships(self, id: str) -> dict[int, float]:
+        """How much a snippet belongs to each cluster of two or more, by cluster id, its best cluster first.
+
+        Unless the algorithm has degrees of its own, the clusters that hold it have equal shares of 1.
+        """
+        with self._guard.lock:
+            slot, table = self.window.slot_of(id), self.table
+            home = self.algorithm.home(slot)
+            if (degrees := self.algorithm.degrees()) is not None:
+                own = degrees[[slot]]
+                shares = dict(zip(own.indices.tolist(), own.data.tolist(), strict=True))
+            else:
+                if self.abilities.disjoint:
+                    rows = [home] if table["size"][home] > 1 else []
+                else:
+                    listed = np.flatnonzero(table["size"] > 1).tolist()
+                    rows = [row for row in listed if slot in self.algorithm.members(row)]
+                shares = {row: 1 / len(rows) for row in rows}
+            ranked = sorted(shares, key=lambda row: (row != home, -shares[row], self.id_of(row)))
+            return {self.id_of(row): shares[row] for row in ranked}
+
+    def _degrees_by_cluster(self) -> dict[int, dict[str, float]]:
+        """Highest first, and then in order of arrival."""
+        if (degrees := self.algorithm.degrees()) is None:
+            return {}
+        entries, found = degrees.tocoo(), defaultdict[int, dict[str, float]](dict)
+        order = np.lexsort((self.algorithm.corpus.snippets.rows["order"][entries.row], -entries.data))
+        columns = self.table["id"][entries.col], entries.row, entries.data
+        for cluster_id, slot, degree in zip(*(column[order].tolist() for column in columns), strict=True):
+            found[cluster_id][self.window.ids[slot]] = degree
+        return found
+
+    def labels(self) -> dict[int, str]:
+        """Of all clusters of two or more, muted or not, by id."""
+        table = self.table[self.table["size"] > 1]
+        return {
+            id: self._phrases(id, text)[0]
+            for id, text in zip(table["id"].tolist(), _texts(table), strict=True)
+        }
+
+    def labelled(self, words: list[str]) -> list[int]:
+        """The ids of the clusters whose label holds all these case-folded words. Far quicker than `labels`."""
+        table = self.table[self.table["size"] > 1]
+        return sorted(
+            id
+            for id, text in zip(table["id"].tolist(), _texts(table), strict=True)
+            if all(
+                map((self.names.get(id) or text.partition(b"\n")[0].decode()).casefold().__contains__, words)
+            )
+        )
+
+    def label(self, cluster_id: int) -> str | None:
+        """None unless the cluster has two or more members."""
+        with self._guard.lock:
+            row = self.row_of(cluster_id)
+            return None if row == NONE else self._phrases(cluster_id, self.table["text"][row].tobytes())[0]
+
+    def explain(self, id: str) -> Explanation:
+        """The words that tie a snippet to the other members of its cluster."""
+        with self._guard.lock:
+            slot, cluster_id = self.window.slot_of(id), self.cluster_of(id)
+            if cluster_id is None:
+                return Explanation(id, None, None, ())
+            searcher = self.algorithm.searcher
+            return Explanation(
+                id, cluster_id, self.label(cluster_id), ties(searcher, slot) if searcher else ()
+            )
+
+    def counts(self) -> dict[str, int]:
+        """`read` is the sum of the rest. O(clusters), unless they can overlap."""
+        with self._guard.lock:
+            if self.abilities.disjoint:
+                clustered, muted = (int(self.table["size"][self.listed(m)].sum()) for m in (False, True))
+            else:
+                listed = _held(self.clusters())
+                clustered, muted = len(listed), len(_held(self.clusters(muted=True)) - listed)
+            unclustered = len(self.window.slots) - clustered - muted
+            counts = {"read": 0, "clustered": clustered, "unclustered": unclustered}
+            return counts | self.window.counts | {"muted": muted}
+
+    def _unclustered(self) -> Array:
+        """Their slots."""
+        slots = np.flatnonzero(self.window_mask())
+        alone: Array = slots[self.table["size"][self.algorithm.homes(slots)] < 2]
+        return alone
+
+    def report(self, limit: int | None = None) -> dict[str, Any]:
+        """The best clusters, the snippets in none at all, and the counts."""
+        with self._guard.lock:
+            clusters, counts, unclustered = self.clusters(limit), self.counts(), self.members(None).ids
+            degrees = self._degrees_by_cluster()
+        lists = ("members", "phrases", "typical")
+        listed = [c._asdict() | {name: list(getattr(c, name)) for name in lists} for c in clusters]
+        if degrees:
+            listed = [entry | {"degrees": degrees[c.id]} for entry, c in zip(listed, clusters, strict=True)]
+        report = {"algorithm": self.name, "clusters": listed, "unclustered": unclustered, "counts": counts}
+        return report | {"side_fields": trusts} if (trusts := self.algorithm.trusts()) else report

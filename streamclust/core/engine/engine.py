@@ -1,0 +1,166 @@
+"""One window and one text pipeline, feeding one or more algorithms."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from importlib import import_module
+from itertools import repeat
+from typing import Any
+
+from streamclust.core.batch import METHODS, require_hybrid, require_known
+from streamclust.core.config import Settings
+from streamclust.core.engine.base import BaseEngine
+from streamclust.core.engine.deletion import delete
+from streamclust.core.engine.edits import annotate, annotations
+from streamclust.core.kernels.state import containers
+from streamclust.core.kernels.tables import most_rows
+from streamclust.core.online import ALGORITHMS
+from streamclust.core.online.base import Online
+from streamclust.core.records import Assignment, Snippet, SnippetValues, from_values
+from streamclust.core.text.copies import find_originals
+from streamclust.core.text.corpus import Corpus
+from streamclust.core.text.embedding import encoder
+from streamclust.core.text.pipeline import Pipeline
+from streamclust.errors import StreamclustError
+
+_FULL, _ROOM_CHECKED_EVERY = 7 / 8, 1000
+"""Past this share of a table's limit, arrivals are refused. The rest has room for those between two checks."""
+
+
+def find_algorithm(name: str) -> Callable[[Corpus, Settings], Online]:
+    require_known(name)
+    if name in METHODS:
+        from streamclust.core.batch.runner import BatchRunner  # loads scipy
+
+        return partial(BatchRunner, name)
+    module, _, attribute = ALGORITHMS[name].target.partition(":")
+    found: type[Online] = getattr(import_module(module), attribute)
+    return found
+
+
+class Engine(BaseEngine):
+    """Kernels are loaded, or compiled, before the constructor returns, so that none of it counts as lag."""
+
+    def __init__(self, settings: Settings) -> None:
+        makers = {name: find_algorithm(name) for name in settings.algorithms}
+        self.encoder = encoder(settings.model) if settings.semantic else None
+        pipeline = Pipeline(settings)
+        self._algorithms = {name: make(pipeline.corpus, settings) for name, make in makers.items()}
+        super().__init__(settings, pipeline, self._algorithms)
+        self._running = list(zip(self.clusterings, self._algorithms.values(), strict=True))
+        self._by_sentences = False
+        if self.encoder:
+            self.take_vectors(self.encoder.embed([Snippet("")]))
+        self._room_until = _ROOM_CHECKED_EVERY
+        """The count of records read up to which there is known to be room."""
+
+    def structures(self) -> tuple[Any, ...]:
+        """All compiled state, as nested tuples of arrays."""
+        states = (algorithm.state for algorithm in self._algorithms.values())
+        return self.pipeline.corpus, self.pipeline.reader, *states
+
+    def feed(self, snippets: Sequence[SnippetValues]) -> list[list[Assignment]]:
+        """Return each algorithm's assignments. How a stream is cut into calls changes nothing."""
+        if self.encoder:
+            snippets = self.encoder.embed(snippets)
+        for snippet in snippets:
+            if snippet[6]:  # its vector
+                self.take_vectors(snippets)
+                if not self._by_sentences and (at := snippets.index(snippet)):  # Those before it go by words.
+                    parts = self.feed(snippets[:at]), self.feed(snippets[at:])
+                    return [before + after for before, after in zip(*parts, strict=True)]
+                with self.lock:
+                    self._algorithms["hybrid"].take_vectors()
+                self._by_sentences = True
+                break
+        if self.window.counts["read"] + len(snippets) > self._room_until:
+            self._require_room()
+        return self.guard.change(self._feed, snippets)
+
+    def _require_room(self) -> None:
+        """Refuse a batch before it changes anything, so that the engine can still be read and saved."""
+        if any(len(rows) > _FULL * most_rows(rows) for rows, _ in containers(self.structures())):
+            raise StreamclustError(
+                f"The index is full, at {len(self):,} snippets. They can still be read and saved. "
+                "For more, start again with a smaller window."
+            )
+        self._room_until = self.window.counts["read"] + _ROOM_CHECKED_EVERY
+
+    def _feed(self, snippets: Sequence[SnippetValues]) -> list[list[Assignment]]:
+        remaining = iter(snippets)
+        results = self._feed_some(remaining)
+        while len(results[0]) < len(snippets):
+            for result, more in zip(results, self._feed_some(remaining), strict=True):
+                result += more
+        if self.log.writers:
+            self.log.publish()
+        return results
+
+    def _feed_some(self, snippets: Iterator[SnippetValues]) -> list[list[Assignment]]:
+        steps, arrivals, ids, unusual = self.window.plan(snippets)
+        self.pipeline.feed(steps, arrivals)
+        results = []
+        if followed := self.log.writers:
+            self.log.reserve(len(steps))
+        for clustering, algorithm in self._running:
+            homes = algorithm.apply(steps)
+            if len(ids) == 1:  # Setting up the iterators would cost more than they save.
+                result = [from_values(Assignment, (ids[0], homes[0] or None, "added"))]
+            else:
+                values = zip(ids, [home or None for home in homes], repeat("added"))
+                result = list(map(from_values, repeat(Assignment), values))
+            for at, id, status in unusual:
+                if status == "replaced":
+                    result[at] = result[at]._replace(status=status)
+                else:
+                    home = clustering.home_id(id) if status == "duplicate" else None
+                    result.insert(at, Assignment(id, home or None, status))
+            results.append(result)
+        if followed:
+            self.log.collect()
+        return results
+
+    def take_vectors(self, snippets: Sequence[SnippetValues]) -> None:
+        require_hybrid(self.settings)
+        with self.lock:
+            self.pipeline.require_vectors(snippets)
+
+    def predict(self, values: SnippetValues) -> int | None:
+        """The id of the first algorithm's listed cluster that suits a snippet best, if any does."""
+        snippet = self.encoder.embed([values])[0] if self.encoder else from_values(Snippet, values)
+        clustering, algorithm = self._running[0]
+        with self.lock:
+            return clustering.id_of(algorithm.nearest(self.pipeline.probe(snippet))) or None
+
+    def _delete(self, ids: Sequence[str]) -> None:
+        delete(self.window.delete(ids), self.pipeline, self._algorithms.values())
+
+    def annotations(self) -> list[dict[str, Any]]:
+        """What edits have left behind, as plain data for `annotate`."""
+        return [annotations(clustering) for clustering in self.clusterings]
+
+    def annotate(self, saved: list[dict[str, Any]]) -> None:
+        for clustering, data in zip(self.clusterings, saved, strict=True):
+            annotate(clustering, data)
+
+    def restore(
+        self, snippets: Sequence[Snippet], homes: Sequence[Sequence[int | None]], last_ids: Sequence[int]
+    ) -> None:
+        """Fill a new engine with an earlier one's window, and each algorithm's `homes` and `last_id`.
+
+        The window's counts and timeline are left to the caller.
+        """
+        for clustering, last_id in zip(self.clusterings, last_ids, strict=True):
+            clustering.algorithm.board.counters["last_id"] = last_id
+        timeline, self.window.timeline = self.window.timeline, None
+        for start in range(0, len(snippets), 1000):
+            self.feed(snippets[start : start + 1000])
+        self.window.timeline, slots = timeline, list(self.window.slots.values())
+        for algorithm, ids in zip(self._algorithms.values(), homes, strict=True):
+            algorithm.adopt({slot: id for slot, id in zip(slots, ids, strict=True) if id})
+
+    def _originals(self, slots: list[int]) -> list[int]:
+        return find_originals(self.pipeline.corpus, slots)
+
+    def check_invariants(self) -> None:
+        super().check_invariants()
+        self.pipeline.check_invariants(list(self.window.slots.values()))

@@ -1,0 +1,79 @@
+"""The times of the window's snippets, and of each cluster's, in order."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from streamclust.core.engine.clustering import Clustering
+from streamclust.core.kernels.tables import Array
+from streamclust.core.records import Cluster, Snippet
+
+_TIME = Snippet._fields.index("time")
+_STEP = 10_000
+
+
+class Times:
+    """The first read after a change sorts the window's times; others cost O(size) at most."""
+
+    def __init__(self, clustering: Clustering) -> None:
+        self.timed = False
+        """Whether most snippets have a time. If not, the order of arrival stands in for it."""
+        self._clustering = clustering
+        self._read_at: object = None
+        self._by_slot = self.of_window = self._own = np.zeros(0)
+        """`of_window` and `timed` are as of the last read."""
+        self._orders = np.zeros(0, np.int64)
+        """By slot: the arrival whose time `_own` holds."""
+        self._members: dict[int, tuple[Cluster, Array]] = {}
+
+    def prepare(self) -> Iterator[None]:
+        """Look up the times of many arrivals in short steps, which the next read would do in one."""
+        for start in range(0, len(self._clustering.window.values), _STEP):
+            self._look_up(start, start + _STEP)
+            yield
+
+    def of_cluster(self, cluster: Cluster) -> Array:
+        self._refresh()
+        known = self._members.get(cluster.id)
+        if not known or known[0] is not cluster:
+            clustering = self._clustering
+            slots = clustering.algorithm.members(clustering.row_of(cluster.id))
+            known = self._members[cluster.id] = cluster, self._sorted_times(slots)
+        return known[1]
+
+    def of_snippets(self, ids: Iterable[str]) -> Array:
+        """Those that have left the window are left out."""
+        self._refresh()
+        slots = [slot for slot in map(self._clustering.window.slots.get, ids) if slot]
+        return self._sorted_times(np.array(slots, int))
+
+    def _sorted_times(self, slots: Array) -> Array:
+        """Of the snippets that have one."""
+        times = np.sort(self._by_slot[slots])
+        return times[: times.searchsorted(np.nan)]
+
+    def _refresh(self) -> None:
+        window = self._clustering.window
+        if self._read_at == (read_at := (window.counts["read"], window.counts["deleted"])):
+            return
+        self._look_up(0, len(window.values))
+        held, times = self._clustering.window_mask(), self._own
+        known = times[held & ~np.isnan(times)]
+        timed = 2 * len(known) >= len(window.slots)
+        if not timed:
+            times = self._orders.astype(float)
+            known = times[held]
+        if timed != self.timed or len(self._members) > 2 * len(self._clustering) + 100:
+            self._members.clear()
+        self._read_at, self.timed, self._by_slot, self.of_window = read_at, timed, times, np.sort(known)
+
+    def _look_up(self, start: int, end: int) -> None:
+        """Bring `_own` up to date for a range of slots. Python sees only those that have a new snippet."""
+        snippets = self._clustering.window.values
+        if more := len(snippets) - len(self._own):
+            self._own = np.append(self._own, np.full(more, np.nan))
+            self._orders = np.append(self._orders, np.full(more, -1))
+        orders = self._clustering.algorithm.corpus.snippets.rows["order"][: len(snippets)]
+        slots = start + (orders[start:end] != self._orders[start:end]).nonzero()[0]
+        self._own[slots] = np.array([snippets[slot][_TIME] for slot in slots.tolist()], float)
+        self._orders[slots] = orders[slots]

@@ -1,0 +1,232 @@
+"""Sparse clustering features (N, LS, SS) with an inverted index from terms to clusters."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.core.kernels.jit import kernel
+from streamclust.core.kernels.maps import Map, claim, crowded, drop, new_map, pair, put
+from streamclust.core.kernels.tables import (
+    LIVE,
+    USED,
+    Row,
+    Table,
+    give,
+    lacks,
+    new_table,
+    order_of,
+    record,
+    take,
+)
+from streamclust.core.text.vectors import Vectors, entries_of
+from streamclust.core.tuning import SHORTLISTED
+
+FRONT = 32
+"""Each term keeps its heaviest clusters among the first this many, and a bounded search reads only those."""
+
+SCANNED = 8
+"""A term with no more room than this has no `places`, since its cells are found faster by looking at each."""
+
+FEATURE = {
+    "count": "i8",  # N
+    "square": "f8",  # LS·LS
+    "squares": "f8",  # SS, the sum of each member's x·x
+}
+_CLUSTER = record(
+    dot="f8",
+    root="f8",
+    most="f8",  # the largest term of `dot`
+    fit="f8",
+    total="f8",  # the sum of LS's components, which is the squared length of √LS
+    **FEATURE,
+)
+_POSTINGS = record(first="i4", size="i4", room="i4")
+_CELL = record(cluster="i4", weight="f8")
+
+
+class Features(NamedTuple):
+    clusters: Table
+    """By row of the board. `dot`, `root`, `most` and `fit` hold only between `search` and `forget_search`."""
+    postings: Table
+    """By term. Each has room for as many cells as the term has snippets, so moves never allocate."""
+    cells: Table
+    """The non-zero components of each LS."""
+    places: Map
+    """From (term, cluster) to the cell's 1-based position among the term's."""
+    found: Table
+
+
+def new_features() -> Features:
+    return Features(
+        new_table(_CLUSTER),
+        new_table(_POSTINGS, 2048),
+        new_table(_CELL, 4096),
+        new_map(4096),
+        new_table(np.int32),
+    )
+
+
+@kernel
+def lacks_features(features: Features, vectors: Vectors, rows: int, moves: int) -> bool:
+    """Whether there is no room for clusters up to row `rows`, or for this many snippets to move."""
+    cells = min((moves + SCANNED) * vectors.totals[0].widest, vectors.entries.head[LIVE])
+    return lacks(features.clusters, rows) | lacks(features.found, rows) | crowded(features.places, cells)
+
+
+@kernel
+def reserve(features: Features, vectors: Vectors, slot: int) -> bool:
+    """Make room in the postings of an arrival's terms; return False if Python has to."""
+    entries = entries_of(vectors, slot)
+    if lacks(features.postings, len(vectors.terms.rows) - features.postings.head[USED]):
+        return False
+    for entry in entries:
+        postings, holders = features.postings.rows[entry.term], vectors.terms.rows[entry.term].holders
+        if holders <= postings.room <= 8 * holders:
+            continue
+        room = 1 << order_of(holders)
+        if lacks(features.cells, room):
+            return False
+        first, cells = take(features.cells, room), features.cells.rows
+        for i in range(postings.size):
+            cells[first + i] = cells[postings.first + i]
+            if room > SCANNED >= postings.room:
+                put(features.places, pair(entry.term, cells[first + i].cluster), i + 1)
+            elif postings.room > SCANNED >= room:
+                drop(features.places, pair(entry.term, cells[first + i].cluster))
+        if postings.room:
+            give(features.cells, postings.first, postings.room)
+        postings.first, postings.room = first, room
+    return True
+
+
+@kernel
+def release(features: Features, vectors: Vectors, slot: int) -> None:
+    """Free the postings of the terms that leave the window with this snippet."""
+    for entry in entries_of(vectors, slot):
+        postings = features.postings.rows[entry.term]
+        if vectors.terms.rows[entry.term].holders == 1:
+            give(features.cells, postings.first, postings.room)
+            postings.first = postings.room = 0
+
+
+@kernel
+def _position(features: Features, term: int, cluster: int) -> int:
+    """That of a cluster's cell among a term's. It is made if there is none."""
+    postings, cells = features.postings.rows[term], features.cells.rows
+    if postings.room > SCANNED:
+        place = features.places.rows[claim(features.places, pair(term, cluster))]
+        position = place.value = place.value or postings.size + 1
+    else:
+        position = 1
+        while position <= postings.size and cells[postings.first + position - 1].cluster != cluster:
+            position += 1
+    cells[postings.first + position - 1].cluster, postings.size = cluster, max(postings.size, position)
+    return position
+
+
+@kernel
+def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, times: int) -> None:
+    """Add a vector to a feature so many times, or subtract it. Cells that empty stay until `sweep`."""
+    feature, cells, places = features.clusters.rows[cluster], features.cells.rows, features.places
+    square = squares = total = 0.0
+    for entry in entries_of(vectors, slot):
+        postings, weight = features.postings.rows[entry.term], times * np.float64(entry.weight)
+        position = _position(features, entry.term, cluster)
+        cell = cells[postings.first + position - 1]
+        square, squares, total = (
+            square + weight * (2 * cell.weight + weight),
+            squares + weight * entry.weight,
+            total + weight,
+        )
+        term = vectors.terms.rows[entry.term]
+        term.spread += (cell.weight == 0) - (cell.weight == -weight)
+        term.mass += weight
+        cell.weight += weight
+        if position > FRONT:
+            front = (position + feature.count) % FRONT
+            rival = cells[postings.first + front]
+            if rival.weight < cell.weight:
+                put(places, pair(entry.term, rival.cluster), position)
+                put(places, pair(entry.term, cluster), front + 1)
+                rival.cluster, cell.cluster = cluster, rival.cluster
+                rival.weight, cell.weight = cell.weight, rival.weight
+    feature.count, feature.total = feature.count + times, feature.total + total
+    feature.square, feature.squares = feature.square + square, feature.squares + squares
+    if feature.count == 0:  # Past some 90,000 members, sums of squares may have been rounded.
+        feature.square = feature.squares = 0
+
+
+@kernel
+def sweep(features: Features, vectors: Vectors, cluster: int, slot: int) -> None:
+    """Drop the cells that subtracting this snippet emptied."""
+    cells, places = features.cells.rows, features.places
+    for entry in entries_of(vectors, slot):
+        postings, position = features.postings.rows[entry.term], _position(features, entry.term, cluster)
+        cell, last = cells[postings.first + position - 1], cells[postings.first + postings.size - 1]
+        if cell.weight == 0:
+            if postings.room > SCANNED:
+                put(places, pair(entry.term, last.cluster), position)
+                drop(places, pair(entry.term, cluster))
+            cell.cluster, cell.weight = last.cluster, last.weight
+            last.weight = 0
+            postings.size -= 1
+
+
+@kernel
+def search(features: Features, vectors: Vectors, slot: int, depth: int) -> int:
+    """Set `dot` to x·LS and `root` to x·√LS for each cluster that shares a term; list those in `found`."""
+    clusters, found, count = features.clusters.rows, features.found.rows, 0
+    for entry in entries_of(vectors, slot):
+        postings, weight = features.postings.rows[entry.term], entry.weight
+        for cell in features.cells.rows[postings.first : postings.first + min(postings.size, depth)]:
+            cluster = clusters[cell.cluster]
+            found[count] = cell.cluster
+            count += (cluster.dot == 0) & (cell.weight != 0)
+            cluster.dot += weight * cell.weight
+            cluster.most = max(cluster.most, weight * cell.weight)
+            cluster.root += weight * np.sqrt(np.float32(cell.weight))
+    return count
+
+
+@kernel
+def shortlist(features: Features, count: int, expected: float) -> int:
+    """Set the `fit` of a search's results, and put those near the best first; return how many those are.
+
+    The fit is the cosine to √LS, less chance. The root makes several words in common count for more than one,
+    however frequent that is in the cluster.
+    """
+    clusters, found, best, listed = features.clusters.rows, features.found.rows, 0.0, 0
+    for i in range(count):
+        cluster = clusters[found[i]]
+        beyond_chance = 1 - np.float32(expected * cluster.count) / np.float32(cluster.dot)
+        cluster.fit = np.float32(cluster.root) / np.sqrt(np.float32(cluster.total)) * beyond_chance
+        best = max(best, cluster.fit)
+    for i in range(count):
+        found[i], found[listed] = found[listed], found[i]
+        listed += clusters[found[listed]].fit > SHORTLISTED * best
+    return listed
+
+
+@kernel
+def rescale(cluster: Row, factor: float) -> None:
+    """Make one of a search's results count for more, or less."""
+    cluster.dot, cluster.most, cluster.fit = cluster.dot * factor, cluster.most * factor, cluster.fit * factor
+
+
+@kernel
+def forget_search(features: Features, count: int) -> None:
+    for i in range(count):
+        cluster = features.clusters.rows[features.found.rows[i]]
+        cluster.dot = cluster.root = cluster.most = 0
+
+
+@kernel
+def cohesion_sum(feature: Row) -> float:
+    """The mean similarity of two members, times N - 1. LS·LS is SS plus each pair's similarity twice."""
+    return (feature.square - feature.squares) / feature.count if feature.count > 1 else 0.0
+
+
+@kernel
+def length(feature: Row) -> float:
+    return math.sqrt(max(feature.square, 0.0))

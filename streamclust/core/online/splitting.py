@@ -1,0 +1,162 @@
+"""Split a topic that holds two: one that formed before the stream had shown both, or that has become crowded."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from streamclust.core.kernels.jit import kernel, subroutine
+from streamclust.core.kernels.tables import Array, wide
+from streamclust.core.labels.board import SPLIT, note
+from streamclust.core.online.items import inner_similarity, items_in, weight_of
+from streamclust.core.online.meaning import SCRATCH, likeness, row_of
+from streamclust.core.online.merging import bar, base_bar, cohesion_with_meaning, mean_cohesion
+from streamclust.core.online.topics import REACH, move, new_topic, sample
+from streamclust.core.text.vectors import entries_of
+from streamclust.core.tuning import EXAMINED, REEXAMINED, SMALLEST_PART
+
+_ROUNDS, _INERTIA = 8, 0.25
+"""Of the power iteration."""
+
+
+class Splitter(NamedTuple):
+    """Scratch space."""
+
+    slots: Array
+    similarity: Array
+    ties: Array
+    """Its cube, so that the cut follows near neighbours."""
+    side: Array
+    members: Array
+
+
+def new_splitter() -> Splitter:
+    similarity, ties, side = (np.zeros((rows, EXAMINED), np.float32) for rows in (EXAMINED, EXAMINED, 3))
+    return Splitter(np.zeros(EXAMINED, np.int32), similarity, ties, side, np.zeros(REACH, np.int32))
+
+
+@kernel
+def _compare(splitter: Splitter, state: Any, count: int) -> None:
+    vectors, meaning = state.vectors, state.meaning
+    terms = vectors.terms.rows
+    for i in range(count):
+        entries = entries_of(vectors, splitter.slots[i])
+        for entry in entries:
+            terms[entry.term].lean = entry.weight
+        for j in range(i):
+            dot = likeness(meaning, splitter.slots[i], splitter.slots[j])
+            for other in entries_of(vectors, splitter.slots[j]):
+                dot += other.weight * terms[other.term].lean
+            if weight_of(state, splitter.slots[i]) > 1 and splitter.slots[i] == splitter.slots[j]:
+                dot = inner_similarity(state, splitter.slots[i])
+            splitter.similarity[i, j] = splitter.similarity[j, i] = dot
+            splitter.ties[i, j] = splitter.ties[j, i] = max(dot, 0.0) ** 3
+        for entry in entries:
+            terms[entry.term].lean = 0
+
+
+@kernel
+def _bisect(splitter: Splitter, count: int) -> None:
+    """Leave the normalised cut in the signs of side[0]: a random walk's slowest mode, by power iteration."""
+    similarity, volume = splitter.ties, 0.0
+    side, before, degree = splitter.side[0], splitter.side[1], splitter.side[2]
+    for i in range(count):
+        side[i], degree[i] = similarity[0, i] - similarity[count - 1, i], 1e-6
+        for j in range(count):
+            degree[i] += similarity[i, j]
+        volume += degree[i]
+    for _ in range(_ROUNDS):
+        mean = 0.0
+        for i in range(count):
+            before[i], side[i] = side[i], 0
+        for j in range(count):
+            for i in range(count):
+                side[i] += similarity[j, i] * before[j]
+        for i in range(count):
+            side[i] = _INERTIA * before[i] + side[i] / degree[i]
+            mean += side[i] * degree[i] / volume
+        for i in range(count):
+            side[i] -= mean
+
+
+@kernel
+def _lean(state: Any, slot: int, by: float) -> None:
+    """Add a snippet to the direction that parts a topic."""
+    meaning = state.meaning
+    direction, part = row_of(meaning, meaning.work, SCRATCH), row_of(meaning, meaning.parts, slot)
+    for entry in entries_of(state.vectors, slot):
+        state.vectors.terms.rows[entry.term].lean += by * entry.weight
+    for i in range(len(part)):
+        direction[i] += np.float32(by) * part[i]
+
+
+@kernel
+def _leaning(state: Any, slot: int) -> float:
+    meaning, dense = state.meaning, 0
+    direction, part = row_of(meaning, meaning.work, SCRATCH), row_of(meaning, meaning.parts, slot)
+    for i in range(len(part)):
+        dense += wide(np.int32(direction[i] * part[i]))
+    total = meaning.control[0].share * dense
+    for entry in entries_of(state.vectors, slot):
+        total += entry.weight * state.vectors.terms.rows[entry.term].lean
+    return total
+
+
+@kernel
+def _part(state: Any, splitter: Splitter, topic: int, count: int, upper: float, lower: float) -> None:
+    """Give each member to the nearer of the sample's two sums, which have these lengths."""
+    direction = row_of(state.meaning, state.meaning.work, SCRATCH)
+    for i in range(len(direction)):
+        direction[i] = 0
+    for i in range(count):
+        _lean(state, splitter.slots[i], count / upper if splitter.side[0, i] > 0 else -count / lower)
+    size, slot = min(items_in(state, topic), REACH), state.topics.rows[topic].first
+    above = weight_above = weight_below = 0
+    for i in range(size):
+        if _leaning(state, slot) > 0:
+            splitter.members[above], above = slot, above + 1
+            weight_above += weight_of(state, slot)
+        else:
+            splitter.members[size - 1 - i + above] = slot
+            weight_below += weight_of(state, slot)
+        slot = state.members.rows[slot].next
+    for i in range(count):
+        for entry in entries_of(state.vectors, splitter.slots[i]):
+            state.vectors.terms.rows[entry.term].lean = 0
+    smaller = splitter.members[:above] if weight_above < weight_below else splitter.members[above:size]
+    if len(smaller):
+        part = new_topic(state)
+        note(state.board, SPLIT, topic, part, min(weight_above, weight_below))
+        for slot in smaller:
+            move(state, wide(slot), part)
+        for row in (topic, part):
+            state.topics.rows[row].unexamined = REEXAMINED * state.features.clusters.rows[row].count
+
+
+@subroutine
+def split(state: Any, splitter: Splitter, topic: int) -> None:
+    """If a sample has two parts that are under the bar, start a topic with those like the smaller."""
+    count, side = sample(state, topic, splitter.slots), splitter.side[0]
+    _compare(splitter, state, count)
+    _bisect(splitter, count)
+    above, upper, lower, across = 0, 0.0, 0.0, 0.0
+    for i in range(count):
+        above += side[i] > 0
+        for j in range(i):
+            if (side[i] > 0) != (side[j] > 0):
+                across += splitter.similarity[i, j]
+            elif side[i] > 0:
+                upper += 2 * splitter.similarity[i, j]
+            else:
+                lower += 2 * splitter.similarity[i, j]
+    below, usual = count - above, cohesion_with_meaning(state, topic)[1]
+    if min(above, below) < SMALLEST_PART:
+        return
+    cohesion = mean_cohesion(upper / above, above, usual) * mean_cohesion(lower / below, below, usual)
+    size = state.features.clusters.rows[topic].count
+    if across / (above * below * math.sqrt(cohesion)) < bar(
+        state, base_bar(state, topic), size * above / count, size * below / count
+    ):
+        own = 1 + likeness(state.meaning, splitter.slots[0], splitter.slots[0])
+        lengths = math.sqrt(max(upper, 0.0) + above * own), math.sqrt(max(lower, 0.0) + below * own)
+        _part(state, splitter, topic, count, *lengths)

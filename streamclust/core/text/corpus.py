@@ -1,0 +1,90 @@
+"""The window's snippets as integers: all that algorithms and labels see of the text."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.core.kernels.jit import view
+from streamclust.core.kernels.tables import Array, Table, new_table, record
+from streamclust.core.text.characters import characters
+from streamclust.core.text.scanner import BREAK, HEADING, HYPHEN, PAIR, TITLE
+from streamclust.core.text.side import VALUES
+from streamclust.core.text.word_vectors import NO_WORD_VECTORS, PIECES, WordVectors
+
+MAX_READ_BYTES = 32_000
+"""A snippet is clustered by this much of its text, about 5,000 words."""
+KIND = 7
+WORD_FLAGS = BREAK | TITLE | PAIR | HYPHEN | HEADING
+SKETCH_BINS = 16
+
+_SNIPPET = record(
+    order="i8",  # of arrival. Results may depend on this, but never on slot or term numbers.
+    first="i4",  # in words
+    words="i4",
+    ngrams="i4",  # which follow its words
+    start="i8",  # in text
+    size="i4",
+    sketch=("u1", SKETCH_BINS),  # see `copies`
+)
+_WORD = record(
+    term="i4",
+    start="i2",  # bytes, from the snippet's start
+    size="i1",
+    flags="u1",  # its KIND, and WORD_FLAGS
+    pieces=("u2", PIECES),  # see `word_vectors`
+)
+_TERM = record(
+    form="i4",  # the first of its spellings in the vocabulary
+    uses="i4",
+    key="i8",  # hash of its stem and kind
+    kind="i4",
+)
+_SIDE = record(values=("i8", VALUES))
+
+
+class Corpus(NamedTuple):
+    snippets: Table
+    """By slot. The engine gives each snippet in the window a slot, and reuses it afterwards."""
+    words: Table
+    text: Table
+    """Plain UTF-8, from which labels are spelled."""
+    terms: Table
+    sides: Table
+    """By slot, if there are side fields."""
+    meanings: Table
+    """The sentence vectors: `width[0]` values for each slot, and zeros for a snippet that has none."""
+    width: Array
+    characters: Array
+    word_vectors: WordVectors
+
+
+def new_corpus(word_vectors: WordVectors = NO_WORD_VECTORS) -> Corpus:
+    return Corpus(
+        new_table(_SNIPPET),
+        new_table(_WORD, 8192),
+        new_table(np.uint8, 65536),
+        new_table(_TERM, 2048),
+        new_table(_SIDE, 1),
+        new_table(np.int16, 0),
+        np.zeros(1, np.int64),
+        characters(),
+        word_vectors,
+    )
+
+
+@view
+def words_of(corpus: Corpus, slot: int) -> Array:
+    snippet = corpus.snippets.rows[slot]
+    return corpus.words.rows[snippet.first : snippet.first + snippet.words]
+
+
+@view
+def parts_of(corpus: Corpus, slot: int) -> Array:
+    """All that a snippet is compared by: its words, then any n-grams."""
+    snippet = corpus.snippets.rows[slot]
+    return corpus.words.rows[snippet.first : snippet.first + snippet.words + snippet.ngrams]
+
+
+def spelling(corpus: Corpus, slot: int, start: int, size: int) -> str:
+    start += corpus.snippets.rows[slot].start
+    return corpus.text.rows[start : start + size].tobytes().decode()

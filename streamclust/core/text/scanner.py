@@ -1,0 +1,206 @@
+"""Find the words of a snippet in its UTF-8 bytes, and the punctuation that groups them."""
+
+from streamclust.core.kernels.jit import kernel
+from streamclust.core.kernels.maps import SEED, mix
+from streamclust.core.kernels.tables import Array, Row, record
+from streamclust.core.text.characters import (
+    DIGIT,
+    IGNORED,
+    LETTER,
+    PARTICLE,
+    SPACE,
+    UNSPACED,
+    decode,
+    describe,
+    fold,
+)
+from streamclust.core.text.languages import LATIN
+
+STOP, NEUTRAL, WEAK, NUMBER, CONTENT, NGRAM = range(6)
+"""Kinds of word. NEUTRAL ones, such as the query's, weigh nothing but may start or end a label."""
+
+BREAK, TITLE, PAIR, HYPHEN, HEADING, SENTENCE, ASIDE, COMMA, COLON, APOSTROPHE, CAPITAL, CAPITALS = (
+    1 << n for n in range(3, 15)
+)
+"""Flags of a word. No phrase runs across a BREAK. A PAIR overlaps the word before, or is its ending.
+SENTENCE, ASIDE (a spaced dash or bar), COMMA, COLON (or a closing square bracket), HYPHEN and APOSTROPHE tell
+what stands before it. A HEADING is a few words between the start of a sentence and a COLON."""
+
+TOKEN = record(
+    key="i8",  # hash of the folded word
+    start="i4",  # bytes, from the start of the snippet
+    end="i4",
+    letters="i4",
+    flags="i4",
+    kind="i4",
+    script="i4",
+    language="i4",
+    accents="i4",  # a bit for each language that one of its letters points to
+    stops="i4",  # a bit for each word list that holds it
+)
+
+MAX_WORD_BYTES = 60
+_NEW_SENTENCE = BREAK | SENTENCE
+
+
+@kernel
+def _kind_at(table: Array, data: Array, at: int, end: int) -> int:
+    return describe(table, decode(data, at)[0]).kind if at < end else SPACE
+
+
+@kernel
+def _is_word(kind: int) -> bool:
+    return kind == LETTER or kind == DIGIT
+
+
+@kernel
+def _address_end(data: Array, at: int, end: int) -> int:
+    """The end of a link, mention or mail domain that continues at `at`."""
+    while at < end and 32 < data[at] < 128 and data[at] != ord(")") and data[at] != ord('"'):
+        at += 1
+    return at
+
+
+@kernel
+def _word_end(table: Array, data: Array, start: int, end: int, kind: int) -> int:
+    """The end of the word at `start`. It may hold 3.5, U.S., AT&T, C++ or C#."""
+    at, run = start, 0
+    while at < end:
+        code, after = decode(data, at)
+        here = describe(table, code).kind
+        if here == kind or here == IGNORED or (_is_word(kind) and _is_word(here)):
+            run += 1
+        elif code == ord(".") or code == ord(",") or code == ord("&"):
+            ahead = _kind_at(table, data, after, end)
+            number = kind == DIGIT and ahead == DIGIT and code != ord("&")
+            initials = kind == ahead == LETTER and run <= 1 + (code == ord("&")) and code != ord(",")
+            if not (number or (initials and _kind_at(table, data, decode(data, after)[1], end) != LETTER)):
+                break
+            run = 0
+        else:
+            break
+        at = after
+    if kind == LETTER and at < end:
+        if at + 1 < end and data[at] == data[at + 1] == ord("+"):
+            return at + 2
+        if at == start + 1 and data[at] == ord("#"):
+            return at + 1
+    return at
+
+
+@kernel
+def _punctuation(code: int, touches: bool, ahead: int) -> int:
+    """The flags that a mark gives to the next word. It `touches` the word before if nothing lies between."""
+    inside = touches and ahead >= LETTER
+    if code == ord("'") or code == 0x2019 or code == 0x2BC:
+        return APOSTROPHE if inside else BREAK
+    if inside and (code == ord("-") or code == 0x2010):
+        return HYPHEN
+    if code == ord("&") or (inside and (code == ord(".") or code == 0x30FB)):
+        return 0
+    if code in (ord("."), ord("!"), ord("?"), 0x3002, 0x61F, 0x964):
+        return _NEW_SENTENCE
+    if code in (ord("|"), 0x2022) or (
+        not touches and ahead == SPACE and code in (ord("-"), ord(":"), 0xB7, 0xBB, 0x2013, 0x2014)
+    ):
+        return BREAK | ASIDE
+    if code in (ord(":"), ord("]"), 0x3011):
+        return BREAK | COLON
+    return BREAK | COMMA if code == ord(",") else BREAK
+
+
+@kernel
+def _is_abbreviation(token: Row) -> bool:
+    """Whether a full stop after this word, as in St. Louis, probably ends no sentence."""
+    return token.flags & CAPITAL != 0 and token.letters <= 2
+
+
+@kernel
+def _describe_word(table: Array, data: Array, at: int, end: int, tokens: Array, index: int) -> None:
+    token = tokens[index]
+    key, letters, capitals, digits, accents = SEED, 0, 0, 0, 0
+    first = decode(data, at)[0]
+    while at < end:
+        code, at = decode(data, at)
+        lower = fold(table, code)
+        if lower:
+            key = mix(key, lower)
+            letters += 1
+            capitals += lower != code
+            digits += describe(table, lower).kind == DIGIT
+            accents |= describe(table, lower).languages
+    token.key, token.letters, token.accents = key, letters, accents
+    token.script = describe(table, first).script
+    token.kind = STOP if describe(table, first).kind == PARTICLE else NUMBER if digits == letters else CONTENT
+    token.flags |= CAPITAL * (fold(table, first) != first) | CAPITALS * (capitals == letters)
+
+
+@kernel
+def _plain_word(data: Array, start: int, end: int, token: Row, flags: int) -> int:
+    """Most words are a to z, perhaps after a capital, before a space or a mark and a space: take those in one pass.
+
+    Returns the word's end, or `start` if it is of another sort.
+    """
+    first, at = data[start] | 0x20, start + 1
+    key = mix(SEED, first)
+    while at < end and ord("a") <= data[at] <= ord("z"):
+        key, at = mix(key, data[at]), at + 1
+    ended = (
+        at == end or data[at] == 32 or (32 < data[at] < ord("0") and (at + 1 == end or data[at + 1] == 32))
+    )
+    if not (ord("a") <= first <= ord("z") and 1 < at - start <= MAX_WORD_BYTES and ended):
+        return start
+    token.key, token.letters, token.accents, token.script, token.kind = key, at - start, 0, LATIN, CONTENT
+    token.flags = flags | CAPITAL * (data[start] != first)
+    return at
+
+
+@kernel
+def scan(
+    table: Array, data: Array, base: int, at: int, end: int, part: int, tokens: Array, count: int
+) -> int:
+    """Append the words of data[at:end] to tokens[:count], with the flags `part`; return the new count.
+
+    Links, mentions and mail addresses are passed over. Needs a token for each byte.
+    """
+    flags, word_end = _NEW_SENTENCE, -1
+    while at < end:
+        code, after = decode(data, at)
+        kind = describe(table, code).kind
+        if kind < LETTER:
+            if code == ord("\n"):
+                flags |= _NEW_SENTENCE
+            elif kind != SPACE and kind != IGNORED:
+                ahead = _kind_at(table, data, after, end)
+                touches = at == word_end
+                if not (touches and code == ord(".") and _is_abbreviation(tokens[count - 1])):
+                    flags |= _punctuation(code, touches, ahead)
+                link = code == ord(":") and after + 1 < end and data[after] == data[after + 1] == ord("/")
+                if link or (code == ord("@") and _is_word(ahead)):
+                    count -= touches  # the scheme, or the name in a mail address
+                    after = _address_end(data, after, end)
+            at = after
+            continue
+        stop = _plain_word(data, at, end, tokens[count], flags | part)
+        if stop > at:
+            tokens[count].start, tokens[count].end = at - base, stop - base
+            count, flags, word_end, at = count + 1, 0, stop, stop + (data[min(stop, end - 1)] == 32)
+            continue
+        resume = stop = after
+        if kind != UNSPACED:
+            resume = stop = _word_end(table, data, at, end, kind)
+        elif _kind_at(table, data, after, end) == UNSPACED:
+            stop = decode(data, after)[1]
+            resume = after if _kind_at(table, data, stop, end) == UNSPACED else stop
+        if stop == at + 3 and stop < end and data[at] == data[at + 2] == ord("w") and data[stop] == ord("."):
+            resume = stop = _address_end(data, at, end)
+            flags |= BREAK
+        elif stop - at > MAX_WORD_BYTES:
+            flags |= BREAK
+        else:
+            token = tokens[count]
+            token.start, token.end, token.flags = at - base, stop - base, flags | part
+            _describe_word(table, data, at, stop, tokens, count)
+            count, flags, word_end = count + 1, PAIR * (resume < stop), stop
+        at = resume
+    return count

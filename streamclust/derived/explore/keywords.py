@@ -1,0 +1,38 @@
+"""Keyword search: clusters by the ranks of the query's words in their centroids, then the snippets in each."""
+
+import heapq
+import math
+
+import numpy as np
+
+from streamclust.core.kernels.tables import Array
+from streamclust.derived.explore.membership import Membership
+from streamclust.derived.explore.ranking import mean_cosines, results_of
+from streamclust.derived.explore.results import Results
+from streamclust.derived.explore.space import Space, Vector
+
+FALL = 0.8
+"""c: the i-th heaviest of a centroid's t terms counts for 1 - c(i - 1)/(t - 1) of its weight."""
+
+
+def _kept_share(space: Space, members: Array, query: Array) -> float:
+    """How much of the query's dot product with a centroid is left once its terms are weighted by rank."""
+    _, terms, weights = space.sums(np.array([0, len(members)]), members)
+    shared = np.flatnonzero(query[terms])
+    heavier = len(weights) - np.sort(weights).searchsorted(weights[shared], "right")
+    products = query[terms[shared]] * weights[shared]
+    return math.fsum(products * (1 - FALL * heavier / max(len(terms) - 1, 1))) / math.fsum(products)
+
+
+def search(space: Space, membership: Membership, query: Vector, limit: int, per_cluster: int) -> Results:
+    """Ranks only lower a score, so centroids are summed until no other cluster could be among the best."""
+    cosines, weights = space.cosines(query), space.dense(query)
+    ceilings = mean_cosines(membership, cosines)
+    scores, leaders = np.zeros(len(ceilings)), [0.0] * min(limit, len(ceilings))
+    found = np.flatnonzero(ceilings)
+    for cluster in found[np.argsort(-ceilings[found])].tolist():
+        if ceilings[cluster] < leaders[0]:
+            break
+        scores[cluster] = ceilings[cluster] * _kept_share(space, membership.members(cluster), weights)
+        heapq.heappushpop(leaders, scores.item(cluster))
+    return results_of(space, membership, cosines, scores, limit, per_cluster)

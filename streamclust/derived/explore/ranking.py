@@ -1,0 +1,41 @@
+"""From the scores of snippets and clusters to results."""
+
+from streamclust.core.kernels.tables import Array
+from streamclust.derived.explore.membership import Membership
+from streamclust.derived.explore.results import Hit, Match, Results
+from streamclust.derived.explore.space import Space, best
+
+PER_CLUSTER = 5
+DIGITS = 4
+_STRANGERS = 3
+"""A cluster's mean is taken as if it had this many more members that do not match, so that a pair of
+snippets does not outrank a large topic by luck."""
+
+
+def mean_cosines(membership: Membership, cosines: Array) -> Array:
+    """For each cluster. That is the query's dot product with its centroid."""
+    means: Array = membership.totals(cosines) / (membership.sizes + _STRANGERS)
+    return means
+
+
+def hits_of(space: Space, membership: Membership, scores: Array, limit: int) -> list[Hit]:
+    """The best snippets of the window. Of equal ones, the newest comes first."""
+    ids, cluster_of = space.arrays.ids, membership.clustering.cluster_of
+    return [
+        Hit(ids[slot], round(scores.item(slot), DIGITS), cluster_of(ids[slot]))
+        for slot in best(scores, space.orders, limit).tolist()
+    ]
+
+
+def results_of(
+    space: Space, membership: Membership, cosines: Array, scores: Array, limit: int, per_cluster: int
+) -> Results:
+    """`cosines` are by slot, and `scores` by cluster."""
+    ids, matches = space.arrays.ids, []
+    for cluster in best(scores, -membership.ids, limit).tolist():
+        id, members = membership.ids.item(cluster), membership.members(cluster)
+        slots = members[best(cosines[members], space.orders[members], per_cluster)].tolist()
+        hits = tuple(Hit(ids[slot], round(cosines.item(slot), DIGITS), id) for slot in slots)
+        label = membership.clustering.label(id) or ""
+        matches.append(Match(id, label, len(members), round(scores.item(cluster), DIGITS), hits))
+    return Results(matches, hits_of(space, membership, cosines, limit))

@@ -1,1 +1,0 @@
-"""Measures of how a run went."""

@@ -1,0 +1,1 @@
+"""Running an engine: its queue, pace, storage and workers."""

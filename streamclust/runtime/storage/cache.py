@@ -1,0 +1,130 @@
+"""The engine's arrays in a file beside the database, which holds the file's name, layout and checksum.
+
+Each array starts a block. A patch writes the blocks that differ to unused places in the file, so that the file is
+sound by the old tag until the new one is committed.
+"""
+
+import secrets
+import zlib
+from collections.abc import Sequence
+from itertools import chain, count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from streamclust.core.kernels.tables import Array
+from streamclust.runtime.storage.disk import sync
+
+_NAME = "arrays-{}.cache"
+_BLOCK = 4096
+_PLACE = "<i4"
+
+
+def files(directory: Path) -> list[Path]:
+    return list(directory.glob(_NAME.format("*")))
+
+
+def write(directory: Path, code: str, arrays: Sequence[Array]) -> dict[str, Any]:
+    """Return the tag that `read` needs. The file is synced, since a rebuild could change later clusters."""
+    token, checksum = secrets.token_hex(4), 0
+    path = directory / _NAME.format(token)
+    try:
+        with path.open("wb") as file:
+            for array in arrays:
+                file.write(array.data)
+                file.write(bytes(-len(array) % _BLOCK))
+                checksum = zlib.crc32(array.data, checksum)
+            file.flush()
+            sync(file.fileno())
+    except OSError:
+        path.unlink(missing_ok=True)
+        raise
+    return {"token": token, "code": code, "sizes": [array.nbytes for array in arrays], "crc": checksum}
+
+
+def patch(directory: Path, old: dict[str, Any], arrays: Sequence[Array]) -> dict[str, Any]:
+    """As `write`, but only what differs from the cache with the tag `old`. It reads all the rest."""
+    path, places, checksum = directory / _NAME.format(old["token"]), [], 0
+    path.touch()
+    blocks, before = _blocks(path), _places(old)
+    unused = chain(
+        _unused(blocks, before), count(max(len(blocks), *(each.max(initial=0) + 1 for each in before)))
+    )
+    with path.open("r+b") as file:
+        for array, known in zip(arrays, before, strict=True):
+            own, checksum = np.full(-(-len(array) // _BLOCK), -1), zlib.crc32(array.data, checksum)
+            for at in range(len(own)):
+                block = array[at * _BLOCK : (at + 1) * _BLOCK].tobytes().ljust(_BLOCK, b"\0")
+                if at < len(known) and known[at] < len(blocks) and blocks[known[at]].tobytes() == block:
+                    own[at] = known[at]
+                else:
+                    own[at] = next(unused)
+                    file.seek(own.item(at) * _BLOCK)
+                    file.write(block)
+            places.append(own)
+        file.flush()
+        sync(file.fileno())
+    steps = np.diff(np.concatenate(places), prepend=0).astype(_PLACE)
+    return old | {"sizes": list(map(len, arrays)), "crc": checksum, "places": zlib.compress(steps.data)}
+
+
+def scrub(directory: Path, tag: dict[str, Any]) -> None:
+    """Leave nothing but the arrays with this tag."""
+    drop_others(directory, tag)
+    blocks = _blocks(path := directory / _NAME.format(tag["token"]))
+    with path.open("r+b") as file:
+        for place in _unused(blocks, _places(tag)):
+            if blocks[place].any():
+                file.seek(place * _BLOCK)
+                file.write(bytes(_BLOCK))
+        file.flush()
+        sync(file.fileno())
+
+
+def read(directory: Path, code: str, tag: dict[str, Any] | None) -> list[Array] | None:
+    """None if the file is missing, damaged or from other code."""
+    if not tag or tag["code"] != code:
+        return None
+    arrays, checksum = [], 0
+    try:
+        blocks = _blocks(directory / _NAME.format(tag["token"]))
+        for places, size in zip(_places(tag), tag["sizes"], strict=True):
+            data = blocks[places].reshape(-1)
+            if data[size:].any():
+                return None
+            arrays.append(data[:size])
+            checksum = zlib.crc32(data[:size].data, checksum)
+    except (OSError, IndexError):
+        return None
+    return arrays if checksum == tag["crc"] else None
+
+
+def _blocks(path: Path) -> Array:
+    """Mapped, not read."""
+    whole = path.stat().st_size // _BLOCK
+    return (
+        np.asarray(np.memmap(path, np.uint8, "r", shape=(whole, _BLOCK)))
+        if whole
+        else np.zeros((0, _BLOCK), np.uint8)
+    )
+
+
+def _places(tag: dict[str, Any]) -> list[Array]:
+    """For each array, where its blocks are."""
+    ends = np.cumsum([-(-size // _BLOCK) for size in tag["sizes"]])
+    given = tag.get("places")
+    return np.split(
+        np.frombuffer(zlib.decompress(given), _PLACE).cumsum() if given else np.arange(ends[-1]), ends[:-1]
+    )
+
+
+def _unused(blocks: Array, places: list[Array]) -> list[int]:
+    unused: list[int] = np.setdiff1d(np.arange(len(blocks)), np.concatenate(places)).tolist()
+    return unused
+
+
+def drop_others(directory: Path, tag: dict[str, Any] | None) -> None:
+    for path in files(directory):
+        if not tag or path.name != _NAME.format(tag["token"]):
+            path.unlink(missing_ok=True)

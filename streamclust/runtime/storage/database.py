@@ -1,0 +1,186 @@
+"""The SQLite file of a state directory: its lock, version, checksums and errors."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from streamclust.errors import InputError, StreamclustError
+from streamclust.runtime.storage import cache
+from streamclust.runtime.storage.values import pack, unpack
+
+VERSION = 2
+FILE = "state.sqlite"
+_APPLICATION = int.from_bytes(b"sclu")
+_WHILE_IN_USE = "have `streamclust serve` hold it, whose dashboard and /api/search work while it runs"
+_DROPPED = "dropped"
+"""The fact that says whether rows of the log have been dropped since the file was last rewritten."""
+_SCHEMA = f"""
+    BEGIN;
+    PRAGMA application_id = {_APPLICATION};
+    PRAGMA user_version = {VERSION};
+    CREATE TABLE log (number INTEGER PRIMARY KEY, kind TEXT NOT NULL, data BLOB NOT NULL);
+    CREATE TABLE facts (name BLOB PRIMARY KEY, data BLOB NOT NULL);
+    COMMIT;
+"""
+
+
+def sealed(value: object) -> bytes:
+    """SQLite does not notice a changed byte in a value, so each one ends with its CRC-32."""
+    data = pack(value)
+    return data + zlib.crc32(data).to_bytes(4)
+
+
+class Database:
+    """Holds the directory's lock from construction until `close`, or the end of the process."""
+
+    def __init__(self, directory: Path, *, create: bool) -> None:
+        self.directory, self._writing, path = directory, create, directory / FILE
+        if directory.exists() and not directory.is_dir():
+            raise InputError(f"{directory} is a file, and a saved state is a directory. Give another path.")
+        with self.errors():
+            if not (path.exists() and path.stat().st_size) and (not create or cache.files(directory)):
+                raise self.damaged(f"{FILE} is missing or empty") if create else self.absent()
+            directory.mkdir(parents=True, exist_ok=True)
+            self._sql = sqlite3.connect(path, timeout=0, isolation_level=None)
+            try:
+                self._prepare()
+            except BaseException:
+                self._sql.close()
+                raise
+
+    def _prepare(self) -> None:
+        run = self._sql.execute
+        run("PRAGMA locking_mode = EXCLUSIVE")
+        application, version, changes = (
+            run(f"PRAGMA {name}").fetchone()[0]
+            for name in ("application_id", "user_version", "schema_version")
+        )
+        if changes and application != _APPLICATION:
+            raise self.damaged(f"{FILE} is another program's database")
+        if version > VERSION:
+            raise InputError(
+                f"{self.directory} has state format {version}, and this release reads up to {VERSION}. "
+                "Upgrade streamclust, or use another directory."
+            )
+        if run("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+            raise self.damaged("its pages do not fit together")
+        for setting in ("fullfsync = ON", "journal_mode = WAL", "synchronous = FULL", "secure_delete = FAST"):
+            run(f"PRAGMA {setting}")
+        self._outdated = bool(changes) and version < VERSION
+        self._sql.executescript("BEGIN EXCLUSIVE; COMMIT" if changes else _SCHEMA)
+
+    def facts(self) -> dict[str, Any]:
+        with self.errors():
+            return dict(self._opened(data) for (data,) in self._sql.execute("SELECT data FROM facts"))
+
+    def log(self) -> Iterator[tuple[int, str, Any]]:
+        with self.errors():
+            for number, kind, data in self._sql.execute("SELECT * FROM log ORDER BY number"):
+                yield number, kind, self._opened(data)
+
+    def row(self, number: int) -> Any:
+        """The data of a row of the log."""
+        with self.errors():
+            (data,) = self._sql.execute("SELECT data FROM log WHERE number = ?", (number,)).fetchone()
+            return self._opened(data)
+
+    def commit(
+        self,
+        facts: dict[str, Any],
+        rows: Iterable[tuple[int, str, Any]] = (),
+        dropped: Sequence[int] = (),
+        *,
+        afresh: bool = False,
+    ) -> None:
+        """Set facts, and set and drop rows of the log: all or nothing, and on the disk when this returns."""
+        sql = self._sql
+        with self.errors(), sql:
+            sql.execute("BEGIN")
+            if self._outdated:
+                sql.execute(f"PRAGMA user_version = {VERSION}")
+            if dropped:
+                facts = facts | {_DROPPED: True}
+            if afresh:
+                facts = facts | {_DROPPED: bool(sql.execute("SELECT 1 FROM facts").fetchone())}
+                sql.execute("DELETE FROM log")
+                sql.execute("DELETE FROM facts")
+            sql.executemany("DELETE FROM log WHERE number = ?", zip(dropped))
+            sql.executemany("REPLACE INTO log VALUES (?, ?, ?)", ((n, k, sealed(v)) for n, k, v in rows))
+            sql.executemany(
+                "INSERT INTO facts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET data = excluded.data",
+                ((fact[0].encode(errors="surrogatepass"), sealed(fact)) for fact in facts.items()),
+            )
+        self._outdated = False
+
+    def overwrite(self, rows: Iterable[tuple[int, list[Any]]]) -> None:
+        """Give rows of the log fewer snippets. Zeros keep each row's length, so SQLite writes it where it is."""
+        sql = self._sql
+        with self.errors(), sql:
+            sql.execute("BEGIN")
+            for number, snippets in rows:
+                (size,) = sql.execute("SELECT length(data) FROM log WHERE number = ?", (number,)).fetchone()
+                spare = size - len(sealed((snippets, ())))
+                padding: list[object] = [bytes(spare - 8)] if spare >= 8 else []
+                padding += [0] * (size - len(sealed((snippets, padding))))
+                sql.execute("UPDATE log SET data = ? WHERE number = ?", (sealed((snippets, padding)), number))
+
+    def scrub(self) -> None:
+        """Leave no trace of what was dropped or overwritten.
+
+        Dropping rows leaves text in free pages, and copies of their neighbours within pages. Only then does the
+        whole file have to be rewritten; otherwise all traces are in the WAL.
+        """
+        with self.errors():
+            fact = self._sql.execute("SELECT data FROM facts WHERE name = ?", (_DROPPED.encode(),)).fetchone()
+            if not fact or self._opened(fact[0])[1]:
+                self._sql.execute("VACUUM")
+                self.commit({_DROPPED: False})
+            self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._sql.close()
+
+    def _opened(self, data: object) -> Any:
+        if not isinstance(data, bytes) or zlib.crc32(body := data[:-4]).to_bytes(4) != data[-4:]:
+            raise self.damaged("a checksum does not match")
+        return unpack(body)
+
+    def damaged(self, how: object) -> InputError:
+        return InputError(
+            f"The state in {self.directory} is damaged ({how}), and was left as it is. "
+            "Restore it from a backup, or use another directory."
+        )
+
+    def absent(self) -> InputError:
+        return InputError(f"There is no saved state in {self.directory}. Check the path.")
+
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        """Turn SQLite's and the system's errors into ones fit to show."""
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+            if code == sqlite3.SQLITE_BUSY:
+                other = "use another directory" if self._writing else _WHILE_IN_USE
+                raise StreamclustError(
+                    f"{self.directory} is in use by another process. Stop it, or {other}."
+                ) from None
+            if isinstance(error, sqlite3.Error) and code in _DAMAGE:
+                raise self.damaged(error) from None
+            cause = getattr(error, "strerror", error)
+            if not self._writing:
+                raise StreamclustError(
+                    f"Cannot open the state in {self.directory} ({cause}). Locking it takes the permission to "
+                    "write there. Check that, or read a copy of the directory."
+                ) from None
+            raise StreamclustError(
+                f"Cannot save the state in {self.directory} ({cause}). What was "
+                "saved before is intact. Check the disk's free space and the permissions, then run again."
+            ) from None
+
+
+_DAMAGE = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -1,0 +1,258 @@
+"""A state directory: an engine that outlives its process."""
+
+from array import array
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from streamclust.core.batch import require_incremental
+from streamclust.core.config import Settings
+from streamclust.core.engine import Engine, snapshot
+from streamclust.core.engine.changes import EDITS
+from streamclust.core.kernels.tables import Array
+from streamclust.core.records import Assignment, Change, Snippet
+from streamclust.runtime.storage import cache
+from streamclust.runtime.storage.checkpoint import (
+    ARRIVALS,
+    BATCH,
+    Made,
+    checkpoint_of,
+    edits_after,
+    head_of,
+    recover,
+    thin,
+)
+from streamclust.runtime.storage.database import Database
+from streamclust.runtime.storage.values import plain_settings, require_same, settings_of
+
+CHECKPOINT_EVERY = 2000
+"""Or every half window if that is more, so that checkpoints cost a constant time for each snippet."""
+MOST_EDITS = 100
+"""Between two checkpoints, since opening makes them again."""
+_CURSOR = "cursor "
+_ENTERED = ("added", "replaced")
+
+
+class Store:
+    """Opens a directory, or makes it. Within a `with` block, `commit` each batch that `engine` takes."""
+
+    def __init__(self, directory: Path, settings: Settings) -> None:
+        require_incremental(settings.algorithms, "keep a state")
+        with ExitStack() as stack:
+            self._database = database = stack.enter_context(closing(Database(directory, create=True)))
+            self._writer = stack.enter_context(ThreadPoolExecutor(1))
+            if facts := _facts(database):
+                require_same(settings_of(facts["settings"]), settings, directory, "another directory")
+            else:
+                facts = _replace(database, Engine(settings), {})
+            self.engine, numbers, rows, rebuilt = recover(database, settings, facts)
+            self.cursors = _cursors(facts)
+            """By source: from where it is to be read."""
+            self.recorded = facts["head"].get("recorded")
+            """How far the recording had got at the last commit."""
+            self._end, self._checkpointed = facts["head"]["end"], facts["checkpoint"]["end"]
+            self._rows = array("q", rows)
+            """The first number in each row of the log, apart from the dead ones."""
+            self._dead: list[int] = []
+            """Rows that the saved checkpoint does not need. Each commit drops a few, so that none stalls."""
+            self._numbers = snapshot.Numbers(self.engine)
+            self._numbers.note(zip(numbers, self.engine.ids, strict=True))
+            self._cache = facts["checkpoint"]["cache"]
+            """The tag of the one that the saved checkpoint names."""
+            self._thinned: dict[int, int] = {}
+            self._pending: Future[dict[str, Any]] | None = None
+            self._room: Future[Array] | None = None
+            """Memory for the next checkpoint's copy. Its first touch can cost many times what the copying does."""
+            self._edits = edits_after(facts)
+            self._serial = self._edits[-1].serial if self._edits else facts["checkpoint"].get("edits", 0)
+            self._unsaved: list[Change] = []
+            self.engine.log.follow(self._unsaved.extend, EDITS)
+            self._sound = True
+            self._note_dead(facts["checkpoint"])
+            if rebuilt:
+                self._begin_checkpoint()
+                self._finish_checkpoint()
+            if facts.get("unerased", self.engine.counts["deleted"]):
+                self._erase()
+            self._resources = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        """After an error the engine may be ahead of the log, so it gets no checkpoint."""
+        with self._resources:
+            if self._sound and not error:
+                self._finish_checkpoint()
+                if self._end > self._checkpointed or self._edits:
+                    self._begin_checkpoint()
+                    self._finish_checkpoint()
+                self._database.commit({}, dropped=self._dead)
+
+    def commit(
+        self,
+        snippets: Sequence[Snippet],
+        assignments: Sequence[Sequence[Assignment]],
+        cursors: dict[str, Any],
+        recorded: object = None,
+    ) -> None:
+        """Save the batch that the engine has just taken, and the cursors it moved. Durable on return."""
+        assert self._sound, "the engine holds a batch that was not saved"
+        self._sound = False
+        first, given = self._end, assignments[0]
+        entered = [i for i, assignment in enumerate(given) if assignment.status in _ENTERED]
+        kept = [_with_id(snippets[i], given[i].id) for i in entered]
+        clusters = [[each[i].cluster_id for i in entered] for each in assignments]
+        self._end += len(kept)
+        self.cursors |= cursors
+        self.recorded = recorded or self.recorded
+        facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
+        facts["head"] = self._head()
+        dropped = self._dead[-4 - len(kept) // 2 :]
+        del self._dead[len(self._dead) - len(dropped) :]
+        self._database.commit(facts, [(first, ARRIVALS, (kept, clusters))] if kept else (), dropped)
+        if kept:
+            self._rows.append(first)
+            self._numbers.note(enumerate([given[i].id for i in entered], first))
+        if self._pending and self._pending.done():
+            self._finish_checkpoint()
+        due = (self._end - self._checkpointed) / max(CHECKPOINT_EVERY, len(self.engine) // 2)
+        if due >= 1:
+            self._finish_checkpoint()
+            self._begin_checkpoint()
+        elif due > 0.9 and not self._room:
+            size = snapshot.size_of(self.engine) * 9 // 8
+            self._room = self._writer.submit(lambda: np.ones(size, np.uint8))
+        self._sound = True
+
+    def commit_edit(self) -> None:
+        """Save the edit that the engine has just made. Durable on return.
+
+        After a deletion, no file holds a snippet that has left the window.
+        """
+        assert self._sound, "the engine holds a batch that was not saved"
+        self._sound, deleted = False, any(change.kind == "deleted" for change in self._unsaved)
+        for edit in (change.edit for change in self._unsaved if change.edit):
+            self._serial += 1
+            self._edits.append(Made(self._serial, self._end, edit))
+        self._unsaved.clear()
+        if deleted:
+            self._erase()
+        elif len(self._edits) > MOST_EDITS:
+            self._finish_checkpoint()
+            self._begin_checkpoint()
+            self._finish_checkpoint()
+        else:
+            outcome = self._checkpoint(snapshot.Snapshot(self.engine)) | {"made": self._edits}
+            self._database.commit({"edited": outcome, "head": self._head()})
+        self._sound = True
+
+    def _erase(self) -> None:
+        """Take a checkpoint in place, and blank all that it does not need. If that is cut short, opening does it again.
+
+        Rows that this leaves empty stay until the next ordinary checkpoint, since dropping them costs more.
+        """
+        self._finish_checkpoint()
+        self._writer.submit(int).result()  # Until it has dropped the older caches.
+        database, taken = self._database, snapshot.Snapshot(self.engine)
+        with database.errors():
+            self._cache = cache.patch(database.directory, self._cache, taken.arrays())
+        checkpoint = self._checkpoint(taken) | {"cache": self._cache}
+        facts = {"checkpoint": checkpoint, "head": self._head(), "edited": {}, "unerased": True}
+        database.commit(facts, dropped=self._dead)
+        self._dead, self._edits = [], []
+        thin(database, np.array(self._rows), checkpoint, self._thinned)
+        database.scrub()
+        with database.errors():
+            cache.scrub(database.directory, self._cache)
+        database.commit({"unerased": False})
+
+    def _checkpoint(self, taken: snapshot.Snapshot) -> dict[str, Any]:
+        return checkpoint_of(taken, self._end, taken.numbers(self._numbers)) | {"edits": self._serial}
+
+    def _head(self) -> dict[str, Any]:
+        return head_of(self.engine, self._end) | {"recorded": self.recorded}
+
+    def _begin_checkpoint(self) -> None:
+        """Copy the engine now, and write the cache on another thread."""
+        engine, directory = self.engine, self._database.directory
+        taken, room, self._room = snapshot.Snapshot(engine), self._room.result() if self._room else None, None
+        checkpoint, code, arrays = self._checkpoint(taken), snapshot.code_of(engine), taken.copy_arrays(room)
+        self._checkpointed = self._end
+        self._pending = self._writer.submit(
+            lambda: checkpoint | {"cache": cache.write(directory, code, arrays)}
+        )
+
+    def _finish_checkpoint(self) -> None:
+        """The old cache and the log's old rows go only once the new checkpoint is committed."""
+        pending, self._pending = self._pending, None
+        if not pending:
+            return
+        with self._database.errors():
+            checkpoint = pending.result()
+        self._database.commit({"checkpoint": checkpoint, "head": self._head()})
+        self._cache, self._thinned = checkpoint["cache"], {}
+        self._edits = [made for made in self._edits if made.serial > checkpoint["edits"]]
+        self._note_dead(checkpoint)
+
+    def _note_dead(self, checkpoint: dict[str, Any]) -> None:
+        rows = np.array(self._rows)
+        needed = rows >= checkpoint["end"]
+        needed[rows.searchsorted(np.frombuffer(checkpoint["numbers"], "<i8"), "right") - 1] = True
+        self._dead = rows[~needed][::-1].tolist() + self._dead
+        self._rows = array("q", rows[needed].tobytes())
+        self._writer.submit(cache.drop_others, self._database.directory, checkpoint["cache"])
+
+
+def save(directory: Path, engine: Engine, cursors: dict[str, Any]) -> None:
+    """Replace what the directory holds, all at once."""
+    require_incremental(engine.settings.algorithms, "keep a state")
+    engine.require_whole()
+    with closing(Database(directory, create=True)) as database:
+        earlier = _facts(database)
+        with engine.lock:
+            _replace(database, engine, cursors)
+        if earlier and engine.counts["deleted"]:
+            database.scrub()
+
+
+def load(directory: Path) -> tuple[Engine, dict[str, Any]]:
+    """Return the engine and the cursors, and change nothing."""
+    with closing(Database(directory, create=False)) as database:
+        if not (facts := _facts(database)):
+            raise database.absent()
+        recovered = recover(database, settings_of(facts["settings"]), facts)
+    return recovered.engine, _cursors(facts)
+
+
+def _facts(database: Database) -> dict[str, Any]:
+    facts = database.facts()
+    if facts and not facts.keys() >= {"settings", "head", "checkpoint"}:
+        raise database.damaged("its checkpoint is missing")
+    return facts
+
+
+def _cursors(facts: dict[str, Any]) -> dict[str, Any]:
+    return {name.removeprefix(_CURSOR): value for name, value in facts.items() if name.startswith(_CURSOR)}
+
+
+def _with_id(snippet: Snippet, id: str) -> Snippet:
+    return snippet if snippet.id == id else snippet._replace(id=id)
+
+
+def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dict[str, Any]:
+    taken, snippets = snapshot.Snapshot(engine), [_with_id(snippet, id) for id, snippet in engine.snippets()]
+    checkpoint = checkpoint_of(taken, len(snippets), np.arange(len(snippets)))
+    with database.errors():
+        checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), taken.arrays())
+    facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
+    facts |= {"settings": plain_settings(engine.settings), "head": head_of(engine, len(snippets))}
+    facts |= {"checkpoint": checkpoint, "unerased": False}
+    rows = ((at, ARRIVALS, (snippets[at : at + BATCH], ())) for at in range(0, len(snippets), BATCH))
+    database.commit(facts, rows, afresh=True)
+    cache.drop_others(database.directory, checkpoint["cache"])
+    return facts
