@@ -1,6 +1,7 @@
 """The Python interface: one algorithm, fed a snippet or a batch at a time."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from functools import cached_property
 from os import PathLike
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 from streamclust.core.batch import require_heeded
 from streamclust.core.config import DEFAULT_ALGORITHM, Settings, parse_model, parse_window
 from streamclust.core.engine.clustering import no_such_cluster
-from streamclust.core.engine.display import as_html, as_text
+from streamclust.core.engine.display import SHOWN, as_html, as_text
 from streamclust.core.engine.engine import Engine
 from streamclust.core.engine.guard import finishing
 from streamclust.core.engine.items import Item, checked_text, checked_values, values_of
@@ -28,6 +29,7 @@ from streamclust.core.records import (
 )
 from streamclust.derived.events import Watcher
 from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Ids, Results, Selection, View, Word
+from streamclust.derived.naming import Labeller, Namer, require_labeller
 from streamclust.errors import InputError
 
 _BATCH = 512
@@ -49,6 +51,8 @@ class Clusterer:
     `stemmer` is "light", "snowball", "ngrams" or "none". `side_fields` are keys of `fields`, or "domain" or "links".
     `semantic` adds a model's sentence vectors; it needs the extra of that name.
     `model` takes them from a sentence-transformers model, by hub name or folder; it needs the extra "models".
+    `labeller(phrases, snippets)` returns a cluster's name. It is called when the cluster is read, never by `add`.
+    A read with `wait=False` gives the labels as they are, and has the missing ones made in the background.
 
     A batch method, such as "kmeans", assigns nothing on arrival: it runs when clusters are next read, and
     numbers them afresh. `clusters` sets its count, and `similarity` a linkage method's measure.
@@ -56,6 +60,7 @@ class Clusterer:
 
     _cursors: Mapping[str, Any] = {}
     """Those of the run that made a loaded state. They are saved again, so that the run can still resume."""
+    _namer: Namer | None = None
 
     def __init__(
         self,
@@ -75,7 +80,9 @@ class Clusterer:
         side_fields: Iterable[str] = (),
         semantic: bool = False,
         model: str | PathLike[str] | None = None,
+        labeller: Labeller | None = None,
     ) -> None:
+        require_labeller(labeller)
         settings = Settings(
             algorithms=(algorithm,),
             query=query or "",
@@ -95,7 +102,24 @@ class Clusterer:
         )
         require_heeded(settings)
         self.engine = Engine(settings)
+        self._attach(labeller)
+
+    def _attach(self, labeller: Labeller | None) -> None:
         self._clustering = self.engine.clusterings[0]
+        if labeller is not None or self._clustering.suggestions:
+            self._namer = Namer(self.engine, self._clustering, labeller)
+
+    def _naming(self, wanted: Callable[[], Iterable[int | None]], wait: bool) -> AbstractContextManager[None]:
+        """Every read that shows labels is made within this. `wanted` gives the ids of their clusters."""
+        return self._namer.reading(wanted, wait) if self._namer else nullcontext()
+
+    def _naming_best(self, limit: int | None, wait: bool) -> AbstractContextManager[None]:
+        return self._naming(lambda: [cluster.id for cluster in self._clustering.clusters(limit)], wait)
+
+    def _found(self, find: Callable[[], Results], wait: bool) -> Results:
+        find = finishing()(find)
+        with self._naming(lambda: [match.id for match in find().clusters], wait):
+            return find()
 
     def add(
         self,
@@ -146,14 +170,14 @@ class Clusterer:
             self._feed(batch[: len(batch) // 2], assignments)
             self._feed(batch[len(batch) // 2 :], assignments)
 
-    def clusters(self, limit: int | None = None) -> list[Cluster]:
+    def clusters(self, limit: int | None = None, *, wait: bool = True) -> list[Cluster]:
         """The clusters of two or more snippets, best first."""
-        return self._clustering.clusters(limit)
+        with self._naming_best(limit, wait):
+            return self._clustering.clusters(limit)
 
-    @finishing()
-    def events(self) -> list[Event]:
+    def events(self, *, wait: bool = True) -> list[Event]:
         """How `clusters()` has changed since the last call. The first call reports every cluster."""
-        with self.engine.lock:
+        with self._naming_best(None, wait), finishing(), self.engine.lock:
             return self._watcher.poll()
 
     @finishing()
@@ -181,9 +205,10 @@ class Clusterer:
         """The id of the listed cluster that suits a text best, if any does. The text is not added."""
         return self.engine.predict(checked_values(text, title=title, vector=vector))
 
-    def explain(self, id: str | int) -> Explanation:
+    def explain(self, id: str | int, *, wait: bool = True) -> Explanation:
         """Which words put a snippet where it is."""
-        return self._clustering.explain(str(id))
+        with self._naming(lambda: [self.cluster_of(id)], wait):
+            return self._clustering.explain(str(id))
 
     def snippet(self, id: str | int) -> Snippet:
         return self.engine.snippet(str(id))
@@ -195,6 +220,11 @@ class Clusterer:
     def rename(self, cluster_id: int, label: str) -> None:
         """Give a cluster a label that stays. An empty one gives the naming back."""
         self._edit(Edit("rename", cluster_id, label=checked_text(label, "label")))
+
+    def relabel(self, *, everything: bool = False) -> None:
+        """Have later reads ask the `labeller` again where it failed, or for every cluster."""
+        if self._namer:
+            self._namer.forget(everything)
 
     def merge(self, cluster_id: int, other_id: int) -> int | None:
         """Join two clusters for good; return the id that is kept."""
@@ -223,25 +253,29 @@ class Clusterer:
     def _explorer(self) -> Explorer:
         return Explorer(self.engine, self._clustering)
 
-    @finishing()
-    def search(self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER) -> Results:
+    def search(
+        self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER, *, wait: bool = True
+    ) -> Results:
         """The clusters that are most about some words, with their best snippets; and the best snippets of all."""
-        return self._explorer.search(query, limit, per_cluster)
+        return self._found(lambda: self._explorer.search(query, limit, per_cluster), wait)
 
     @finishing()
     def related(self, query: str, limit: int = LIMIT) -> list[Word]:
         """The words that occur most with the query's, to narrow or widen it by."""
         return self._explorer.related(query, limit)
 
-    @finishing()
-    def similar(self, text: str | None = None, *, id: str | int | None = None, limit: int = LIMIT) -> Results:
+    def similar(
+        self, text: str | None = None, *, id: str | int | None = None, limit: int = LIMIT, wait: bool = True
+    ) -> Results:
         """The snippets and clusters nearest to a text, or to the snippet with this id, which is left out."""
-        return self._explorer.similar(text, id=id, limit=limit)
+        return self._found(lambda: self._explorer.similar(text, id=id, limit=limit), wait)
 
-    @finishing()
-    def feedback(self, like: Ids = (), unlike: Ids = (), query: str = "", limit: int = LIMIT) -> Results:
+    def feedback(
+        self, like: Ids = (), unlike: Ids = (), query: str = "", limit: int = LIMIT, *, wait: bool = True
+    ) -> Results:
         """More like some snippets and less like others, all of which are left out."""
-        return self._explorer.feedback(like, unlike, query, limit)
+        like, unlike = _several(like), _several(unlike)
+        return self._found(lambda: self._explorer.feedback(like, unlike, query, limit), wait)
 
     @finishing()
     def outliers(self, limit: int = LIMIT) -> list[Hit]:
@@ -267,27 +301,31 @@ class Clusterer:
         state.save(Path(path), self.engine, dict(self._cursors))
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
+    def load(cls, path: str | PathLike[str], *, labeller: Labeller | None = None) -> Self:
         """Go on from a directory that `save` or `--state` wrote, with its settings and cluster ids."""
         from streamclust.runtime.storage import state
 
+        require_labeller(labeller)
         clusterer = cls.__new__(cls)
         clusterer.engine, clusterer._cursors = state.load(Path(path))
-        clusterer._clustering = clusterer.engine.clusterings[0]
+        clusterer._attach(labeller)
         return clusterer
 
-    def report(self) -> dict[str, Any]:
+    def report(self, *, wait: bool = True) -> dict[str, Any]:
         """What `--format json` prints, less the timings."""
-        return self._clustering.report()
+        with self._naming_best(None, wait):
+            return self._clustering.report()
 
     def check_invariants(self) -> None:
         self.engine.check_invariants()
 
     def __repr__(self) -> str:
-        return as_text(self.engine)
+        with self._naming_best(SHOWN, wait=True):
+            return as_text(self.engine)
 
     def _repr_html_(self) -> str:
-        return as_html(self.engine)
+        with self._naming_best(SHOWN, wait=True):
+            return as_html(self.engine)
 
     def __len__(self) -> int:
         """The number of snippets in the window."""

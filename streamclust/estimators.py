@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from streamclust.clusterer import Clusterer
 from streamclust.core.config import DEFAULT_ALGORITHM, Settings
 from streamclust.core.engine.items import Item, as_snippet
+from streamclust.derived.naming import Labeller
 from streamclust.errors import InputError
 from streamclust.oneshot import by_position
 
@@ -36,8 +37,9 @@ class TextClusterer:
         side_fields: Iterable[str] = (),
         semantic: bool = False,
         model: str | PathLike[str] | None = None,
+        labeller: Labeller | None = None,
     ) -> None:
-        self.granularity = granularity
+        self.granularity, self.labeller = granularity, labeller
         self.algorithm, self.query, self.window, self.language = algorithm, query, window, language
         self.stop_words, self.banned_labels, self.synonyms = stop_words, banned_labels, synonyms
         self.clusters, self.similarity = clusters, similarity

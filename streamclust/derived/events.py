@@ -85,8 +85,8 @@ class Watcher:
             clustering.follow(self._note, [kind for kind in KINDS if kind not in ("opened", "edited")])
         before, self._flows = self._flows, Flows(self._clusters)
         deleted, self._deleted = self._deleted, False
-        if self._names != clustering.names:  # A given name can change other clusters' labels too.
-            self._names, self._versions = dict(clustering.names), {}
+        if self._names != clustering.given:  # A given name can change other clusters' labels too.
+            self._names, self._versions = dict(clustering.given), {}
         ids, sizes = clustering.listing()
         old, listed = dict(self._clusters), set(ids.tolist())
         patches: dict[int, _Patch] = {}

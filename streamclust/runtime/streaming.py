@@ -53,18 +53,19 @@ def stream(
                 "use add_many."
             )
     stage = WholePages(clusterer.engine, fetcher).arrivals if fetch_pages else None
-    return Stream(sources, Consumer(clusterer.engine), stage)
+    return Stream(sources, clusterer, stage)
 
 
 class Stream:
     """An async iterable of assignments. No more is clustered until the loop has taken those made so far."""
 
-    def __init__(self, sources: Sequence[Source], consumer: Consumer, stage: Stage | None = None) -> None:
-        self._sources, self._consumer, self._stage = sources, consumer, stage
+    def __init__(self, sources: Sequence[Source], clusterer: Clusterer, stage: Stage | None = None) -> None:
+        self._sources, self._clusterer, self._stage = sources, clusterer, stage
+        self._consumer = Consumer(clusterer.engine)
         self._live = [source for source in sources if isinstance(source, LiveSource)]
         self._ready: deque[Assignment] = deque()
         self._news, self._wanted = asyncio.Event(), asyncio.Event()
-        consumer.subscribers.append(self._publish)
+        self._consumer.subscribers.append(self._publish)
 
     @property
     def lag_ms(self) -> dict[str, float]:
@@ -76,9 +77,10 @@ class Stream:
         """The state of each live source."""
         return [source.health for source in self._live]
 
-    def report(self) -> dict[str, Any]:
+    def report(self, *, wait: bool = True) -> dict[str, Any]:
         """What `--format json` prints."""
-        return self._consumer.reports()[0]
+        start = self._consumer.clock.now()
+        return self._clusterer.report(wait=wait) | self._consumer.timings(start)
 
     def stop(self) -> None:
         """End the loop, after the assignments that are already made."""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from streamclust.core.engine.changes import KINDS, Log
 from streamclust.core.engine.explaining import ties
 from streamclust.core.engine.guard import Guard
+from streamclust.core.engine.suggestions import Suggestions
 from streamclust.core.engine.window import Window
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.labels.board import LABEL_BYTES
@@ -43,6 +45,10 @@ def _texts(table: Array) -> list[bytes]:
     return texts
 
 
+def _lines(text: bytes) -> list[str]:
+    return [capitalised(line) for line in text.decode().split("\n")[:-1]]
+
+
 def _held(clusters: list[Cluster]) -> set[str]:
     return set().union(*(cluster.members for cluster in clusters))
 
@@ -55,6 +61,7 @@ class Clustering:
         self.window, self._guard, self._log = window, guard, log
         self.names: dict[int, str] = {}
         """Labels that users gave, by cluster id."""
+        self.suggestions = Suggestions()
         self.muted: set[int] = set()
         self._built: dict[int, tuple[int, Cluster]] = {}
         """By row: its version when it was last read, and what was read."""
@@ -185,8 +192,30 @@ class Clustering:
             return None if row == NONE else self._build([row])[0]
 
     def forget_reads(self) -> None:
-        """Call after changing `names`, or the algorithm's arrays from outside."""
+        """Call after changing `names`, `suggestions`, or the algorithm's arrays from outside."""
         self._built.clear()
+        for cached in ("given", "_taken"):
+            vars(self).pop(cached, None)
+
+    @cached_property
+    def given(self) -> dict[int, str]:
+        """The labels that replace built-in ones, by id: users' own, and then their function's. No two are alike."""
+        given, taken = dict(self.names), {name.casefold() for name in self.names.values()}
+        for id, name in self.suggestions.names().items():
+            if id not in given:
+                while name.casefold() in taken:
+                    name += f" ({id})"
+                given[id] = name
+                taken.add(name.casefold())
+        return given
+
+    @cached_property
+    def _taken(self) -> set[str]:
+        return {name.casefold() for name in self.given.values()}
+
+    def phrases(self, cluster_id: int) -> list[str]:
+        """The built-in label and its runners-up, whatever name the cluster was given."""
+        return _lines(self.table["text"][self.row_of(cluster_id)].tobytes())
 
     def _build(self, rows: list[int]) -> list[Cluster]:
         """Many at once, since a call to numpy costs as much as a small cluster does."""
@@ -210,14 +239,13 @@ class Clustering:
         return clusters
 
     def _phrases(self, id: int, text: bytes) -> list[str]:
-        phrases = [capitalised(line) for line in text.decode().split("\n")[:-1]]
-        if self.names:
-            given = {name.casefold() for name in self.names.values()}
-            if id in self.names:
-                return [self.names[id], *(phrase for phrase in phrases if phrase.casefold() not in given)]
-            if phrases and phrases[0].casefold() in given:
-                phrases[0] += f" ({id})"
-        return phrases or [f"Topic {id}"]
+        phrases = _lines(text)
+        if name := self.given.get(id):
+            return [name, *(phrase for phrase in phrases if phrase.casefold() not in self._taken)]
+        phrases = phrases or [f"Topic {id}"]
+        while self._taken and phrases[0].casefold() in self._taken:
+            phrases[0] += f" ({id})"
+        return phrases
 
     def id_of(self, row: int) -> int:
         return int(self.table["id"].item(row))
@@ -311,7 +339,7 @@ class Clustering:
             id
             for id, text in zip(table["id"].tolist(), _texts(table), strict=True)
             if all(
-                map((self.names.get(id) or text.partition(b"\n")[0].decode()).casefold().__contains__, words)
+                map((self.given.get(id) or text.partition(b"\n")[0].decode()).casefold().__contains__, words)
             )
         )
 

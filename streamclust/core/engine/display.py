@@ -4,7 +4,7 @@ from html import escape
 
 from streamclust.core.engine.engine import Engine
 
-_SHOWN = 20
+SHOWN = 20
 _SAMPLE_LENGTH = 90
 
 
@@ -13,9 +13,9 @@ def _summary(engine: Engine) -> tuple[str, list[tuple[str, str, str, str]]]:
     heading = f"{len(clustering):,} clusters in {len(engine):,} snippets ({clustering.name})"
     rows = [
         (str(c.id), f"{c.size:,}", c.label, engine.display(c.typical[0])[:_SAMPLE_LENGTH])
-        for c in clustering.clusters(_SHOWN)
+        for c in clustering.clusters(SHOWN)
     ]
-    return heading + (f"; the best {_SHOWN}:" if len(clustering) > _SHOWN else ""), rows
+    return heading + (f"; the best {SHOWN}:" if len(clustering) > SHOWN else ""), rows
 
 
 def as_text(engine: Engine) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from streamclust.core.batch import require_incremental
 from streamclust.core.engine.clustering import Clustering, no_such_cluster
+from streamclust.core.engine.suggestions import Suggestion
 from streamclust.core.kernels.tables import NONE
 from streamclust.core.labels.board import doubt_labels, new_board, new_id
 from streamclust.core.online.partition import Partition
@@ -103,6 +104,8 @@ def annotations(clustering: Clustering) -> dict[str, Any]:
         "names": sorted([id, name] for id, name in clustering.names.items() if id in alive),
         "muted": sorted(clustering.muted & alive),
     }
+    if answers := [[id, *each] for id, each in clustering.suggestions.by_id.items() if not each.failed]:
+        data["suggestions"] = answers
     if editor:
         edited, pinned = editor.pinned()
         data["edited"] = sorted(id for id in rows["id"][edited].tolist() if id)
@@ -113,6 +116,7 @@ def annotations(clustering: Clustering) -> dict[str, Any]:
 def annotate(clustering: Clustering, data: dict[str, Any]) -> None:
     editor = clustering.algorithm.editor
     clustering.names, clustering.muted = dict(data["names"]), set(data["muted"])
+    clustering.suggestions.by_id = {id: Suggestion(*rest) for id, *rest in data.get("suggestions", ())}
     if editor:
         slots = clustering.window.slots
         editor.pin(NONE, [slots[id] for id in data["pinned"] if id in slots])  # Some may have expired.
