@@ -71,6 +71,8 @@ class Namer:
         """Held for each call, and never taken with the engine's lock held."""
         self._caller: int | None = None
         """The thread that the function is running in. If it reads the clusters, that asks for nothing."""
+        self._answered = False
+        """Whether there are answers that the next read must show. Showing each at once would cost O(clusters)."""
         self._queue: deque[int] = deque()
         """What the background thread has yet to finish. It runs while this is not empty."""
 
@@ -98,8 +100,8 @@ class Namer:
             self._keep({id: each for id, each in known.items() if not (everything or each.failed)})
 
     def _keep(self, suggestions: dict[int, Suggestion]) -> None:
-        if suggestions != self._suggestions.by_id:
-            self._suggestions.by_id = suggestions
+        if self._answered or suggestions != self._suggestions.by_id:
+            self._suggestions.by_id, self._answered = suggestions, False
             self._clustering.forget_reads()
 
     def _tidy(self, *new: tuple[int, Suggestion]) -> None:
@@ -163,9 +165,14 @@ class Namer:
             name, failed = self._call(id, phrases, [*texts.values()])
             with self._engine.lock:
                 stands, self._suggestions.pending = self._suggestions.pending is asked, None
-                if stands:  # If not, a deletion came meanwhile.
-                    used = [word for word in borrowed if word in name.casefold()]
-                    self._tidy((id, asked._replace(name=name, failed=failed, borrowed=used)))
+                if not stands:  # A deletion came meanwhile.
+                    return
+                used = [word for word in borrowed if word in name.casefold()]
+                answer = asked._replace(name=name, failed=failed, borrowed=used)
+                if self._clustering.abilities.incremental:
+                    self._suggestions.by_id[id], self._answered = answer, True
+                else:
+                    self._tidy((id, answer))
 
     def _texts(self, cluster: Cluster) -> dict[str, str]:
         """By id: the typical members and then others, no two alike."""
