@@ -6,11 +6,9 @@ from typing import Any
 
 import click
 
-from streamclust.cli.announcing import announce, event_options
-from streamclust.cli.options import clustering_options, storage_options
+from streamclust.cli.announcing import announce
 from streamclust.cli.output import warn
-from streamclust.cli.scaling import scaling_options
-from streamclust.cli.tail import field_options, interval_option, open_run
+from streamclust.cli.tail import live_options, open_run
 
 
 @click.command()
@@ -26,12 +24,7 @@ from streamclust.cli.tail import field_options, interval_option, open_run
     envvar="STREAMCLUST_TOKEN",
     help="A secret that requests must bear. Prefer STREAMCLUST_TOKEN, which other users cannot see.",
 )
-@interval_option
-@clustering_options
-@scaling_options
-@storage_options
-@event_options
-@field_options
+@live_options
 def serve(host: str, port: int, token: str | None, **options: Any) -> None:
     """Serve a live dashboard and an HTTP API.
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamclust.cli.announcing import announce, event_options
-from streamclust.cli.options import Command, clustering_options, settings_from, storage_options
+from streamclust.cli.options import Command, clustering_options, settings_from, storage_options, together
 from streamclust.cli.scaling import scaling_options
 from streamclust.core.batch import require_incremental
 from streamclust.core.config import STREAM_WINDOW
@@ -30,17 +30,15 @@ interval_option = click.option(
     type=click.FloatRange(0, 10**6, min_open=True),
     help="The wait between polls. Each kind of source has its own default.",
 )
+live_options = together(
+    interval_option, clustering_options, scaling_options, storage_options, event_options, field_options
+)
 
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--once", is_flag=True, help="Fetch the current results page by page, and exit.")
-@interval_option
-@clustering_options
-@scaling_options
-@storage_options
-@event_options
-@field_options
+@live_options
 def tail(**options: Any) -> None:
     """Follow searches, feeds, streams and growing files, and watch their clusters form.
 
