@@ -9,6 +9,7 @@ from streamclust.errors import InputError, StreamclustError
 if TYPE_CHECKING:
     from streamclust.clusterer import Clusterer
     from streamclust.derived.explore import Hit, Match, Results, Selection, View, Word
+    from streamclust.derived.themes import Theme
     from streamclust.estimators import TextClusterer
     from streamclust.oneshot import cluster
     from streamclust.runtime.streaming import stream
@@ -28,6 +29,7 @@ __all__ = [
     "Snippet",
     "StreamclustError",
     "TextClusterer",
+    "Theme",
     "View",
     "Word",
     "cluster",
@@ -36,6 +38,7 @@ __all__ = [
 _LAZY = {
     "Clusterer": "streamclust.clusterer",
     "TextClusterer": "streamclust.estimators",
+    "Theme": "streamclust.derived.themes",
     "cluster": "streamclust.oneshot",
     "stream": "streamclust.runtime.streaming",
     **dict.fromkeys(("Hit", "Match", "Results", "Selection", "View", "Word"), "streamclust.derived.explore"),

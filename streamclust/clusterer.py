@@ -30,6 +30,7 @@ from streamclust.core.records import (
 from streamclust.derived.events import Watcher
 from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Ids, Results, Selection, View, Word
 from streamclust.derived.naming import Labeller, Namer, require_labeller
+from streamclust.derived.themes import Theme, Themer, as_data
 from streamclust.errors import InputError
 
 _BATCH = 512
@@ -175,6 +176,15 @@ class Clusterer:
         with self._naming_best(limit, wait):
             return self._clustering.clusters(limit)
 
+    def themes(self, *, wait: bool = True) -> list[Theme]:
+        """Up to 20 broad themes, best first. Each cluster is in one; with 20 clusters or fewer, each is its own."""
+        with self._naming_best(None, wait), finishing():
+            return self._themer.themes()
+
+    @cached_property
+    def _themer(self) -> Themer:
+        return Themer(self.engine, self._clustering)
+
     def events(self, *, wait: bool = True) -> list[Event]:
         """How `clusters()` has changed since the last call. The first call reports every cluster."""
         with self._naming_best(None, wait), finishing(), self.engine.lock:
@@ -313,8 +323,8 @@ class Clusterer:
 
     def report(self, *, wait: bool = True) -> dict[str, Any]:
         """What `--format json` prints, less the timings."""
-        with self._naming_best(None, wait):
-            return self._clustering.report()
+        with self._naming_best(None, wait), finishing(), self.engine.lock:
+            return self._clustering.report() | {"themes": as_data(self._themer.themes())}
 
     def check_invariants(self) -> None:
         self.engine.check_invariants()

@@ -1,6 +1,7 @@
 """Stand-ins for time and for sources."""
 
 import asyncio
+import random
 
 from streamclust.core.records import Cluster
 from streamclust.runtime.pacing import Clock
@@ -60,3 +61,25 @@ class Mirror:
 
     def clusters(self):
         return sorted(self._held.values(), key=lambda cluster: (-cluster.score, cluster.id))
+
+
+FIELDS = ("zorvák", "plimtö", "kwesné", "druvål", "snerpü", "glafní")
+
+
+def texts_in_fields(shared=True):
+    """Six topics in each field, shuffled. An id is "FIELD TOPIC NUMBER". If `shared`, a field has words in common."""
+    dice, items = random.Random(0), []
+
+    def words(count):
+        return ["".join(dice.choices("bdfgklmnprtvz", k=7)) + "ö" for _ in range(count)]
+
+    for field in FIELDS:
+        common = words(8)
+        for topic in range(6):
+            own = words(6)
+            for number in range(12):
+                text = dice.sample(own, 5) + shared * [dice.choice(common), *[field] * (number % 2)]
+                dice.shuffle(text)
+                items.append({"text": " ".join(text), "id": f"{field} {topic} {number}"})
+    dice.shuffle(items)
+    return items

@@ -7,9 +7,10 @@ from typing import Any
 
 from streamclust.cli.homes import NOWHERE, EarlierRuns, Home, Homes, Stay
 from streamclust.cli.output import warn, write_json
-from streamclust.cli.rows import Row, cluster_columns, own_fields, unused_names, write_csv
+from streamclust.cli.rows import Row, cluster_columns, own_fields, theme_columns, unused_names, write_csv
 from streamclust.cli.subclusters import Parts
 from streamclust.core.records import Snippet
+from streamclust.derived.themes import Themer, labels_by_cluster
 from streamclust.runtime.consumer import Applied, Consumer
 from streamclust.sources.pages import STATUS
 
@@ -76,10 +77,11 @@ class FinalRows:
             self._place_passed(self._earlier)
         own = list(dict.fromkeys(chain.from_iterable(self._rows)))
         added = unused_names(cluster_columns(self._engine, divided=bool(self._parts)), own)
-        columns = own + added
+        themes = unused_names(theme_columns(self._engine), own)
+        columns = own + added + themes
         if self._as_csv:
             write_csv([columns])
-        for rows in self._with_clusters(added):
+        for rows in self._with_clusters(added, themes):
             if self._as_csv:
                 write_csv(map(row.get, columns) for row in rows)
             else:
@@ -108,7 +110,8 @@ class FinalRows:
                 found = [homes.of(stay, at)[0] for at in range(len(self._engine.clusterings))]
                 self._left_earlier[place] = [self._homes.labelled(id, at) for at, id in enumerate(found)]
 
-    def _with_clusters(self, columns: Sequence[str]) -> Iterator[list[Row]]:
+    def _with_clusters(self, columns: Sequence[str], for_themes: Sequence[str]) -> Iterator[list[Row]]:
+        themes = [labels_by_cluster(Themer(self._engine, each).themes()) for each in self._engine.clusterings]
         algorithms, part_of = len(self._engine.clusterings), cache(self._part_of)
         deleted = self._homes.deleted
         width = len(columns) // algorithms
@@ -123,6 +126,9 @@ class FinalRows:
                         held = stay and not left and not self._homes.has_left(stay)
                         part = part_of(at, row[id_column]).get(stay[0]) if stay and held else None
                         row.update(zip(below, part or NOWHERE, strict=True))
+            for id_column, column, labels in zip(columns[::width], for_themes, themes, strict=True):
+                for row in rows:
+                    row[column] = labels.get(row[id_column])
             yield (
                 [row for at, row in enumerate(rows, start) if self._stays[at] not in deleted]
                 if deleted

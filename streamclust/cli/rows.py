@@ -25,9 +25,17 @@ def own_fields(snippet: Snippet, key: str) -> Mapping[str, Any]:
     return {"id": key, "text": snippet.text, **{name: value for name, value in extras.items() if value}}
 
 
-def cluster_columns(engine: "BaseEngine", *, divided: bool = False) -> list[str]:
+def _prefixes(engine: "BaseEngine") -> list[str]:
     names = engine.settings.algorithms
-    prefixes = [f"{name.replace('-', '_')}_" for name in names] if len(names) > 1 else [""]
+    return [f"{name.replace('-', '_')}_" for name in names] if len(names) > 1 else [""]
+
+
+def theme_columns(engine: "BaseEngine") -> list[str]:
+    return [f"{prefix}theme" for prefix in _prefixes(engine)]
+
+
+def cluster_columns(engine: "BaseEngine", *, divided: bool = False) -> list[str]:
+    prefixes = _prefixes(engine)
     levels = ("cluster", "subcluster") if divided else ("cluster",)
     return [f"{prefix}{level}_{part}" for prefix in prefixes for level in levels for part in ("id", "label")]
 

@@ -52,6 +52,8 @@ def print_clusters(engine: "BaseEngine", reports: Sequence[Mapping[str, Any]], p
             lines.append([Segment(" " * indent + more, DIM)])
         if not clusters:
             lines.append([Segment("No clusters: no two snippets share a topic.")])
+        if len(report["themes"]) < len(clustering):
+            lines += _theme_lines(report["themes"], console.width)
         lines += [[], _counts_line(report)]
         if clustering is not engine.clusterings[-1]:
             lines.append([])
@@ -101,6 +103,19 @@ def _cluster_lines(
             note = "  " + clip(f"×{len(copies.ids):,} {domains}", width // 2 - indent)
         text = clip(engine.display(copies.ids[0]), width - indent - cell_len(note))
         yield [Segment(" " * indent + text), Segment(note, DIM)]
+
+
+def _theme_lines(themes: Sequence[Mapping[str, Any]], width: int) -> Iterator[Line]:
+    """They come after the clusters, where a terminal still shows them."""
+    yield from ([], [Segment(counted(len(themes), "theme"), BOLD)])
+    digits = max([4, *(len(f"{theme['size']:,}") for theme in themes)])
+    for theme in themes:
+        note = "  " + counted(len(theme["clusters"]), "cluster")
+        yield [
+            Segment(f"{theme['size']:{digits},}  ", BOLD),
+            Segment(clip(theme["label"], width - digits - 2 - len(note)), BOLD + colour(theme["id"])),
+            Segment(note, DIM),
+        ]
 
 
 def _counts_line(report: Mapping[str, Any]) -> Line:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from streamclust.core.config import MAX_SNIPPET_BYTES
 from streamclust.core.records import Assignment, Edit, Snippet
+from streamclust.derived.themes import Themer, as_data
 from streamclust.runtime.lag import LagHistogram, milliseconds
 from streamclust.runtime.pacing import Clock, Pace, Stage, as_read
 from streamclust.sources.ids import Held
@@ -167,11 +168,12 @@ class Consumer:
         return cluster_id
 
     def reports(self) -> list[dict[str, Any]]:
-        """One report per algorithm. `finish_ms` leaves out time spent idle, or on another's report."""
+        """One report per algorithm. `finish_ms` leaves out time spent idle, on themes, or on another's report."""
         reports = []
         for clustering in self.engine.clusterings:
             start, report = self.clock.now(), clustering.report()
-            reports.append(report | self.timings(start))
+            timings = self.timings(start)
+            reports.append(report | {"themes": as_data(Themer(self.engine, clustering).themes())} | timings)
         return reports
 
     def timings(self, start: float) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import csv
 import io
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import asdict
 from typing import Any
@@ -16,6 +16,7 @@ from aiohttp import web
 from streamclust.core.engine import Clustering
 from streamclust.core.engine.bisection import bisect
 from streamclust.core.records import Cluster, Edit
+from streamclust.derived.themes import Theme, Themer, as_data
 from streamclust.derived.trends import Trends
 from streamclust.errors import InputError
 from streamclust.runtime.consumer import Consumer
@@ -73,6 +74,7 @@ class Api:
         self.clients = 0
         self._engine, self._trends = consumer.engine, announcer.watcher.trends
         self._searching = Searching(self._engine)
+        self._themers = {each.name: Themer(self._engine, each) for each in self._engine.clusterings}
         self.gathering = Gathering(self._engine, self._trends, self._searching.explorer)
         self._counts: deque[tuple[float, int]] = deque([(time.monotonic(), 0)], _RATE_SECONDS)
         self._lags: deque[float] = deque(maxlen=_LAG_SECONDS)
@@ -87,6 +89,7 @@ class Api:
             web.get("/api/clusters", self.get_clusters),
             web.get("/api/clusters/{id}", self.get_cluster),
             *(web.post(f"/api/clusters/{{id}}/{action}", self.post_edit) for action in _EDIT_BODIES),
+            web.get("/api/themes", self.get_themes),
             web.get("/api/export", self.get_export),
             web.get("/api/events", self.get_events, allow_head=False),
             *self._searching.routes(),
@@ -157,6 +160,7 @@ class Api:
         """All is of one moment, but for the histories and samples. With `members`, call `draw_level` first."""
         clustering, start = self._engine.clustering(request.query.get("algorithm")), self.consumer.clock.now()
         report = views.overview(clustering, members=members, **choice) | self.consumer.timings(start)
+        themes = self._themes(clustering) if flag(request, "themes", members) else None
         if members:  # A client may apply events to these, so they must be as of `last_event_id`.
             self.announcer.poll_members()
         since, count = self._counts[0]
@@ -169,7 +173,16 @@ class Api:
         trends = self._trends if clustering is self._engine.clustering() else Trends(clustering)
         await in_turns(trends.prepare())
         summaries = (views.summary(clustering, self._engine, trends, c, members) for c in report["clusters"])
-        return report | {"clusters": await in_turns(summaries)}
+        report["clusters"] = await in_turns(summaries)
+        return report | {"themes": as_data(await themes)} if themes else report
+
+    def _themes(self, clustering: Clustering) -> Awaitable[list[Theme]]:
+        """Those of this moment. They are worked out in a thread, while the stream goes on."""
+        return asyncio.get_running_loop().run_in_executor(None, self._themers[clustering.name].later())
+
+    async def get_themes(self, request: web.Request) -> web.Response:
+        clustering = self._engine.clustering(request.query.get("algorithm"))
+        return reply({"themes": as_data(await self._themes(clustering))})
 
     async def get_cluster(self, request: web.Request) -> web.Response:
         query, clustering = request.query, self._engine.clustering(request.query.get("algorithm"))
@@ -231,11 +244,9 @@ class Api:
             await self.announcer.draw_level()
             response = reply(await self._report(request, members=True))
         elif kind == "csv":
-            rows, text = (
-                views.csv_rows(self._engine, self._engine.clustering(request.query.get("algorithm"))),
-                io.StringIO(),
-            )
-            await in_turns(map(csv.writer(text).writerow, rows))
+            clustering, text = self._engine.clustering(request.query.get("algorithm")), io.StringIO()
+            rows = views.csv_rows(self._engine, clustering)
+            await in_turns(map(csv.writer(text).writerow, rows(await self._themes(clustering))))
             response = web.Response(text=text.getvalue(), content_type="text/csv")
         else:
             raise InputError(f"There is no format {kind[:40]!r}. Use json or csv.")

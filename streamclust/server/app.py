@@ -11,6 +11,7 @@ from aiohttp import web
 from streamclust.core.batch.halving import load_halving
 from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.core.engine.edits import load_edit_kernels
+from streamclust.derived.themes.kernels import load_themes
 from streamclust.errors import InputError, StreamclustError
 from streamclust.runtime.consumer import Consumer
 from streamclust.server.announcer import Announcer
@@ -50,6 +51,7 @@ class Server:
         token: str | None = None,
     ) -> None:
         load_halving()
+        load_themes()
         for clustering in consumer.engine.clusterings:
             load_edit_kernels(clustering)
         self._api, self._carrot2, self._token = Api(consumer, announcer, health), Carrot2(), token

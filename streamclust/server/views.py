@@ -1,6 +1,6 @@
 """The clusters as plain data for a page. These need only an engine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from streamclust.core.engine import BaseEngine, Clustering
@@ -8,10 +8,12 @@ from streamclust.core.engine.clustering import no_such_cluster
 from streamclust.core.records import Cluster, Copies, Event, Snippet
 from streamclust.core.text.markup import plain
 from streamclust.core.times import in_utc
+from streamclust.derived.themes import Theme, labels_by_cluster
 from streamclust.derived.trends import Trends
 from streamclust.sources.fields import has_value
 from streamclust.sources.spreadsheet import inert
 
+Row = Sequence[object]
 _SAMPLE_LENGTH = 300
 
 
@@ -62,16 +64,21 @@ def detail(
     return head | {"total": len(groups), "snippets": [shown(engine, g) for g in groups[offset:][:limit]]}
 
 
-def csv_rows(engine: BaseEngine, clustering: Clustering) -> Iterator[Sequence[object]]:
-    """A row for each snippet, as they all stood at the first step. The stream may go on between the others."""
+def csv_rows(engine: BaseEngine, clustering: Clustering) -> Callable[[Sequence[Theme]], Iterator[Row]]:
+    """Given the themes of this moment, the result makes a row for each snippet. The stream may go on meanwhile."""
     snippets, homes, labels = engine.snippets(), clustering.homes(), clustering.labels()
     own = {id: key for id in engine.ids if "#" in id and (key := _own_id(id, engine.snippet(id)))}
-    yield "id", "title", "text", "url", "time", "cluster_id", "cluster_label", *["snippet_id"] * bool(own)
-    for (id, snippet), home in zip(snippets, homes, strict=True):
-        time = "" if snippet.time is None else in_utc(snippet.time).isoformat()
-        cluster = (home, inert(labels[home])) if home and home in labels else ("", "")
-        texts = own.get(id, id), snippet.title, snippet.text, snippet.url or ""
-        yield *map(inert, texts), time, *cluster, *[inert(id)] * bool(own)
+
+    def rows(themes: Sequence[Theme]) -> Iterator[Row]:
+        theme_of, added = labels_by_cluster(themes), ("cluster_id", "cluster_label", "theme")
+        yield "id", "title", "text", "url", "time", *added, *["snippet_id"] * bool(own)
+        for (id, snippet), home in zip(snippets, homes, strict=True):
+            time = "" if snippet.time is None else in_utc(snippet.time).isoformat()
+            cluster = (home, inert(labels[home])) if home and home in labels else ("", "")
+            texts = own.get(id, id), snippet.title, snippet.text, snippet.url or ""
+            yield *map(inert, texts), time, *cluster, inert(theme_of.get(home, "")), *[inert(id)] * bool(own)
+
+    return rows
 
 
 def _own_id(id: str, snippet: Snippet) -> str | None:

@@ -141,7 +141,8 @@ def test_a_users_column_is_never_overwritten(run, save, rows, command):
 
 def test_each_algorithm_gets_its_own_columns(run, save, rows):
     [row, *_] = from_csv(run("cluster", save(rows), "-f", "csv", "-a", "stc", "-a", "single-pass"))
-    assert list(row)[2::2] == ["stc_cluster_id", "single_pass_cluster_id"]
+    assert list(row)[2:6:2] == ["stc_cluster_id", "single_pass_cluster_id"]
+    assert list(row)[6:] == ["stc_theme", "single_pass_theme"]
 
 
 def test_replay_writes_each_assignment_as_it_was_made(run, save, rows):

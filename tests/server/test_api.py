@@ -14,7 +14,7 @@ from streamclust.runtime.consumer import Consumer
 from streamclust.server.announcer import Announcer
 from streamclust.server.app import Server
 from tests.cli.conftest import rows, run  # noqa: F401
-from tests.doubles import Mirror
+from tests.doubles import FIELDS, Mirror, texts_in_fields
 from tests.server.serving import events, serve
 
 # ruff: noqa: F811
@@ -28,6 +28,21 @@ def shared():
 
 def members(server, query=""):
     return {c["id"]: "".join(c["members"]) for c in server.get(f"/api/clusters{query}")["clusters"]}
+
+
+def test_themes_are_the_same_by_each_route():
+    with serve() as server:
+        assert server.get("/api/themes") == {"themes": []}
+        server.post("/api/snippets", texts_in_fields())
+        themes = server.get("/api/themes")["themes"]
+        assert len(themes) == len(FIELDS)
+        for path in ("clusters", "clusters?members=false&themes=true&limit=1", "export"):
+            assert server.get(f"/api/{path}")["themes"] == themes
+        assert "themes" not in server.get("/api/clusters?members=false")
+        labels = {str(id): theme["label"] for theme in themes for id in theme["clusters"]}
+        rows = list(csv.DictReader(server.get("/api/export?format=csv").splitlines()))
+        assert {row["cluster_id"]: row["theme"] for row in rows} == labels
+        server.get("/api/themes?algorithm=none", status=400)
 
 
 def test_snippets_go_in_by_each_form_and_come_out_by_each_view(rows):
@@ -229,7 +244,7 @@ def test_many_are_deleted_in_one_call_and_leave_no_trace(tmp_path, rows):
         server.post("/api/snippets", rows + secrets)
         assert "'nobody'" in server.post("/api/delete", {"snippets": [0, "nobody"]}, status=404)["error"]
         assert "names no snippets" in server.post("/api/delete", {}, status=400)["error"]
-        assert server.get("/api/export?format=csv").count("Quixley") == 4
+        assert server.get("/api/export?format=csv").count("Quixley") == 6
         assert server.post("/api/delete", {"snippets": [0, "1"]}) == {"deleted": ["0", "1"]}
         assert "Quixley" not in server.get("/api/export?format=csv")
         assert not any(b"quixl" in path.read_bytes().lower() for path in tmp_path.iterdir())

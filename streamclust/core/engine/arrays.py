@@ -1,13 +1,18 @@
-"""What exploring may read of the core's arrays. Its kernels need them, and it has no other way to them."""
+"""What exploring and themes may read of the core's arrays. They have no other way to them."""
 
-from collections.abc import Iterable
+from array import array
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from streamclust.core.config import Settings
 from streamclust.core.engine.base import BaseEngine
 from streamclust.core.engine.clustering import Clustering
 from streamclust.core.kernels.tables import Array
 from streamclust.core.online.base_groups import Groups
+from streamclust.core.records import Snippet
+from streamclust.core.text.corpus import Corpus
+from streamclust.core.text.pipeline import Pipeline
 
 
 class Arrays:
@@ -15,6 +20,7 @@ class Arrays:
 
     def __init__(self, engine: BaseEngine, clustering: Clustering) -> None:
         self._window, self._clustering, self._algorithm = engine.window, clustering, clustering.algorithm
+        self._settings = engine.settings
         self.pipeline = engine.pipeline
         """To read a query with."""
         self.corpus, self.vectors = self._algorithm.corpus, self._algorithm.vectors
@@ -37,8 +43,43 @@ class Arrays:
         table = self._clustering.table
         return table["id"], table["size"], table["version"]
 
+    def ranked(self) -> Array:
+        """The rows of the listed clusters, best first."""
+        return self._clustering._ranked(muted=False)
+
+    def members_of(self, rows: Array) -> Array:
+        return self._algorithm.members_of(rows)
+
     def members(self, row: int) -> Array:
         return self._algorithm.members(row)
 
     def homes(self, slots: Array) -> Array:
         return self._algorithm.homes(slots)
+
+    def sentence_vectors(self, slots: Array) -> Array | None:
+        """A copy, with zeros for a snippet that has none. None if none of them has."""
+        width, numbers = self.pipeline.width, self.corpus.meanings.rows
+        if not width:
+            return None
+        held = numbers[: len(numbers) // width * width].reshape(-1, width)
+        vectors = np.zeros((len(slots), width), held.dtype)
+        vectors[slots < len(held)] = held[slots[slots < len(held)]]
+        return vectors if vectors.any() else None
+
+    def reading_again(self, slots: Array, characters: int) -> Callable[[], Corpus]:
+        """For an engine that lacks the words, or their vectors. The call needs no lock.
+
+        It gives a corpus with the start of each of these snippets, in the slots from 1.
+        """
+        snippets, own = [self._window.snippet(slot) for slot in slots.tolist()], self._settings
+        wording = {
+            name: getattr(own, name) for name in ("query", "language", "stop_words", "synonyms", "stemmer")
+        }
+
+        def read() -> Corpus:
+            pipeline = Pipeline(Settings(**wording))
+            starts = [Snippet(each.text[:characters], title=each.title[:characters]) for each in snippets]
+            pipeline.feed(array("i", range(1, len(starts) + 1)), starts)
+            return pipeline.corpus
+
+        return read

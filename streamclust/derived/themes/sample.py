@@ -1,0 +1,122 @@
+"""A copy of a few members of each topic: all that themes are worked out from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamclust.core.kernels.tables import Array
+from streamclust.core.text.corpus import KIND, Corpus
+from streamclust.core.text.scanner import CONTENT, PAIR, WEAK
+from streamclust.core.text.word_vectors import WIDTH
+from streamclust.core.tuning import DOUBTED_LABEL, WEAK_EMPHASIS
+from streamclust.derived.themes import tuning
+from streamclust.derived.themes.kernels import summed
+
+_GOLDEN = 2654435769
+"""Multiples of it, modulo 2**32, spread any run of numbers evenly."""
+
+
+class Words(NamedTuple):
+    """The first words of some snippets, end to end."""
+
+    records: Array
+    owners: Array
+    doubts: Array
+    texts: list[bytes]
+    """By snippet."""
+    table: Array
+    """Of word vectors."""
+
+
+def chosen(slots: Array, orders: Array, sizes: Array) -> tuple[Array, Array]:
+    """Some of each topic's slots, which come end to end, and the topic of each.
+
+    They are those whose order of arrival has the lowest hash, so the choice changes little as a topic grows.
+    """
+    quotas = np.full(len(sizes), np.clip(tuning.TRAILING_SAMPLE // max(len(sizes) - tuning.LEADING, 1), 1, 8))
+    quotas[: tuning.LEADING] = min(tuning.LEADING_SAMPLE // min(len(sizes), tuning.LEADING), tuning.MEMBERS)
+    topics = np.arange(len(sizes)).repeat(sizes)
+    ranked = (topics << 32 | orders * _GOLDEN & 0xFFFFFFFF).argsort()
+    counts = np.minimum(quotas, sizes)
+    picked = ranked[_runs(sizes.cumsum() - sizes, counts)]
+    return slots[picked], topics[picked]
+
+
+def _runs(starts: Array, counts: Array) -> Array:
+    runs: Array = (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
+    return runs
+
+
+def words_of(corpus: Corpus, slots: Array, doubts: Array | None = None) -> Words:
+    snippets = corpus.snippets.rows.take(slots)
+    counts = np.minimum(snippets["words"], tuning.WORDS)
+    records = corpus.words.rows.take(_runs(snippets["first"], counts))
+    ends = np.append(records["start"].astype(np.int64) + records["size"], 0)[counts.cumsum() - 1]
+    text = corpus.text.rows
+    texts = [
+        text[a : a + size].tobytes()
+        for a, size in zip(snippets["start"].tolist(), ends.tolist(), strict=True)
+    ]
+    return Words(
+        records,
+        np.arange(len(slots)).repeat(counts),
+        np.zeros(len(records)) if doubts is None else doubts[records["term"]],
+        texts,
+        corpus.word_vectors.table.reshape(-1, WIDTH),
+    )
+
+
+def unit(rows: Array) -> Array:
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    scaled: Array = rows / np.maximum(lengths, 1e-9)[:, None]
+    return scaled
+
+
+class Sample:
+    """Snippets come topic by topic. An *entry* is the first use of a term in a snippet.
+
+    Terms are numbered afresh, by frequency and first use, so that the engine's own numbers cannot show.
+    """
+
+    def __init__(self, topics: Array, words: Words, sentences: Array | None) -> None:
+        self.topics, self._texts = topics, words.texts
+        records, kinds = words.records, words.records["flags"] & KIND
+        kept = np.flatnonzero((kinds == CONTENT) | (kinds == WEAK))
+        keys = words.owners[kept] << 32 | records["term"][kept]
+        kept = kept[np.sort(np.unique(keys, return_index=True)[1])]
+        records, owners = records.take(kept), words.owners[kept]
+        emphases = np.where(kinds[kept] == WEAK, WEAK_EMPHASIS, 1) * (1 - words.doubts[kept])
+
+        _, firsts, terms, holders = np.unique(
+            records["term"], return_index=True, return_inverse=True, return_counts=True
+        )
+        weights = emphases * np.log((len(topics) + 1) / holders)[terms]
+        weights /= np.sqrt(np.bincount(owners, weights**2) + 1e-9)[owners]
+        terms = np.lexsort((firsts, -holders)).argsort()[terms]
+        self.term_count = min(int((holders > 1).sum()), tuning.TERMS)
+        shared = np.flatnonzero(terms < self.term_count)
+        self.owners, self.terms, self.weights = owners[shared], terms[shared], weights[shared]
+        """By entry. A snippet's weights are its unit tf-idf vector, less the terms that no other has."""
+        self.starts = records["start"][shared].astype(np.int64)
+        self.ends = self.starts + records["size"][shared]
+        unfit = (kinds[kept] == WEAK) | (records["flags"] & PAIR != 0) | (words.doubts[kept] > DOUBTED_LABEL)
+        self.can_name = np.bincount(self.terms, unfit[shared], self.term_count) == 0
+        """By term: whether it is a whole word that says something."""
+
+        if sentences is None:
+            used, pieces = np.unique(records["pieces"].ravel(), return_inverse=True)
+            each = records["pieces"].shape[1]
+            sentences = summed(
+                len(topics), owners.repeat(each), words.table[used], pieces, emphases.repeat(each)
+            )
+        dense = unit(sentences.astype(np.float32))
+        if len(given := np.flatnonzero(dense.any(axis=1))):
+            dense[given] -= dense[given].mean(axis=0)
+        self.dense = unit(dense)
+        """By snippet: its meaning, less what all have in common. Zeros if it has none."""
+
+    def spelling(self, first: int, last: int) -> str:
+        """The text from one entry to another of the same snippet."""
+        return self._texts[int(self.owners[first])][self.starts[first] : self.ends[last]].decode(
+            errors="ignore"
+        )
