@@ -77,7 +77,7 @@ class Themer:
         slots, owners = chosen(members, arrays.corpus.snippets.rows["order"][members], topics.sizes)
         sentences, settings = arrays.sentence_vectors(slots), self._engine.settings
         overlapping = None if self._clustering.abilities.disjoint else members
-        if self._clustering.abilities.searches and (sentences is not None or settings.uses_word_vectors):
+        if self._clustering.abilities.searches and settings.uses_word_vectors:
             words, again = words_of(arrays.corpus, slots, arrays.vectors.terms.rows["doubt"]), None
         else:
             words, again = None, arrays.reading_again(slots, tuning.CHARACTERS)

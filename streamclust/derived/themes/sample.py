@@ -72,6 +72,14 @@ def unit(rows: Array) -> Array:
     return scaled
 
 
+def _centred(vectors: Array) -> Array:
+    """Unit vectors, less what all have in common. Zeros stay zeros."""
+    dense = unit(vectors.astype(np.float32))
+    if len(given := np.flatnonzero(dense.any(axis=1))):
+        dense[given] -= dense[given].mean(axis=0)
+    return unit(dense)
+
+
 class Sample:
     """Snippets come topic by topic. An *entry* is the first use of a term in a snippet.
 
@@ -103,17 +111,11 @@ class Sample:
         self.can_name = np.bincount(self.terms, unfit[shared], self.term_count) == 0
         """By term: whether it is a whole word that says something."""
 
-        if sentences is None:
-            used, pieces = np.unique(records["pieces"].ravel(), return_inverse=True)
-            each = records["pieces"].shape[1]
-            sentences = summed(
-                len(topics), owners.repeat(each), words.table[used], pieces, emphases.repeat(each)
-            )
-        dense = unit(sentences.astype(np.float32))
-        if len(given := np.flatnonzero(dense.any(axis=1))):
-            dense[given] -= dense[given].mean(axis=0)
-        self.dense = unit(dense)
-        """By snippet: its meaning, less what all have in common. Zeros if it has none."""
+        used, pieces = np.unique(records["pieces"].ravel(), return_inverse=True)
+        each = records["pieces"].shape[1]
+        by_words = summed(len(topics), owners.repeat(each), words.table[used], pieces, emphases.repeat(each))
+        self.dense = unit(np.hstack([_centred(part) for part in (by_words, sentences) if part is not None]))
+        """By snippet: its word vectors, and beside them any sentence vector. Zeros if it has neither."""
 
     def spelling(self, first: int, last: int) -> str:
         """The text from one entry to another of the same snippet."""
