@@ -153,6 +153,17 @@ def test_themes_follow_edits():
     assert not any(FIELDS[0] in theme.label.lower() for theme in clusterer.themes())
 
 
+def test_a_label_does_not_start_with_part_of_an_unspaced_word():
+    dice = random.Random(0)
+    runs = ["".join(chr(dice.randrange(0x4E00, 0x9000)) for _ in range(6)) for _ in range(42)]
+    fields, topics = runs[:6], runs[6:]
+    clusterer = fed([f"{topics[n % 36]} {fields[n % 6][:3] * (n % 5 < 2)}" for n in range(360)])
+    assert len(clusterer.themes()) < len(clusterer.clusters())
+    for theme in clusterer.themes():
+        common, colon, _ = theme.label.partition(": ")
+        assert not colon or common in [field[:3] for field in fields]
+
+
 def test_labels_quote_a_users_function():
     clusterer = fed(labeller=lambda phrases, snippets: f"On {phrases[0]}")
     assert all(theme.label.count("On ") == 2 for theme in clusterer.themes())

@@ -89,6 +89,8 @@ class Sample:
     def __init__(self, topics: Array, words: Words, sentences: Array | None) -> None:
         self.topics, self._texts = topics, words.texts
         records, kinds = words.records, words.records["flags"] & KIND
+        overlaps = np.append(records["flags"] & PAIR != 0, False)
+        fragments = overlaps[:-1] | overlaps[1:]
         kept = np.flatnonzero((kinds == CONTENT) | (kinds == WEAK))
         keys = words.owners[kept] << 32 | records["term"][kept]
         kept = kept[np.sort(np.unique(keys, return_index=True)[1])]
@@ -107,7 +109,7 @@ class Sample:
         """By entry. A snippet's weights are its unit tf-idf vector, less the terms that no other has."""
         self.starts = records["start"][shared].astype(np.int64)
         self.ends = self.starts + records["size"][shared]
-        unfit = (kinds[kept] == WEAK) | (records["flags"] & PAIR != 0) | (words.doubts[kept] > DOUBTED_LABEL)
+        unfit = (kinds[kept] == WEAK) | fragments[kept] | (words.doubts[kept] > DOUBTED_LABEL)
         self.can_name = np.bincount(self.terms, unfit[shared], self.term_count) == 0
         """By term: whether it is a whole word that says something."""
 
