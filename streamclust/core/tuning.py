@@ -205,21 +205,35 @@ STC_LABEL_SAMPLE, STC_PATIENCE = 6, 0.7
 
 LABEL_PATIENCE = 0.45
 """The share by which a cluster changes before it is labelled afresh. Less is more current, and slower."""
-INCUMBENCY = 1.12
-"""How much better than a label its rival has to be, so that labels do not flicker."""
-WEAK_LABEL, NUMBER_LABEL = 0.15, 0.3
-"""What a weak word and a number say, beside 1 for a content word."""
+INCUMBENCY, SETTLED_INCUMBENCY, SETTLED_SIZE = 1.0, 1.35, 30
+"""How much better than a label its rival has to be, in the smallest cluster and from this size. More is steadier."""
+FIRM_NEGATION = 0.65
+"""The share of voices that it takes to give a label a negation, or to take one from it."""
+WEAK_LABEL, VAGUE_LABEL, NUMBER_LABEL = 0.15, 0.3, 0.3
+"""What a weak word, a vague one and a number say, beside 1 for a content word."""
 DOUBTED_LABEL = 0.7
 """A word with more doubt than this neither starts nor ends a label."""
 QUERY_SHARE, QUERY_INSIDE = 0.6, 0.7
 """A word in this share of the window is weak, unless the cluster has that share of its holders."""
-EXCLUSIVE_POWER, FREQUENT_POWER, PHRASE_POWER = 0.2, 0.75, 0.2
-"""On a word's share of holders inside the cluster, its share of members, and the count of a whole phrase."""
-TITLE_BONUS, QUERY_BONUS = 0.3, 1.13
-"""For a phrase in titles, and for one that starts or ends with the query: "Atari Jaguar" reads better than "Atari"."""
-FRAGMENT_SHARE, FRAGMENT = 0.85, 0.5
-"""A phrase that is this often part of a longer one counts for that much."""
-STOP_LENGTH, PART_LENGTH, LONG_LABEL = 0.25, 0.5, 0.45
-"""How long a function word and part of a word read, in words; and the cost of each word past three."""
-TITLE_SPELLING = 0.6
-"""A title's vote on how a label is spelled, since titles are often in capitals."""
+EXCLUSIVE_POWER, FREQUENT_POWER, PHRASE_POWER = 0.17, 0.8, 0.15
+"""On a word's share of holders inside the cluster, its share of members, and how often its words form a phrase."""
+TITLE_BONUS, QUERY_BONUS = 0.3, 1.1
+"""For a word in titles, and a phrase that starts or ends with the query: "Atari Jaguar" reads better than "Atari"."""
+FRAGMENT_SHARE, FRAGMENT, LOOSE_END = 0.7, 0.5, 0.8
+"""A phrase that is this often part of a longer one counts for that much, or for the third if a function word parts
+them. So does one that runs over function words to a weak word."""
+LONGEST_GAP = 3
+"""The function words that may stand between two words of a phrase, or from a negation on."""
+LABEL_LENGTH, LONG_LABEL = 3.2, 0.45
+"""What is added to a label's length in words, outright and by the square of those past three. More of the first gives
+longer labels, and more of the second shorter ones."""
+STOP_LENGTH, PART_LENGTH, NAME_LENGTH = 0.15, 0.5, 0.3
+"""How long a function word, part of a word and a later word of a name read."""
+NAME_SHARE = 0.85
+"""A word that has a capital this often is a name."""
+ONE_WORD_LABEL, JOINED_LABEL = 0.72, 0.83
+"""What a label counts for if it is just a word or a name, and if it joins two phrases."""
+TITLE_SPELLING, WORDY_SPELLING = 0.6, 0.5
+"""A title's vote on how a label is spelled, since titles are often in capitals; and the cost of each further word."""
+CLEAR_LABEL = 0.25
+"""A topic whose label scores less than this is ranked lower by as much."""

@@ -14,7 +14,8 @@ from streamclust.core.kernels.jit import kernel, load
 from streamclust.core.kernels.maps import crowded, rehash
 from streamclust.core.kernels.tables import DONE, LIVE, NONE, STALLED, Array, enlarge
 from streamclust.core.labels.board import LABEL_BYTES, Board, ban, new_board, unname
-from streamclust.core.labels.labeller import CANDIDATES, label, new_labeller
+from streamclust.core.labels.labeller import label, new_labeller
+from streamclust.core.labels.sample import CANDIDATES
 from streamclust.core.online.base import Online, driver
 from streamclust.core.records import Abilities
 from streamclust.core.text.corpus import Corpus

@@ -13,7 +13,7 @@ from streamclust.core.kernels.maps import SEED, Map, crowded, drop, mix, new_map
 from streamclust.core.kernels.tables import NONE, Array, Table, give, lacks, new_table, record, take, wide
 from streamclust.core.text.detection import mark_texts
 from streamclust.core.text.markup import plain
-from streamclust.core.tuning import LABEL_PATIENCE
+from streamclust.core.tuning import CLEAR_LABEL, LABEL_PATIENCE
 
 LABEL_BYTES = 192
 TYPICAL = 3
@@ -30,6 +30,8 @@ _ROW = record(
     next_due="i4",
     is_due="i2",
     named="i2",
+    clarity="f8",  # the label's score
+    parts=("i8", 2),  # the keys of its phrases
     stem_key="i8",  # of the label, or 0
     text_key="i8",
     typical=("i8", TYPICAL),  # by order of arrival; they may have left since
@@ -152,6 +154,12 @@ def update(board: Board, row: int, size: int, score: float, changes: int) -> Non
 
 
 @kernel
+def rank(board: Board, row: int, weight: float) -> float:
+    """A topic's score. Its label scores well only if the members agree on telling words, so vague ones sink."""
+    return weight * min(board.clusters.rows[row].clarity / CLEAR_LABEL, 1.0)
+
+
+@kernel
 def unname(board: Board, row: int) -> None:
     cluster = board.clusters.rows[row]
     if cluster.stem_key != 0:
@@ -194,12 +202,14 @@ def _hashed(run: int) -> int:
 
 @kernel
 def _may_quote(lines: Array, runs: Array) -> bool:
-    """Whether some line consists of nothing but these runs."""
+    """Whether some phrase consists of nothing but these runs."""
     run, quoted = 0, True
     for byte in lines:
         if byte == 0:
             break
-        if byte != ord("\n"):
+        if byte == ord(" ") and run == 0:
+            continue
+        if byte != ord("\n") and byte != ord(","):
             run = _extended(run, byte)
             quoted = quoted and runs[_hashed(run)]
         elif quoted:
@@ -218,6 +228,7 @@ def _doubt(board: Board, text: Array, since: int, runs: Array) -> None:
     for row in range(len(board.clusters.rows)):
         cluster = board.clusters.rows[row]
         if cluster.size >= 2 and (cluster.version > since or _may_quote(cluster.text, runs)):
+            cluster.text[0] = 0  # Even a label that stays is spelled afresh.
             make_due(board, row)
 
 

@@ -1,110 +1,159 @@
-"""Give a cluster its label, runners-up and typical members."""
+"""Give a cluster its label, runners-up and typical members. A label is one phrase, or two with a comma."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel, subroutine
-from streamclust.core.kernels.maps import SEED, get, mix, put
-from streamclust.core.kernels.tables import NONE, Array, Row, record
+from streamclust.core.kernels.maps import get, put
+from streamclust.core.kernels.tables import NONE, Array, Row, record, wide
 from streamclust.core.labels.board import BANNED, LABEL_BYTES, TYPICAL, Board, make_due, touch, unname
 from streamclust.core.labels.phrases import (
-    SAMPLE,
     Phrases,
     count_phrases,
+    merit,
+    most_have,
     new_phrases,
-    read_sample,
     score_phrases,
 )
+from streamclust.core.labels.sample import CANDIDATES, Sample, choose_voices, new_sample, read_spots
+from streamclust.core.labels.spelling import new_spellings, spell
 from streamclust.core.text.characters import text_key
-from streamclust.core.text.copies import alike
-from streamclust.core.text.corpus import KIND, Corpus
-from streamclust.core.text.scanner import BREAK, TITLE, WEAK
+from streamclust.core.text.corpus import Corpus
 from streamclust.core.text.vectors import Vectors
-from streamclust.core.tuning import INCUMBENCY, TITLE_SPELLING
+from streamclust.core.tuning import (
+    FIRM_NEGATION,
+    INCUMBENCY,
+    JOINED_LABEL,
+    ONE_WORD_LABEL,
+    SETTLED_INCUMBENCY,
+    SETTLED_SIZE,
+)
 
-CANDIDATES = 3 * SAMPLE
-"""The members that an algorithm offers, of which near-copies are passed over."""
-_STRIDE = 97
-"""A prime above CANDIDATES. Stepping by it visits them all, out of order."""
 _RUNNERS_UP = 2
-_SPELLING = record(key="i8", start="i8", end="i8", votes="f8")
+_FINALISTS = 8
+"""The best phrases, which are also tried in pairs. Those of the present label are added to them."""
+_NEGATED = 1
+"""In a phrase's key."""
+_FINALIST = record(
+    key="i8",  # of its stems, and whether it is negated
+    score="f8",
+    phrase="i4",
+    tried="i4",  # a bit for each finalist with which it has been tried as a label; its own, if alone
+)
 
 
 class Labeller(NamedTuple):
     """Scratch space."""
 
     candidates: Array
-    sample: Array
+    sample: Sample
     work: Phrases
+    finalists: Array
     spellings: Array
-    fit: Array
 
 
 def new_labeller() -> Labeller:
-    slots = np.zeros(CANDIDATES, np.int32), np.zeros(SAMPLE, np.int32)
-    return Labeller(*slots, new_phrases(), np.zeros(8, _SPELLING), np.zeros(SAMPLE))
+    finalists = np.zeros(_FINALISTS + 2, _FINALIST)
+    return Labeller(np.zeros(CANDIDATES, np.int32), new_sample(), new_phrases(), finalists, new_spellings())
 
 
 @kernel
-def _distinct(snippets: Array, words: Array, candidates: Array, sample: Array) -> int:
-    """Fill `sample` without near-copies, so that they cannot outvote other wording; return its size."""
-    voices = 0
-    for i in range(len(candidates)):
-        slot, other = candidates[i * _STRIDE % len(candidates)], 0
-        while other < voices and not alike(snippets, words, slot, sample[other]):
-            other += 1
-        if other == voices:
-            sample[voices], voices = slot, voices + 1
-            if voices == len(sample):
-                break
-    if voices == 1:  # All are copies, so what a few of them share is the label.
-        voices = min(len(candidates), 4)
-        for i in range(voices):
-            sample[i] = candidates[i]
-    return voices
+def _key_of(phrase: Row, cluster: Row) -> int:
+    """A phrase is negated if it is so in most voices. One of the present label changes only on firm evidence."""
+    plain, share = phrase.stems & ~_NEGATED, 0.5
+    for part in cluster.parts:
+        if part & ~_NEGATED == plain:
+            share = 1 - FIRM_NEGATION if part & _NEGATED else FIRM_NEGATION
+    return plain | (phrase.negations >= share * phrase.voices)
 
 
 @kernel
-def _stem_key(terms: Array, spots: Array, phrase: Row) -> int:
-    key = SEED
-    for i in range(phrase.spot, phrase.spot + phrase.length):
-        key = mix(key, terms[spots[i].term].key)
-    return key
+def _shortlist(labeller: Labeller, cluster: Row, count: int) -> int:
+    """Fill `finalists` with the best phrases that have not been there, best first; return how many."""
+    phrases, finalists, listed, room = labeller.work.phrases, labeller.finalists, 0, _FINALISTS
+    for p in range(1, count):
+        phrase = phrases[p]
+        score = merit(phrase.value * phrase.soundness, phrase.words)
+        if score <= 0:
+            continue
+        key = _key_of(phrase, cluster)
+        if key == cluster.parts[0] or key == cluster.parts[1]:
+            score, room = score + 1000, min(room + 1, len(finalists))
+        at, listed = listed, min(listed + 1, room)
+        while at > 0 and finalists[at - 1].score < score:
+            if at < listed:
+                finalists[at] = finalists[at - 1]
+            at -= 1
+        if at < listed:
+            finalists[at].phrase, finalists[at].key, finalists[at].score = p, key, score
+    for finalist in finalists[:listed]:
+        finalist.score %= 1000
+        finalist.tried = 0
+    return listed
 
 
 @kernel
-def _spell(labeller: Labeller, corpus: Corpus, spot_count: int, phrase: Row) -> Row:
-    """The commonest spelling. The first letter's case is left aside, and titles count for less."""
-    spots, spellings, words, found = labeller.work.spots, labeller.spellings, corpus.words.rows, 0
-    best, term = 0, spots[phrase.spot].term
-    for i in range(phrase.spot, spot_count - phrase.length + 1):
-        if spots[i].term != term:
-            continue
-        same = 1
-        while same < phrase.length and not spots[i + same].flags & BREAK:
-            if spots[i + same].term != spots[phrase.spot + same].term:
-                break
-            same += 1
-        if same < phrase.length:
-            continue
-        base = corpus.snippets.rows[labeller.sample[spots[i].voice]].start
-        last = words[spots[i + same - 1].word]
-        start, end, key = base + words[spots[i].word].start, base + last.start + last.size, SEED
-        for at in range(start, end):
-            key = mix(key, corpus.text.rows[at] & 0xFF | 0x20 * (at == start))
-        s = 0
-        while s < found and spellings[s].key != key:
-            s += 1
-        if s == len(spellings):
-            continue
-        if s == found:
-            spellings[s].key, spellings[s].start, spellings[s].end, spellings[s].votes = key, start, end, 0
-            found += 1
-        spellings[s].votes += TITLE_SPELLING if spots[i].flags & TITLE else 1.0
-        if spellings[s].votes > spellings[best].votes:
-            best = s
-    return spellings[best]
+def _score(phrases: Array, one: Row, other: Row) -> float:
+    """Of a label made of two finalists, or of one that is given twice."""
+    first, second = phrases[one.phrase], phrases[other.phrase]
+    if one.phrase == other.phrase:
+        lone = first.length == 1 and not (one.key & _NEGATED or most_have(first, first.particles))
+        return one.score * (ONE_WORD_LABEL if lone or (first.length > 1 and first.is_name) else 1.0)
+    if first.kin & second.kin:
+        return 0.0
+    value = (first.value + second.value) * min(first.soundness, second.soundness)
+    return JOINED_LABEL * merit(value, first.words + second.words)
+
+
+@kernel
+def _is_incumbent(cluster: Row, one: Row, other: Row) -> bool:
+    return min(one.key, other.key) == cluster.parts[0] and max(one.key, other.key) == cluster.parts[1]
+
+
+@kernel
+def _form_a_phrase(labeller: Labeller, listed: int, i: int, j: int) -> bool:
+    """Whether two finalists' words are those of a third. "Activate my card" reads better than "Card, activate"."""
+    phrases, finalists, found = labeller.work.phrases, labeller.finalists, False
+    both = phrases[finalists[i].phrase].kin | phrases[finalists[j].phrase].kin
+    for finalist in finalists[:listed]:
+        found |= phrases[finalist.phrase].kin == both
+    return found
+
+
+@kernel
+def _best_label(labeller: Labeller, cluster: Row, listed: int) -> tuple[int, int]:
+    """The two finalists of the best label that has not been tried, or -1. A large cluster's is hard to unseat."""
+    finalists, best, most = labeller.finalists, (-1, -1), 0.0
+    incumbency = INCUMBENCY + (SETTLED_INCUMBENCY - INCUMBENCY) * min(cluster.size / SETTLED_SIZE, 1.0)
+    for i in range(listed):
+        for j in range(i, listed):
+            if not finalists[i].tried >> j & 1:
+                score = _score(labeller.work.phrases, finalists[i], finalists[j])
+                score *= incumbency if _is_incumbent(cluster, finalists[i], finalists[j]) else 1.0
+                if score > most and (i == j or not _form_a_phrase(labeller, listed, i, j)):
+                    best, most = (i, j), score
+    return best
+
+
+@kernel
+def _write(labeller: Labeller, board: Board, corpus: Corpus, spots: int, text: Array, finalist: Row) -> int:
+    """Spell a phrase into `text`; return its length, or 0 if it is banned or too long."""
+    sample, phrase = labeller.sample, labeller.work.phrases[finalist.phrase]
+    start, end = spell(
+        labeller.spellings,
+        sample.spots[:spots],
+        sample.voices,
+        corpus.words.rows,
+        corpus.text.rows,
+        phrase,
+        finalist.key & _NEGATED != 0,
+    )
+    if end - start + 2 > min(LABEL_BYTES // 2, len(text)):
+        return 0
+    for at in range(start, end):
+        text[at - start] = corpus.text.rows[at]
+    return 0 if get(board.names, text_key(corpus.characters, text, 0, end - start)) == BANNED else end - start
 
 
 @kernel
@@ -126,93 +175,123 @@ def _claim(board: Board, row: int, stem_key: int, spelled_key: int) -> bool:
 
 
 @kernel
-def _rule_out(work: Phrases, count: int, chosen: Row) -> None:
-    """Keep runners-up from repeating a word of a phrase already chosen."""
-    spots, phrases = work.spots, work.phrases
-    for i in range(chosen.spot, chosen.spot + chosen.length):
-        if spots[i].flags & KIND >= WEAK:
-            phrases[spots[i].single].score = -1
-    for p in range(1, count):
-        if phrases[phrases[p].head].score < 0 or phrases[phrases[p].tail].score < 0:
-            phrases[p].score = -1
+def _stem_key(labeller: Labeller, corpus: Corpus, one: Row, other: Row) -> int:
+    """The same for the same words in any order, so that "Transfer fee" has no neighbour "Fee for a transfer"."""
+    key = (one.key | other.key) & _NEGATED
+    for p in (wide(one.phrase), wide(other.phrase) * (other.phrase != one.phrase)):
+        phrase = labeller.work.phrases[p]
+        for spot in labeller.sample.spots[phrase.spot : phrase.spot + phrase.length]:
+            key ^= corpus.terms.rows[spot.term].key
+    return key
 
 
 @kernel
-def _choose(labeller: Labeller, board: Board, corpus: Corpus, row: int, spot_count: int, count: int) -> int:
-    """Write the best free phrases into the cluster's row; return the bytes written."""
-    phrases, cluster, written, lines = labeller.work.phrases, board.clusters.rows[row], 0, 0
-    while lines <= _RUNNERS_UP:
-        best, most = NONE, 0.0
-        for p in range(1, count):
-            if phrases[p].score > most:
-                best, most = p, phrases[p].score
-        if best == NONE:
-            break
-        phrase = phrases[best]
-        phrase.score = 0
-        spelled = _spell(labeller, corpus, spot_count, phrase)
-        if spelled.end - spelled.start >= min(LABEL_BYTES // 2, LABEL_BYTES - written):
-            continue
-        key = text_key(corpus.characters, corpus.text.rows, spelled.start, spelled.end)
-        if lines == 0 and not _claim(
-            board, row, _stem_key(corpus.terms.rows, labeller.work.spots, phrase), key
-        ):
-            continue
-        if lines > 0 and get(board.names, key) == BANNED:
-            continue
-        for at in range(spelled.start, spelled.end):
-            cluster.text[written], written = corpus.text.rows[at], written + 1
-        cluster.text[written], written, lines = ord("\n"), written + 1, lines + 1
-        _rule_out(labeller.work, count, phrase)
+def _write_label(
+    labeller: Labeller, board: Board, corpus: Corpus, cluster: Row, spots: int, one: Row, other: Row
+) -> int:
+    """Return its length, or 0. A label that stays keeps its spelling; two phrases stand in their usual order."""
+    text, written = cluster.text, 0
+    if _is_incumbent(cluster, one, other) and text[0]:
+        while text[written] != ord("\n"):
+            written += 1
+        return written
+    first, second = labeller.work.phrases[one.phrase], labeller.work.phrases[other.phrase]
+    turned = first.position * second.voices > second.position * first.voices
+    for part in range(1 + (one.phrase != other.phrase)):
+        if part:
+            text[written], text[written + 1], written = ord(","), ord(" "), written + 2
+        size = _write(labeller, board, corpus, spots, text[written:], other if part != turned else one)
+        if not size:
+            return 0
+        written += size
     return written
 
 
 @kernel
-def _pick_typical(labeller: Labeller, snippets: Array, cluster: Row, spot_count: int, voices: int) -> None:
-    """The sampled members whose words the others share most."""
-    spots, fit, i = labeller.work.spots, labeller.fit, 0
-    for voice in range(voices):
-        shared, words = 1.0, 4
-        while i < spot_count and spots[i].voice == voice:
-            word = labeller.work.phrases[spots[i].single]
-            shared, words, i = (
-                shared + word.voices * word.value,
-                words + (spots[i].flags & KIND >= WEAK),
-                i + 1,
+def _add_runners_up(
+    labeller: Labeller, board: Board, corpus: Corpus, cluster: Row, spots: int, count: int, at: int, said: int
+) -> int:
+    """Write from `at` on the best phrases that repeat no word that is `said`; return where they end."""
+    phrases, runner_up, lines = labeller.work.phrases, labeller.finalists[0], 0
+    while lines < _RUNNERS_UP:
+        best, most = NONE, 0.0
+        for p in range(1, count):
+            score = merit(phrases[p].value * phrases[p].soundness, phrases[p].words)
+            if score > most and not phrases[p].kin & said:
+                best, most = p, score
+        if best == NONE:
+            break
+        runner_up.phrase, runner_up.key, phrases[best].soundness = best, _key_of(phrases[best], cluster), 0
+        size = _write(labeller, board, corpus, spots, cluster.text[at:], runner_up)
+        if size:
+            cluster.text[at + size], at, lines = ord("\n"), at + size + 1, lines + 1
+            said |= phrases[best].kin
+    return at
+
+
+@kernel
+def _choose(labeller: Labeller, board: Board, corpus: Corpus, row: int, spots: int, count: int) -> int:
+    """Write the best free label and its runners-up into the cluster's row; return the bytes written."""
+    cluster, finalists, written = board.clusters.rows[row], labeller.finalists, 0
+    phrases, listed, said = labeller.work.phrases, 0, 0
+    while not written:
+        i, j = _best_label(labeller, cluster, listed)
+        if i < 0:  # Go on to lesser phrases.
+            for finalist in finalists[:listed]:
+                phrases[finalist.phrase].soundness = 0
+            listed = _shortlist(labeller, cluster, count)
+            if not listed:
+                return 0
+            continue
+        one, other = finalists[i], finalists[j]
+        one.tried |= 1 << j
+        written = _write_label(labeller, board, corpus, cluster, spots, one, other)
+        spelled_key = text_key(corpus.characters, cluster.text, 0, written)
+        if written and _claim(board, row, _stem_key(labeller, corpus, one, other), spelled_key):
+            cluster.parts[0], cluster.parts[1] = min(one.key, other.key), max(one.key, other.key)
+            cluster.clarity, said = (
+                _score(phrases, one, other),
+                phrases[one.phrase].kin | phrases[other.phrase].kin,
             )
-        fit[voice] = shared / words
+        else:
+            written = cluster.text[0] = 0
+    cluster.text[written] = ord("\n")
+    return _add_runners_up(labeller, board, corpus, cluster, spots, count, written + 1, said)
+
+
+@kernel
+def _pick_typical(labeller: Labeller, snippets: Array, cluster: Row, spots: int, count: int) -> None:
+    """The voices whose words the others share most."""
+    voices = labeller.sample.voices[:count]
+    for voice in voices:
+        voice.fit = 1 / (voice.words + 4)
+    for spot in labeller.sample.spots[:spots]:
+        word = labeller.work.phrases[spot.single]
+        voices[spot.voice].fit += word.voices * word.value / (voices[spot.voice].words + 4)
     for rank in range(TYPICAL):
         best = 0
-        for voice in range(voices):
-            if fit[voice] > fit[best]:
-                best = voice
-        cluster.typical[rank] = snippets[labeller.sample[best]].order if fit[best] > 0 else NONE
-        fit[best] = 0
+        for v in range(count):
+            if voices[v].fit > voices[best].fit:
+                best = v
+        cluster.typical[rank] = snippets[voices[best].slot].order if count and voices[best].fit > 0 else NONE
+        voices[best].fit = 0
 
 
 @subroutine
 def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, row: int, offered: int) -> None:
     """Label a cluster from `labeller.candidates[:offered]`, which are members of it."""
-    cluster, work = board.clusters.rows[row], labeller.work
-    voices = _distinct(
-        corpus.snippets.rows, corpus.words.rows, labeller.candidates[:offered], labeller.sample
-    )
-    spot_count = read_sample(work.spots, corpus, vectors, labeller.sample[:voices])
-    incumbent, least, written = cluster.stem_key, 2, 0
+    cluster, sample, work = board.clusters.rows[row], labeller.sample, labeller.work
+    voices = choose_voices(sample.voices, corpus, labeller.candidates[:offered])
+    least, written, spots = 2, 0, 0
     unname(board, row)
     while least and not written:
-        count = count_phrases(work, vectors, spot_count, least)
-        score_phrases(work, count, least, vectors, voices, cluster.size)
-        for p in range(1, count if incumbent else 0):
-            if (
-                work.phrases[p].score > 0
-                and _stem_key(corpus.terms.rows, work.spots, work.phrases[p]) == incumbent
-            ):
-                work.phrases[p].score *= INCUMBENCY
-        written = _choose(labeller, board, corpus, row, spot_count, count)
+        spots = read_spots(sample, corpus, vectors.terms.rows, voices, least)
+        count = count_phrases(work, sample, spots, least)
+        score_phrases(work.phrases[:count], sample, corpus, vectors, least, voices, wide(cluster.size))
+        written = _choose(labeller, board, corpus, row, spots, count)
         least -= 1
     for at in range(written, LABEL_BYTES):
         cluster.text[at] = 0
-    _pick_typical(labeller, corpus.snippets.rows, cluster, spot_count, voices)
+    _pick_typical(labeller, corpus.snippets.rows, cluster, spots, voices)
     cluster.unlabelled = 0
     touch(board, row)

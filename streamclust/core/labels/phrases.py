@@ -2,6 +2,9 @@
 
 Phrases grow a word at a time, and only where both shorter phrases inside them recur. That is the
 part of the sample's suffix tree that can hold a label, built without the rest.
+
+A label is scored like an F measure: what its words say, over its length plus a constant. So it takes in each further
+word that is nearly as telling as those it has, and no other.
 """
 
 from typing import NamedTuple
@@ -10,17 +13,21 @@ import numpy as np
 
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.maps import SEED, mix, pair
-from streamclust.core.kernels.tables import NONE, Array, record
+from streamclust.core.kernels.tables import NONE, Array, Row, record
+from streamclust.core.labels.sample import APART, SPOTS, VAGUE, Sample, role_of
 from streamclust.core.text.corpus import KIND, Corpus
-from streamclust.core.text.scanner import BREAK, HYPHEN, NEUTRAL, NUMBER, PAIR, STOP, TITLE, WEAK
+from streamclust.core.text.scanner import NEUTRAL, NUMBER, PAIR, TITLE, WEAK
 from streamclust.core.text.vectors import Vectors
 from streamclust.core.tuning import (
-    DOUBTED_LABEL,
     EXCLUSIVE_POWER,
     FRAGMENT,
     FRAGMENT_SHARE,
     FREQUENT_POWER,
+    LABEL_LENGTH,
     LONG_LABEL,
+    LOOSE_END,
+    NAME_LENGTH,
+    NAME_SHARE,
     NUMBER_LABEL,
     PART_LENGTH,
     PHRASE_POWER,
@@ -29,44 +36,45 @@ from streamclust.core.tuning import (
     QUERY_SHARE,
     STOP_LENGTH,
     TITLE_BONUS,
+    VAGUE_LABEL,
     WEAK_LABEL,
 )
 
-SAMPLE = 20
-"""The members that a label is chosen from."""
 LONGEST = 6
-_SPOTS = 800
-"""The words read from the sample, shared equally by its members."""
+"""In words that are no function words."""
+_KIN_BYTES = 4
+"""Words that start with the same so many, as Canada and Canadian do, share a bit."""
 
-_SPOT = record(
-    word="i4",  # in the corpus
-    term="i4",
-    flags="i2",
-    voice="i2",  # position in the sample
-    phrase="i2",  # the longest counted one that starts here
-    single="i2",  # the one-word phrase
-)
 _PHRASE = record(
     key="i8",
-    score="f4",
+    stems="i8",  # a hash of its terms, which outlasts their numbers
+    kin="i8",  # a bit for each of its words
     value="f4",  # what its words say about the cluster
-    words="f4",  # how many words it reads as
+    words="f4",  # how long it reads
+    soundness="f4",  # less for a fragment, and for words that seldom stand together
+    say="f4",  # of one word: what a word of its kind is worth
     place="i4",  # in the lookup
-    spot="i2",  # its first occurrence
+    position="i4",  # summed over its voices
+    spot="i2",  # its occurrence with the fewest function words
+    gaps="i2",  # their number
     length="i2",
     head="i2",  # without its last word
     tail="i2",  # without its first word
-    voices="i2",  # snippets that have it
     last_voice="i2",
+    voices="i2",  # snippets that have it. The next five count some of those.
     titles="i2",
-    longer="i2",  # the most voices of any whole phrase that contains it
+    capitals="i2",
+    negations="i2",
+    particles="i2",
+    unfinished="i2",
+    rarest="i2",  # the fewest voices of any of its words
+    is_name="i2",
 )
 
 
 class Phrases(NamedTuple):
     """Scratch space. Phrase 0 is the empty one."""
 
-    spots: Array
     phrases: Array
     lookup: Array
     growing: Array
@@ -75,59 +83,24 @@ class Phrases(NamedTuple):
 
 def new_phrases() -> Phrases:
     return Phrases(
-        np.zeros(_SPOTS + 1, _SPOT),
-        np.zeros(_SPOTS * (LONGEST + 1) + 1, _PHRASE),
-        np.zeros(8192, np.int16),
-        np.zeros(_SPOTS, np.int16),
+        np.zeros(SPOTS * (LONGEST + 1) + 1, _PHRASE), np.zeros(8192, np.int16), np.zeros(SPOTS, np.int16)
     )
 
 
 @kernel
-def read_sample(spots: Array, corpus: Corpus, vectors: Vectors, sample: Array) -> int:
-    """Lay the first words of each sampled snippet end to end; return how many there are.
-
-    Shared wording is read as function words, so that it names nothing.
-    """
-    count = 0
-    for voice in range(len(sample)):
-        snippet = corpus.snippets.rows[sample[voice]]
-        for index in range(snippet.first, snippet.first + min(snippet.words, _SPOTS // len(sample))):
-            spot, word = spots[count], corpus.words.rows[index]
-            spot.word, spot.term, spot.flags, spot.voice = index, word.term, word.flags, voice
-            if vectors.terms.rows[word.term].doubt > DOUBTED_LABEL:
-                spot.flags = word.flags & ~KIND | STOP
-            count += 1
-    spots[count].flags = BREAK
-    return count
-
-
-@kernel
-def _recurring(work: Phrases, terms: Array, spot_count: int, least: int) -> int:
-    """List in `growing` the spots whose term is in `least` snippets, which is 1 or 2; return how many."""
-    spots, count = work.spots[:spot_count], 0
-    for spot in spots:
-        seen = terms[spot.term].entry
-        terms[spot.term].entry = ((seen == NONE) | (seen == spot.voice + 1)) * (spot.voice + 2) - 1  # or -1
-    for i in range(spot_count):
-        work.growing[count], spots[i].phrase, spots[i].single = i, NONE, NONE
-        count += (terms[spots[i].term].entry < 0) | (least == 1)
-    for spot in spots:
-        terms[spot.term].entry = NONE
-    return count
-
-
-@kernel
-def count_phrases(work: Phrases, vectors: Vectors, spot_count: int, least: int) -> int:
+def count_phrases(work: Phrases, sample: Sample, spot_count: int, least: int) -> int:
     """Count every phrase that `least` snippets or more might share; return one more than their number."""
-    spots, phrases, lookup, mask = work.spots, work.phrases, work.lookup, len(work.lookup) - 1
-    count, alive = 1, _recurring(work, vectors.terms.rows, spot_count, least)
+    spots, phrases, lookup, mask = sample.spots, work.phrases, work.lookup, len(work.lookup) - 1
+    count, alive = 1, spot_count
+    for i in range(spot_count):
+        work.growing[i], spots[i].phrase, spots[i].gaps, spots[i].negated = i, NONE, 0, False
     for length in range(1, LONGEST + 2):
         kept = 0
         for i in work.growing[:alive]:
             spot, last = spots[i], spots[i + length - 1]
             head, tail = spot.phrase, spots[i + 1].phrase if length > 1 else NONE
             if length > 1 and (
-                (last.flags & BREAK != 0)
+                (last.gap == APART)
                 | (min(phrases[head].voices, phrases[tail].voices) < least)
                 | (phrases[tail].length != length - 1)
             ):
@@ -138,22 +111,25 @@ def count_phrases(work: Phrases, vectors: Vectors, spot_count: int, least: int) 
                 place = (place + 1) & mask
             if lookup[place] == NONE:
                 new, lookup[place], count = phrases[count], count, count + 1
-                new.key, new.place, new.spot, new.length = key, place, i, length
-                new.head, new.tail, new.voices, new.last_voice, new.titles, new.longer = (
-                    head,
-                    tail,
-                    0,
-                    -1,
-                    0,
-                    0,
-                )
-            spot.phrase = lookup[place]
+                new.key, new.place, new.length, new.head, new.tail = key, place, length, head, tail
+                new.voices = new.titles = new.capitals = new.negations = new.particles = new.position = 0
+                new.last_voice, new.gaps, new.unfinished = -1, APART, 0
+            spot.phrase, spot.negated = lookup[place], spot.negated | (last.lead != NONE)
             if length == 1:
                 spot.single = spot.phrase
+            else:
+                spot.gaps += last.gap
             phrase = phrases[spot.phrase]
-            phrase.voices += phrase.last_voice != spot.voice
-            phrase.titles += (phrase.last_voice != spot.voice) & (spot.flags & TITLE != 0)
-            phrase.last_voice = spot.voice
+            if spot.gaps < phrase.gaps:
+                phrase.spot, phrase.gaps = i, spot.gaps
+            if phrase.last_voice != spot.voice:
+                phrase.last_voice, phrase.voices = spot.voice, phrase.voices + 1
+                phrase.titles += spot.flags & TITLE != 0
+                phrase.capitals += spot.capital
+                phrase.negations += spot.negated
+                phrase.particles += last.particle
+                phrase.unfinished += last.unfinished
+                phrase.position += spot.word - sample.voices[spot.voice].first
             work.growing[kept], kept = i, kept + 1
         alive = kept
     for p in range(1, count):
@@ -162,54 +138,97 @@ def count_phrases(work: Phrases, vectors: Vectors, spot_count: int, least: int) 
 
 
 @kernel
-def score_phrases(work: Phrases, count: int, least: int, vectors: Vectors, voices: int, size: int) -> None:
-    """Score whole phrases by how frequent they are inside a cluster of `size` and how rare outside."""
-    spots, phrases = work.spots, work.phrases
-    for p in range(1, count):
-        phrase = phrases[p]
-        phrase.score = phrase.value = 0
-        if phrase.voices < least:
-            continue
-        last = spots[phrase.spot + phrase.length - 1]
-        if phrase.length > 1:
-            phrase.value = phrases[phrase.head].value + phrases[last.single].value
-            phrase.words = phrases[phrase.head].words + phrases[last.single].words
-            for i in range(phrase.spot, phrase.spot + phrase.length - 1):
-                if spots[i].single == last.single:
-                    phrase.value = max(phrase.value - 2 * phrases[last.single].value, 0)  # says a word twice
-            continue
-        kind = last.flags & KIND
-        phrase.words = (
-            STOP_LENGTH if kind == STOP else PART_LENGTH if kind == NEUTRAL or last.flags & PAIR else 1
-        )
-        if kind >= WEAK:
-            holders = vectors.terms.rows[last.term].holders
-            inside = min(1.0, phrase.voices / voices * size / holders)
-            everywhere = inside < QUERY_INSIDE and holders > QUERY_SHARE * (vectors.totals[0].count + 8)
-            say = (
-                WEAK_LABEL if kind == WEAK or everywhere else NUMBER_LABEL if kind == NUMBER else phrase.words
-            )
-            phrase.value = say * inside**EXCLUSIVE_POWER * (phrase.voices / voices) ** FREQUENT_POWER
-    for p in range(count - 1, 0, -1):
-        phrase = phrases[p]
-        if phrase.voices < least:
-            continue
-        end = phrase.spot + phrase.length
-        first, last = spots[phrase.spot], spots[end - 1]
-        whole = (
-            first.flags & KIND != STOP
-            and last.flags & KIND != STOP
-            and first.flags & (KIND | PAIR) != NEUTRAL | PAIR
-        )
-        longer = phrase.voices if whole else phrase.longer
-        phrases[phrase.head].longer = max(phrases[phrase.head].longer, longer)
-        phrases[phrase.tail].longer = max(phrases[phrase.tail].longer, longer)
-        if whole and phrase.length <= LONGEST:
-            # The words' values carry their own frequency, so a phrase needs only a few occurrences.
-            score = phrase.value * (phrase.voices - 0.5) ** PHRASE_POWER
-            score *= 1 + TITLE_BONUS * phrase.titles / phrase.voices
-            if first.flags & KIND == NEUTRAL or last.flags & KIND == NEUTRAL:
-                score *= QUERY_BONUS
-            if phrase.longer >= FRAGMENT_SHARE * phrase.voices or (first.flags | spots[end].flags) & HYPHEN:
-                score *= FRAGMENT  # a fragment of a longer phrase, or of a compound
-            phrase.score = score / (1 + LONG_LABEL * max(0.0, phrase.words - 3))
+def most_have(phrase: Row, count: int) -> bool:
+    return 2 * count >= phrase.voices
+
+
+@kernel
+def _kin(sample: Sample, corpus: Corpus, spot: Row) -> int:
+    word, code = corpus.words.rows[spot.word], 0
+    start = sample.voices[spot.voice].start + word.start
+    for byte in corpus.text.rows[
+        start : start + min(word.size, _KIN_BYTES * (1 + (corpus.text.rows[start] > 127)))
+    ]:
+        code = code * 37 + (byte | 0x20)
+    return 1 << code % 61
+
+
+@kernel
+def _score_word(word: Row, sample: Sample, corpus: Corpus, vectors: Vectors, voices: int, size: int) -> None:
+    """By how frequent it is inside a cluster of `size`, and how rare outside."""
+    spot = sample.spots[word.spot]
+    kind, holders = spot.flags & KIND, max(vectors.terms.rows[spot.term].holders, 1)
+    inside = min(1.0, word.voices / voices * size / holders)
+    word.words, word.say = PART_LENGTH if spot.flags & PAIR else 1.0, 1.0
+    if kind == NEUTRAL:
+        word.words = word.say = 0
+    elif inside < QUERY_INSIDE and holders > QUERY_SHARE * (vectors.totals[0].count + 8):
+        word.words, word.say = 0, WEAK_LABEL
+    elif kind == NUMBER:
+        word.say = NUMBER_LABEL
+    elif not most_have(word, word.particles):
+        if kind == WEAK:
+            word.say = WEAK_LABEL
+        elif not most_have(word, word.negations):
+            role = role_of(sample, corpus, sample.voices[spot.voice], corpus.words.rows[spot.word])
+            word.say = VAGUE_LABEL if role & VAGUE else word.words
+    word.value = word.say * inside**EXCLUSIVE_POWER * ((word.voices - 0.5) / voices) ** FREQUENT_POWER
+    word.value *= 1 + TITLE_BONUS * word.titles / word.voices
+    word.rarest, word.soundness, word.kin = word.voices, 1, _kin(sample, corpus, spot)
+    word.is_name = word.capitals >= NAME_SHARE * word.voices
+
+
+@kernel
+def _score_run(phrase: Row, phrases: Array, spots: Array) -> None:
+    """From its head and its last word. The later words of a name add little, to what it says or to its length."""
+    end = phrase.spot + phrase.length - 1
+    head, first, before, last = (
+        phrases[phrase.head],
+        phrases[spots[phrase.spot].single],
+        phrases[spots[end - 1].single],
+        phrases[spots[end].single],
+    )
+    in_name = before.is_name and last.is_name and spots[end].gap == 0 and before.words > 0
+    share = NAME_LENGTH if in_name else 1.0
+    phrase.value = head.value + share * last.value
+    phrase.words = head.words + share * last.words + STOP_LENGTH * (phrase.gaps - head.gaps)
+    phrase.is_name, phrase.rarest = head.is_name and in_name, min(head.rarest, last.voices)
+    phrase.kin, phrase.soundness = head.kin | last.kin, (phrase.voices / phrase.rarest) ** PHRASE_POWER
+    if phrase.length > 2 and phrase.unfinished == phrase.voices and not phrase.is_name:
+        phrase.soundness *= LOOSE_END
+    if (first.say < 0.5 and spots[phrase.spot + 1].gap) or (last.say < 0.5 and spots[end].gap):
+        phrase.soundness *= LOOSE_END
+    elif first.words == 0 or last.words == 0:
+        phrase.soundness *= QUERY_BONUS
+    for i in range(phrase.spot, end):
+        if spots[i].single == spots[end].single:  # It says a word twice.
+            phrase.value = 0
+
+
+@kernel
+def score_phrases(
+    phrases: Array, sample: Sample, corpus: Corpus, vectors: Vectors, least: int, voices: int, size: int
+) -> None:
+    spots = sample.spots
+    for phrase in phrases[1:]:
+        phrase.value = phrase.soundness = 0
+        if phrase.voices >= least:
+            if phrase.length == 1:
+                _score_word(phrase, sample, corpus, vectors, voices, size)
+            else:
+                _score_run(phrase, phrases, spots)
+            term = corpus.terms.rows[spots[phrase.spot + phrase.length - 1].term]
+            phrase.stems = mix(phrases[phrase.head].stems + SEED, term.key)
+    for phrase in phrases[1:]:
+        if phrase.length > 1 and phrase.voices >= least:
+            ends = (phrase.head, phrase.spot + phrase.length - 1), (phrase.tail, phrase.spot + 1)
+            for part, joint in ends:
+                if phrase.voices >= FRAGMENT_SHARE * phrases[part].voices:
+                    phrases[part].soundness *= LOOSE_END if spots[joint].gap else FRAGMENT
+            if phrase.length > LONGEST:
+                phrase.value = 0
+
+
+@kernel
+def merit(value: float, words: float) -> float:
+    return value / (words + LABEL_LENGTH + LONG_LABEL * max(0.0, words - 3) ** 2)

@@ -30,6 +30,7 @@ from streamclust.core.labels.board import (
     next_due,
     note_move,
     open_cluster,
+    rank,
     update,
 )
 from streamclust.core.labels.labeller import Labeller, label
@@ -249,7 +250,7 @@ def rehome(state: Any, slot: int, topic: int) -> None:
     for row in (wide(old), topic):
         if row != NONE:
             feature = state.features.clusters.rows[row]
-            update(state.board, row, feature.count, length(feature), weight)
+            update(state.board, row, feature.count, rank(state.board, row, length(feature)), weight)
 
 
 @kernel
@@ -278,11 +279,18 @@ def sample(state: Any, topic: int, chosen: Array) -> int:
 
 
 @kernel
+def rerank(state: Any, row: int) -> None:
+    """Call it when a topic has been labelled."""
+    state.board.clusters.rows[row].score = rank(state.board, row, length(state.features.clusters.rows[row]))
+
+
+@kernel
 def relabel(state: Topics, labeller: Labeller, corpus: Corpus) -> None:
     row = next_due(state.board)
     while row != NONE:
         if state.totals[0].labelled:
             label(labeller, state.board, corpus, state.vectors, row, sample(state, row, labeller.candidates))
+            rerank(state, row)
         row = next_due(state.board)
 
 

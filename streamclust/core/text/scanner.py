@@ -63,16 +63,16 @@ def _address_end(data: Array, at: int, end: int) -> int:
 
 @kernel
 def _word_end(table: Array, data: Array, start: int, end: int, kind: int) -> int:
-    """The end of the word at `start`. It may hold 3.5, U.S., AT&T, C++ or C#."""
+    """The end of the word at `start`. It may hold 3.5, U.S., N/A, AT&T, C++ or C#."""
     at, run = start, 0
     while at < end:
         code, after = decode(data, at)
         here = describe(table, code).kind
         if here == kind or here == IGNORED or (_is_word(kind) and _is_word(here)):
             run += 1
-        elif code == ord(".") or code == ord(",") or code == ord("&"):
+        elif code == ord(".") or code == ord(",") or code == ord("&") or code == ord("/"):
             ahead = _kind_at(table, data, after, end)
-            number = kind == DIGIT and ahead == DIGIT and code != ord("&")
+            number = kind == DIGIT and ahead == DIGIT and code != ord("&") and code != ord("/")
             initials = kind == ahead == LETTER and run <= 1 + (code == ord("&")) and code != ord(",")
             if not (number or (initials and _kind_at(table, data, decode(data, after)[1], end) != LETTER)):
                 break

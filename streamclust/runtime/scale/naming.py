@@ -5,6 +5,7 @@ from streamclust.core.kernels.maps import get
 from streamclust.core.kernels.tables import NONE, USED, Array, following, lacks, wide
 from streamclust.core.labels.board import lacks_clusters, next_due
 from streamclust.core.labels.labeller import Labeller, label
+from streamclust.core.online.topics import rerank
 from streamclust.core.text.corpus import Corpus, words_of
 from streamclust.core.text.vectors import Vectors
 from streamclust.runtime.scale.sums import Sums
@@ -44,4 +45,5 @@ def relabel(sums: Sums, labeller: Labeller, corpus: Corpus, counts: Vectors) -> 
                 term = get(sums.numbers, corpus.terms.rows[word.term].key)
                 counts.terms.rows[word.term].holders = max(sums.weights.terms.rows[term].holders, 1)
         label(labeller, sums.board, corpus, counts, row, offered)
+        rerank(sums, row)
     return False

@@ -82,3 +82,65 @@ def test_no_phrase_starts_with_the_s_of_a_possessive():
     clusterer.add_many(f"{name}'s game plan" for name in ("Norvale", "Kelderby", "Averin"))
     (cluster,) = clusterer.clusters()
     assert {cluster.label, *cluster.phrases} == {"Game", "Plan"}
+
+
+@pytest.mark.parametrize(
+    ("start", "expected"),
+    [
+        ("I would not recommend it,", "Would not recommend"),
+        ("Not worth the money,", "Not worth the money"),
+        ("My card isn't working,", "Card isn't working"),
+        ("The lid won't close,", "Lid won't close"),
+        ("Die Karte funktioniert nicht,", "Karte funktioniert nicht"),
+        ("The server shut down,", "Server shut down"),
+        ("A top-up,", "Top-up"),
+        ("N/A,", "N/A"),
+    ],
+)
+def test_a_label_keeps_the_small_words_that_carry_its_meaning(start, expected):
+    assert labels(f"{start} {ending}" for ending in ENDINGS) == [expected]
+
+
+def test_a_negation_that_few_members_have_is_left_out():
+    starts = ["Parcel arrived"] * 4 + ["Parcel not arrived"] * 2
+    assert labels(map(", ".join, zip(starts, ENDINGS, strict=True))) == ["Parcel arrived"]
+
+
+def test_function_words_do_not_keep_a_phrase_from_recurring():
+    gaps = ["is not", "still not", "not", "is still not", "was not", "just not"]
+    texts = (f"Heater {gap} working, {ending}" for gap, ending in zip(gaps, ENDINGS, strict=True))
+    assert labels(texts) == ["Heater not working"]
+
+
+def test_two_phrases_are_joined_where_no_single_one_recurs_and_either_can_be_banned():
+    texts = [f"Kelderby {ending} flood" for ending in ENDINGS]
+    assert labels(texts) == ["Kelderby, flood"]
+    assert labels(texts, banned_labels=["Kelderby, flood"]) in (["Kelderby"], ["Flood"])
+    assert labels(texts, banned_labels=["kelderby"]) == ["Flood"]
+
+
+def test_a_name_alone_gives_way_to_what_happened():
+    texts = [f"Mara Halvex resigns, {ending}" for ending in ENDINGS[:3]]
+    assert labels([*texts, *(f"Mara Halvex, {ending}" for ending in ENDINGS[3:])]) == ["Mara Halvex resigns"]
+
+
+def test_a_vague_cluster_ranks_under_a_smaller_clear_one():
+    vague = [f"Guys, {ending}" for ending in ENDINGS]
+    clear = [f"Lost luggage, {word}" for word in ("Norvale", "Averin", "Pellam")]
+    assert labels([*vague, *clear]) == ["Lost luggage", "Guys"]
+
+
+def test_a_label_follows_its_members_through_the_window():
+    clusterer = Clusterer(window=30)
+    for n in range(120):
+        clusterer.add(f"Card {'fraud alert' if n < 60 else 'alert settings'}, q{chr(97 + n % 26)}{n} z{n}")
+    assert [cluster.label for cluster in clusterer.clusters()] == ["Card alert settings"]
+
+
+def test_a_deleted_spelling_leaves_a_joined_label():
+    clusterer = Clusterer()
+    clusterer.add_many(f"KelderBY {ending} flood" for ending in ENDINGS[:2])
+    clusterer.add_many(f"Kelderby {ending} flood" for ending in ENDINGS[2:])
+    assert clusterer.clusters()[0].label == "KelderBY, flood"
+    clusterer.delete([1, 2])
+    assert clusterer.clusters()[0].label == "Kelderby, flood"
