@@ -205,7 +205,7 @@ STC_LABEL_SAMPLE, STC_PATIENCE = 6, 0.7
 
 LABEL_PATIENCE = 0.45
 """The share by which a cluster changes before it is labelled afresh. Less is more current, and slower."""
-INCUMBENCY, SETTLED_INCUMBENCY, SETTLED_SIZE = 1.0, 1.35, 30
+INCUMBENCY, SETTLED_INCUMBENCY, SETTLED_SIZE = 1.0, 1.5, 20
 """How much better than a label its rival has to be, in the smallest cluster and from this size. More is steadier."""
 FIRM_NEGATION = 0.65
 """The share of voices that it takes to give a label a negation, or to take one from it."""
@@ -222,6 +222,8 @@ TITLE_BONUS, QUERY_BONUS = 0.3, 1.1
 FRAGMENT_SHARE, FRAGMENT, LOOSE_END = 0.7, 0.5, 0.8
 """A phrase that is this often part of a longer one counts for that much, or for the third if a function word parts
 them. So does one that runs over function words to a weak word."""
+UNFINISHED_SHARE = 0.85
+"""A longer phrase that a content word follows this often has a loose end too."""
 LONGEST_GAP = 3
 """The function words that may stand between two words of a phrase, or from a negation on."""
 LABEL_LENGTH, LONG_LABEL = 3.2, 0.45

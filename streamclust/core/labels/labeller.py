@@ -100,7 +100,7 @@ def _score(phrases: Array, one: Row, other: Row) -> float:
     if one.phrase == other.phrase:
         lone = first.length == 1 and not (one.key & _NEGATED or most_have(first, first.particles))
         return one.score * (ONE_WORD_LABEL if lone or (first.length > 1 and first.is_name) else 1.0)
-    if first.kin & second.kin:
+    if first.kin & second.kin or first.voices < 2:
         return 0.0
     value = (first.value + second.value) * min(first.soundness, second.soundness)
     return JOINED_LABEL * merit(value, first.words + second.words)
@@ -130,8 +130,10 @@ def _best_label(labeller: Labeller, cluster: Row, listed: int) -> tuple[int, int
         for j in range(i, listed):
             if not finalists[i].tried >> j & 1:
                 score = _score(labeller.work.phrases, finalists[i], finalists[j])
-                score *= incumbency if _is_incumbent(cluster, finalists[i], finalists[j]) else 1.0
-                if score > most and (i == j or not _form_a_phrase(labeller, listed, i, j)):
+                stays = _is_incumbent(cluster, finalists[i], finalists[j])
+                score *= incumbency if stays else 1.0
+                exempt = i == j or (stays and cluster.size >= SETTLED_SIZE)
+                if score > most and (exempt or not _form_a_phrase(labeller, listed, i, j)):
                     best, most = (i, j), score
     return best
 
@@ -189,9 +191,9 @@ def _stem_key(labeller: Labeller, corpus: Corpus, one: Row, other: Row) -> int:
 def _write_label(
     labeller: Labeller, board: Board, corpus: Corpus, cluster: Row, spots: int, one: Row, other: Row
 ) -> int:
-    """Return its length, or 0. A label that stays keeps its spelling; two phrases stand in their usual order."""
+    """Return its length, or 0. A settled label keeps its spelling; two phrases stand in their usual order."""
     text, written = cluster.text, 0
-    if _is_incumbent(cluster, one, other) and text[0]:
+    if _is_incumbent(cluster, one, other) and text[0] and cluster.size >= SETTLED_SIZE:
         while text[written] != ord("\n"):
             written += 1
         return written

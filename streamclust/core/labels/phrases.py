@@ -36,6 +36,7 @@ from streamclust.core.tuning import (
     QUERY_SHARE,
     STOP_LENGTH,
     TITLE_BONUS,
+    UNFINISHED_SHARE,
     VAGUE_LABEL,
     WEAK_LABEL,
 )
@@ -194,7 +195,11 @@ def _score_run(phrase: Row, phrases: Array, spots: Array) -> None:
     phrase.words = head.words + share * last.words + STOP_LENGTH * (phrase.gaps - head.gaps)
     phrase.is_name, phrase.rarest = head.is_name and in_name, min(head.rarest, last.voices)
     phrase.kin, phrase.soundness = head.kin | last.kin, (phrase.voices / phrase.rarest) ** PHRASE_POWER
-    if phrase.length > 2 and phrase.unfinished == phrase.voices and not phrase.is_name:
+    if (
+        phrase.length + phrase.gaps > 2
+        and phrase.unfinished > UNFINISHED_SHARE * phrase.voices
+        and not phrase.is_name
+    ):
         phrase.soundness *= LOOSE_END
     if (first.say < 0.5 and spots[phrase.spot + 1].gap) or (last.say < 0.5 and spots[end].gap):
         phrase.soundness *= LOOSE_END

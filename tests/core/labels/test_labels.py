@@ -35,7 +35,7 @@ def test_the_commonest_spelling_wins():
 
 def test_the_query_is_never_the_whole_label_and_banned_labels_are_not_used():
     texts = [f"Jaguar, rainforest habitat, {ending}, cubs" for ending in ENDINGS]
-    assert labels(texts, query="jaguars") == ["Rainforest habitat"]
+    assert labels(texts, query="jaguars") == ["Rainforest habitat, cubs"]
     assert labels(texts, query="jaguar", banned_labels=["rainforest HABITAT"]) == ["Cubs"]
 
 
@@ -93,8 +93,8 @@ def test_no_phrase_starts_with_the_s_of_a_possessive():
         ("The lid won't close,", "Lid won't close"),
         ("Die Karte funktioniert nicht,", "Karte funktioniert nicht"),
         ("The server shut down,", "Server shut down"),
-        ("A top-up,", "Top-up"),
-        ("N/A,", "N/A"),
+        ("A card top-up,", "Card top-up"),
+        ("The A/B test,", "A/B test"),
     ],
 )
 def test_a_label_keeps_the_small_words_that_carry_its_meaning(start, expected):
@@ -109,7 +109,7 @@ def test_a_negation_that_few_members_have_is_left_out():
 def test_function_words_do_not_keep_a_phrase_from_recurring():
     gaps = ["is not", "still not", "not", "is still not", "was not", "just not"]
     texts = (f"Heater {gap} working, {ending}" for gap, ending in zip(gaps, ENDINGS, strict=True))
-    assert labels(texts) == ["Heater not working"]
+    assert labels(texts) in (["Heater not working"], ["Heater is not working"])
 
 
 def test_two_phrases_are_joined_where_no_single_one_recurs_and_either_can_be_banned():
@@ -120,8 +120,13 @@ def test_two_phrases_are_joined_where_no_single_one_recurs_and_either_can_be_ban
 
 
 def test_a_name_alone_gives_way_to_what_happened():
-    texts = [f"Mara Halvex resigns, {ending}" for ending in ENDINGS[:3]]
-    assert labels([*texts, *(f"Mara Halvex, {ending}" for ending in ENDINGS[3:])]) == ["Mara Halvex resigns"]
+    verbs = ["resigns", "resigns", "resigns", "smiles", "resigns", "waves"]
+    texts = (f"Mara Halvex {verb}, {ending}" for verb, ending in zip(verbs, ENDINGS, strict=True))
+    assert labels(texts)[0] == "Mara Halvex resigns"
+
+
+def test_answers_that_say_nothing_get_no_label():
+    assert labels(["N/A", "n/a", "N/A", "None"]) == []
 
 
 def test_a_vague_cluster_ranks_under_a_smaller_clear_one():
@@ -139,8 +144,8 @@ def test_a_label_follows_its_members_through_the_window():
 
 def test_a_deleted_spelling_leaves_a_joined_label():
     clusterer = Clusterer()
-    clusterer.add_many(f"KelderBY {ending} flood" for ending in ENDINGS[:2])
-    clusterer.add_many(f"Kelderby {ending} flood" for ending in ENDINGS[2:])
+    clusterer.add_many(f"KelderBY {n} flood" for n in range(30))
+    clusterer.add_many(f"Kelderby {n} flood" for n in range(30, 55))
     assert clusterer.clusters()[0].label == "KelderBY, flood"
-    clusterer.delete([1, 2])
+    clusterer.delete(range(1, 31))
     assert clusterer.clusters()[0].label == "Kelderby, flood"

@@ -33,6 +33,11 @@ def leaks(directory):
     return found
 
 
+def phrases_of(clusterer):
+    found = ((c.id, phrase) for c in clusterer.clusters() for phrase in (*c.label.split(", "), *c.phrases))
+    return [phrase for id, phrase in found if phrase != f"Topic {id}"]
+
+
 def feed(state, snippets):
     state.commit(snippets, state.engine.feed(snippets), {})
 
@@ -49,13 +54,12 @@ def test_every_phrase_is_in_a_snippet_that_is_left(algorithm, seed, recordings):
     texts = dict(enumerate(row["text"] for row in recordings["news"] + recordings["tickets"]))
     clusterer.add_many({"id": id, "text": text} for id, text in texts.items())
     for _ in range(25):
-        phrase = dice.choice([p for c in clusterer.clusters() for p in (c.label, *c.phrases)]).lower()
+        phrase = dice.choice(phrases_of(clusterer)).lower()
         holders = [id for id, text in texts.items() if phrase in text.lower()][:12]
         clusterer.delete(holders)
         texts = {id: text for id, text in texts.items() if id not in holders}
         left = " ".join(plain("\n".join(texts.values())).lower().split())
-        phrases = [p for c in clusterer.clusters() for p in (c.label, *c.phrases) if p != f"Topic {c.id}"]
-        assert [phrase for phrase in phrases if phrase.lower() not in left] == []
+        assert [phrase for phrase in phrases_of(clusterer) if phrase.lower() not in left] == []
     clusterer.check_invariants()
 
 
