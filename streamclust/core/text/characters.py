@@ -10,18 +10,34 @@ from streamclust.core.kernels.maps import SEED, mix
 from streamclust.core.kernels.tables import Array, Row, record
 from streamclust.core.text.languages import (
     ARABIC,
+    CUT,
     CYRILLIC,
     DEVANAGARI,
     GREEK,
+    GUJARATI,
     HEBREW,
     LANGUAGES,
     OTHER_SCRIPT,
 )
 
-SYMBOL, SPACE, IGNORED, LETTER, DIGIT, KATAKANA, PARTICLE, UNSPACED = range(8)
-"""UNSPACED scripts mark no word ends and are read as overlapping pairs. PARTICLEs divide their runs."""
+SYMBOL, SPACE, IGNORED, LETTER, DIGIT, UNSPACED = range(6)
+"""Words of UNSPACED letters end where `segmenting` says."""
 
-_CHARACTER = record(lower="i4", kind="i1", script="i1", languages="i2")
+Ranges = tuple[tuple[int, int], ...]
+HAN: Ranges = ((0x3005, 0x3006), (0x3400, 0xA000), (0x20000, 0x40000))
+HIRAGANA: Ranges = ((0x3041, 0x3097),)
+KATAKANA: Ranges = ((0x30A1, 0x30FB), (0x30FC, 0x30FD))
+HANGUL: Ranges = ((0xAC00, 0xD7A4),)
+SOUTHEAST_ASIAN: Ranges = (
+    (0xE01, 0xE3B),  # Thai
+    (0xE40, 0xE4F),
+    (0xE81, 0xECF),  # Lao
+    (0x1000, 0x1040),  # Burmese
+    (0x1780, 0x17D4),  # Khmer
+)
+_UNSPACED = HAN + HIRAGANA + KATAKANA + HANGUL + SOUTHEAST_ASIAN
+
+_CHARACTER = record(lower="i4", kind="i2", script="i2", languages="i4")
 _SCRIPTS = (
     (0x370, 0x400, GREEK),
     (0x400, 0x530, CYRILLIC),
@@ -29,18 +45,14 @@ _SCRIPTS = (
     (0x590, 0x600, HEBREW),
     (0x600, 0x780, ARABIC),
     (0x900, 0x980, DEVANAGARI),
+    (0xA80, 0xB00, GUJARATI),
     (0x1F00, 0x2000, GREEK),
     (0x2C80, 0x10000, OTHER_SCRIPT),
+    *((start, end, CUT) for start, end in _UNSPACED),
 )
 _KINDS = (
-    (0xE01, 0xF00, UNSPACED),  # Thai, Lao
-    (0x1780, 0x17D4, UNSPACED),  # Khmer
-    (0x3005, 0x3006, UNSPACED),  # the repetition mark
-    (0x3400, 0xA000, UNSPACED),  # Han
-    (0xAC00, 0xD7A4, UNSPACED),  # Hangul
-    (0x3041, 0x3097, PARTICLE),  # Hiragana
-    (0x30A1, 0x30FB, KATAKANA),
-    (0x30FC, 0x30FD, KATAKANA),  # the long vowel mark
+    *((start, end, UNSPACED) for start, end in _UNSPACED),
+    (0x1100, 0x1200, SYMBOL),  # lone Korean letters, which are used as emoticons
     (0xAD, 0xAE, IGNORED),  # soft hyphen
     (0x591, 0x5BE, IGNORED),  # Hebrew points
     (0x640, 0x641, IGNORED),  # tatweel
@@ -51,8 +63,12 @@ _KINDS = (
     (0x2BC, 0x2BD, SYMBOL),  # the letter that looks like an apostrophe
     (0x20D0, 0x2100, SYMBOL),  # keycaps
 )
-_CHINESE_PARTICLES = "的了是在和与與吗嗎呢吧啊们們这這那我你他她它也就把被"
 _HAN, _UNKNOWN = 0x4E00, 0xFFFD
+
+
+def pattern(ranges: Ranges) -> str:
+    """A regular expression for one of these characters."""
+    return "[" + "".join(f"{chr(start)}-{chr(end - 1)}" for start, end in ranges) + "]"
 
 
 @functools.cache
@@ -69,10 +85,9 @@ def characters() -> Array:
         for start, end, value in ranges:
             table[field][start:end] = value
     table["kind"][[ord(character) for character in "\t\n\r"]] = SPACE
-    table["kind"][[ord(character) for character in _CHINESE_PARTICLES]] = PARTICLE
     for index, language in enumerate(LANGUAGES):
-        for letter in language.letters:
-            table["languages"][ord(letter)] |= 1 << index
+        if language.letters:
+            table["languages"][list(map(ord, language.letters))] |= 1 << index
     table.flags.writeable = False
     return table
 

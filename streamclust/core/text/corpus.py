@@ -24,6 +24,8 @@ _SNIPPET = record(
     ngrams="i4",  # which follow its words
     start="i8",  # in text
     size="i4",
+    language="i2",  # of most of its words
+    unlisted="i2",  # whether that language's stop words fail to fit, as they do if it is really another
     sketch=("u1", SKETCH_BINS),  # see `copies`
 )
 _WORD = record(

@@ -2,7 +2,10 @@
 
 The scanner has to look up stop words anyway, so their votes are free; a detection library takes
 longer than everything else that happens to a snippet. One with no evidence of its own, as
-headlines often are, gets the language that the stream has lately been in.
+headlines often are, gets the language that the stream has lately been in. Each script has a vote of its own.
+
+A language that has no list is taken for some other. It shows in the words of two letters, which are nearly all
+function words in any language, and yet are not on the list.
 """
 
 import functools
@@ -14,13 +17,15 @@ from streamclust.core.kernels.maps import Map, claim, expect, get, new_map
 from streamclust.core.kernels.tables import Array, Row, record
 from streamclust.core.text.characters import characters, text_key
 from streamclust.core.text.languages import (
-    AUTOMATIC,
-    DETECTED,
+    CHINESE,
+    CUT,
     ENGLISH,
     LANGUAGES,
     LATIN,
     OTHER_SCRIPT,
+    SELDOM_MIXED_IN,
     TURKISH,
+    VIETNAMESE,
     word_list,
 )
 from streamclust.core.text.scanner import (
@@ -40,29 +45,37 @@ from streamclust.core.tuning import (
     ENGLISH_AT_FIRST,
     LANGUAGE_HABIT,
     LANGUAGE_MEMORY,
+    LISTED_SHARE,
+    LISTED_WORDS_AT_FIRST,
+    LISTED_WORDS_REMEMBERED,
     NAME_VOTE,
+    SELDOM_HANDICAP,
     SILENT_VOTE,
 )
 
-DETECT = -1
-_DETECTED_BITS = (1 << DETECTED) - 1
-_BITS = (np.arange(1 << DETECTED)[:, None] >> np.arange(DETECTED) & 1).astype(np.float32)
-_WEAK_LIST = 30
+_WEAK_LIST = 62
+_VOTERS = sum(language.script != CUT for language in LANGUAGES)
 _DETECTOR = record(
+    first="i8",  # the languages that the script may be in
+    end="i8",
     seen="i8",
-    shares=("f8", DETECTED),  # of recent snippets
-    votes=("f8", DETECTED),
-    by_script=("i4", OTHER_SCRIPT + 1),  # a language, or DETECT
+    listed="f8",  # the share of recent two-letter words that were stop words
+    short_words="f8",  # how many that is taken from
+    shares=("f8", _VOTERS),  # of recent snippets
+    votes=("f8", _VOTERS),
 )
 
 
 def new_detector(language: int | None) -> Array:
-    detector = np.zeros(1, _DETECTOR)
-    detector["shares"][0, ENGLISH] = ENGLISH_AT_FIRST
-    by_script = detector["by_script"][0]
-    by_script[LATIN] = DETECT
-    for index in (*range(DETECTED, AUTOMATIC), *([] if language is None else [language])):
-        by_script[LANGUAGES[index].script] = index
+    """A row for each script."""
+    detector = np.zeros(CUT + 1, _DETECTOR)
+    detector["shares"][LATIN, ENGLISH] = ENGLISH_AT_FIRST
+    detector["listed"], detector["short_words"] = 1, LISTED_WORDS_AT_FIRST
+    detector["listed"][OTHER_SCRIPT] = 0
+    for script, row in enumerate(detector):
+        own = [index for index in range(_VOTERS) if LANGUAGES[index].script == script] or [CHINESE]
+        own = [language] if language is not None and language in own else own
+        row["first"], row["end"] = own[0], own[-1] + 1
     return detector
 
 
@@ -81,36 +94,40 @@ def mark_texts(keys: Map, texts: list[str], bits: int) -> None:
 
 
 @functools.cache
-def stop_lists(language: int | None) -> Map:
+def stop_lists() -> Map:
     """Maps a word's key to a bit for each list that holds it."""
-    lists = new_map(1 << 14)
-    for index in {*range(AUTOMATIC), language or ENGLISH}:
-        if LANGUAGES[index].script != OTHER_SCRIPT:
-            mark_texts(lists, word_list(LANGUAGES[index].name), 1 << index)
+    lists = new_map(1 << 15)
+    for index in range(_VOTERS):
+        mark_texts(lists, word_list(LANGUAGES[index].name), 1 << index)
     mark_texts(lists, word_list("weak"), 1 << _WEAK_LIST)
     return lists
 
 
 @kernel
-def _vote(detector: Row, tokens: Array, count: int) -> int:
-    votes, shares = detector.votes, detector.shares
-    for language in range(DETECTED):
+def _vote(detector: Row, script: int, tokens: Array, count: int) -> int:
+    votes, shares, first, end = detector.votes, detector.shares, detector.first, detector.end
+    if end - first == 1:
+        return first
+    for language in range(_VOTERS):
         votes[language] = LANGUAGE_HABIT * shares[language]
     for token in tokens[:count]:
-        if (token.stops | token.accents) & _DETECTED_BITS and not token.flags & (APOSTROPHE | HYPHEN):
+        if token.stops | token.accents and token.script == script and not token.flags & (APOSTROPHE | HYPHEN):
             weight = NAME_VOTE if token.flags & (CAPITAL | SENTENCE) == CAPITAL else 1.0
-            stops, accents = _BITS[token.stops & _DETECTED_BITS], _BITS[token.accents & _DETECTED_BITS]
-            for language in range(DETECTED):
-                votes[language] += weight * (stops[language] + ACCENT_VOTE * accents[language])
-    best = ENGLISH
-    for language in range(DETECTED):
-        if votes[language] > votes[best]:
-            best = language
+            stops, accents = token.stops, token.accents
+            for language in range(_VOTERS):
+                votes[language] += weight * (
+                    (stops >> language & 1) + ACCENT_VOTE * (accents >> language & 1)
+                )
+    best, most = first, votes[first]
+    for language in range(first, end):
+        vote = votes[language] - SELDOM_HANDICAP * shares[ENGLISH] * (language >= SELDOM_MIXED_IN)
+        if vote > most:
+            best, most = language, vote
     detector.seen += 1
     step = max(1 / (detector.seen + 2), 1 / LANGUAGE_MEMORY) * min(
         1.0, votes[best] - LANGUAGE_HABIT * shares[best] + SILENT_VOTE
     )
-    for language in range(DETECTED):
+    for language in range(first, end):
         shares[language] += step * ((language == best) - shares[language])
     return best
 
@@ -125,7 +142,7 @@ def _kind(tokens: Array, index: int, count: int, language: int) -> int:
             return STOP
         token.flags |= PAIR  # the s of McDonald's
         return NEUTRAL
-    if token.letters == 1 and token.script != OTHER_SCRIPT and not token.stops >> language & 1:
+    if token.letters == 1 and token.script < OTHER_SCRIPT and not token.stops >> language & 1:
         return WEAK if token.flags & CAPITAL and not after & APOSTROPHE else NEUTRAL
     if not token.stops >> language & 1:
         return WEAK if token.stops >> _WEAK_LIST & 1 and language == ENGLISH else CONTENT
@@ -135,18 +152,37 @@ def _kind(tokens: Array, index: int, count: int, language: int) -> int:
 
 
 @kernel
-def classify(detector: Row, lists: Map, tokens: Array, count: int) -> None:
-    """Settle each token's language and kind."""
+def _settle(detector: Row, script: int, language: int, tokens: Array, count: int) -> int:
+    """Give the words of a script their language and kind; return their number."""
+    words = short = listed = 0
+    for i in range(count):
+        token = tokens[i]
+        if token.script != script:
+            continue
+        token.language, words = language, words + 1
+        if token.kind == CONTENT:
+            counts = (token.letters == 2) & (token.flags & (CAPITAL | APOSTROPHE | HYPHEN) == 0)
+            short, listed = short + counts, listed + (counts & token.stops >> language)
+            token.kind = _kind(tokens, i, count, language)
+    if short and script != CUT and language != VIETNAMESE:  # In these, any word may be short.
+        detector.short_words = min(detector.short_words, LISTED_WORDS_REMEMBERED) + short
+        detector.listed += (listed - short * detector.listed) / detector.short_words
+    return words
+
+
+@kernel
+def classify(detector: Array, lists: Map, tokens: Array, count: int) -> tuple[int, bool]:
+    """Settle each token's language and kind. Return the main language, and whether its list fails to fit."""
+    scripts, main, unlisted, most = 1 << LATIN, ENGLISH, False, 0
     for i in range(count):
         expect(lists, tokens[i].key)
     for i in range(count):
         tokens[i].stops = get(lists, tokens[i].key)
-    latin = detector.by_script[LATIN]
-    if latin == DETECT:
-        latin = _vote(detector, tokens, count)
-    for i in range(count):
-        token = tokens[i]
-        language = latin if token.script == LATIN else detector.by_script[token.script]
-        if token.kind == CONTENT:
-            token.kind = _kind(tokens, i, count, language)
-        token.language = language
+        scripts |= 1 << tokens[i].script
+    for script in range(len(detector)):
+        if scripts >> script & 1:
+            language = _vote(detector[script], script, tokens, count)
+            words = _settle(detector[script], script, language, tokens, count)
+            if words > most:
+                main, unlisted, most = language, detector[script].listed < LISTED_SHARE, words
+    return main, unlisted and main != VIETNAMESE

@@ -1,16 +1,14 @@
-"""The languages: their scripts, letters, stop words and stemmers."""
+"""The languages: their scripts, letters and stop words."""
 
 import functools
 import re
-import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
-import Stemmer
-
 from streamclust.errors import InputError
 
-LATIN, CYRILLIC, ARABIC, GREEK, DEVANAGARI, HEBREW, OTHER_SCRIPT = range(7)
+LATIN, CYRILLIC, ARABIC, GREEK, DEVANAGARI, HEBREW, GUJARATI, OTHER_SCRIPT, CUT = range(9)
+"""Scripts. CUT stands for all those whose words `segmenting` has to find."""
 
 
 class Language(NamedTuple):
@@ -18,11 +16,11 @@ class Language(NamedTuple):
     name: str
     script: int = LATIN
     letters: str = ""
-    """Its letters beyond a to z, which help to detect it."""
+    """Letters that not all languages of its script have, which help to detect it."""
 
 
 LANGUAGES = (
-    # These are told apart by their stop words and letters; a tie goes to the earlier one.
+    # Those of a script stand together, and are told apart by stop words and letters. A tie goes to the earlier.
     Language("en", "english"),
     Language("es", "spanish", letters="áéíóúñ"),
     Language("fr", "french", letters="àâçéèêëîïôùûœ"),
@@ -33,34 +31,42 @@ LANGUAGES = (
     Language("tr", "turkish", letters="çğıöşü"),
     Language("pl", "polish", letters="ąćęłńóśźż"),
     Language("sv", "swedish", letters="åäö"),
-    # Each of these is assumed for every word in its script.
-    Language("ru", "russian", CYRILLIC),
-    Language("ar", "arabic", ARABIC),
+    Language("id", "indonesian"),
+    Language("ms", "malay"),
+    Language("cs", "czech", letters="áčďéěíňóřšťúůýž"),
+    Language("sk", "slovak", letters="áäčďéíĺľňóôŕšťúýž"),
+    Language("da", "danish", letters="æøå"),
+    Language("no", "norwegian", letters="æøå"),
+    Language("fi", "finnish", letters="äö"),
+    Language("hu", "hungarian", letters="áéíóöőúüű"),
+    Language("ro", "romanian", letters="ăâîșțşţ"),
+    Language("ca", "catalan", letters="àçèéíïòóú"),
+    Language(
+        "vi", "vietnamese", letters="àáâãèéêìíòóôõùúýăđĩũơư" + "".join(map(chr, range(0x1EA1, 0x1EFA, 2)))
+    ),
+    Language("ru", "russian", CYRILLIC, "ыэёъь"),
+    Language("uk", "ukrainian", CYRILLIC, "іїєґь"),
+    Language("bg", "bulgarian", CYRILLIC, "ъ"),
+    Language("ar", "arabic", ARABIC, "ةيكىإ"),
+    Language("fa", "persian", ARABIC, "پچژگکی"),
     Language("el", "greek", GREEK),
     Language("hi", "hindi", DEVANAGARI),
     Language("he", "hebrew", HEBREW),
-    Language("zh", "chinese", OTHER_SCRIPT),
-    # These have to be asked for.
-    Language("ja", "japanese", OTHER_SCRIPT),
-    Language("ko", "korean", OTHER_SCRIPT),
-    Language("uk", "ukrainian", CYRILLIC),
-    Language("bg", "bulgarian", CYRILLIC),
-    Language("fa", "persian", ARABIC),
-    Language("ca", "catalan"),
-    Language("cs", "czech"),
-    Language("da", "danish"),
-    Language("fi", "finnish"),
-    Language("hu", "hungarian"),
-    Language("id", "indonesian"),
-    Language("no", "norwegian"),
-    Language("ro", "romanian"),
+    Language("gu", "gujarati", GUJARATI),
+    Language("zh", "chinese", CUT),
+    Language("ja", "japanese", CUT),
+    Language("ko", "korean", CUT),
+    Language("th", "thai", CUT),
+    Language("lo", "lao", CUT),
+    Language("km", "khmer", CUT),
+    Language("my", "burmese", CUT),
 )
-ENGLISH, TURKISH = 0, 7
-DETECTED = 10
-AUTOMATIC = 16
+_NAMES = [language.name for language in LANGUAGES]
+ENGLISH, TURKISH, VIETNAMESE, CHINESE = map(_NAMES.index, ("english", "turkish", "vietnamese", "chinese"))
+SELDOM_MIXED_IN = _NAMES.index("indonesian")
+"""From here on, a language in Latin letters needs more evidence to interrupt an English stream."""
 
 _WORDS = Path(__file__).parent / "words"
-_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 def find_language(name: str) -> int:
@@ -73,31 +79,30 @@ def find_language(name: str) -> int:
     raise InputError(f"There is no language {name!r}. Use one of {codes}, or leave it out to detect it.")
 
 
-def word_list(name: str) -> list[str]:
-    """The list in words/ of that name, or else the `stop-words` package's."""
-    path = _WORDS / f"{name}.txt"
-    if path.exists():
-        return re.sub("#.*", "", path.read_text(encoding="utf-8")).split()
-    import stop_words
-
-    return list(stop_words.get_stop_words(name))
+def _lines(name: str) -> list[str]:
+    return re.sub("#.*", "", (_WORDS / f"{name}.txt").read_text(encoding="utf-8")).splitlines()
 
 
 @functools.cache
-def _stemmer(language: int) -> Stemmer.Stemmer | None:
-    name = LANGUAGES[language].name
-    return Stemmer.Stemmer(name, 0) if name in Stemmer.algorithms() else None
+def _corrections() -> dict[str, list[str]]:
+    corrections: dict[str, list[str]] = {}
+    for name, *words in filter(None, map(str.split, _lines("corrections"))):
+        corrections.setdefault(name, []).extend(words)
+    return corrections
 
 
-def stems(words: bytes, language: int) -> bytes:
-    """Stem lower-case words, given as UTF-8 with spaces between."""
-    if stemmer := _stemmer(language):
-        words = b" ".join(stemmer.stemWords(words.split(b" ")))
-    return unaccented(words)
+def word_list(name: str) -> list[str]:
+    """The list in words/ of that name, or else the `stop-words` package's, corrected."""
+    if (_WORDS / f"{name}.txt").exists():
+        return " ".join(_lines(name)).split()
+    import stop_words
+
+    changes = _corrections().get(name, [])
+    dropped = {word[1:] for word in changes if word[0] == "-"}
+    listed = stop_words.get_stop_words("malaysian" if name == "malay" else name)
+    return [word for word in listed if word not in dropped] + [word for word in changes if word[0] != "-"]
 
 
-def unaccented(words: bytes) -> bytes:
-    """So that café and cafe meet."""
-    if words.isascii():
-        return words
-    return _ACCENTS.sub("", unicodedata.normalize("NFD", words.decode())).replace("ı", "i").encode()
+@functools.cache
+def function_words(*names: str) -> frozenset[str]:
+    return frozenset(word for name in names for word in word_list(name))

@@ -37,4 +37,8 @@ def plain(text: str) -> str:
         text = _ENTITY.sub(lambda entity: _character(entity[1]), text)
     if "<" in text:
         text = _MARKUP.sub(lambda tag: "" if tag[1] else "\n", text)
-    return text if text.isascii() else unicodedata.normalize("NFKC", text.replace("™", ""))
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text.replace("™", ""))
+    # NFKC splits the Thai and Lao vowel "am" in two, as no writer or dictionary does.
+    return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")

@@ -21,9 +21,9 @@ from streamclust.core.text.detection import stop_lists
 from streamclust.core.text.embedding import STORED
 from streamclust.core.text.languages import find_language
 from streamclust.core.text.markup import plain
-from streamclust.core.text.reader import END, new_reader, read
-from streamclust.core.text.rules import WordRules
-from streamclust.core.text.scanner import WEAK
+from streamclust.core.text.reader import new_reader, read
+from streamclust.core.text.rules import WordRules, find_cuts
+from streamclust.core.text.scanner import END, UNCUT, WEAK
 from streamclust.core.text.side import SideFields
 from streamclust.core.text.vectors import emphasis_of
 from streamclust.core.text.vocabulary import LANGUAGE_BASE
@@ -55,10 +55,10 @@ class Pipeline:
         self.sides = SideFields(settings.side_fields) if settings.side_fields else None
         self.width = 0
         """`corpus.width`, where Python reads it faster."""
-        self._lists = stop_lists(language)
+        self._lists = stop_lists()
         self._plain = self._rules.rewrite if self._rules.rewrites else plain
         self._grow = Grower((self.corpus, self.reader))
-        self._read: Any = load(read, self.reader, self.corpus, self._lists, _NO_STEPS, b"", b"")
+        self._read: Any = load(read, self.reader, self.corpus, self._lists, _NO_STEPS, b"", b"", b"")
 
     def feed(self, steps: "array[int]", arrivals: Sequence[SnippetValues]) -> None:
         """Take a batch of steps, as `reader.read` does, with a snippet for each that arrives."""
@@ -67,10 +67,12 @@ class Pipeline:
             texts.append(clean(snippet[2]).encode("utf-8", "replace") if snippet[2] else b"")
             texts.append(clean(snippet[0]).encode("utf-8", "replace"))
         texts.append(b"")
-        data, stems = _END.join(texts), b""
-        while end := self._read(self.reader, self.corpus, self._lists, steps, data, stems):
+        data, cuts, stems = _END.join(texts), b"", b""
+        while end := self._read(self.reader, self.corpus, self._lists, steps, data, cuts, stems):
             if end == STALLED:
                 self._grow()
+            elif end == UNCUT:
+                cuts = find_cuts(data)
             else:
                 stems = self._new_stems(end)
         if self.sides and arrivals:

@@ -26,7 +26,7 @@ from streamclust.core.text.copies import sketch
 from streamclust.core.text.corpus import MAX_READ_BYTES, WORD_FLAGS, Corpus, parts_of
 from streamclust.core.text.detection import classify, new_detector
 from streamclust.core.text.ngrams import append_ngrams, settle_ngrams
-from streamclust.core.text.scanner import CONTENT, TITLE, TOKEN, WEAK, scan
+from streamclust.core.text.scanner import CONTENT, END, TITLE, TOKEN, UNCUT, WEAK, scan
 from streamclust.core.text.vocabulary import (
     Vocabulary,
     forget,
@@ -36,10 +36,8 @@ from streamclust.core.text.vocabulary import (
     new_form,
     new_vocabulary,
 )
-from streamclust.core.text.word_vectors import give_pieces, new_familiarity
+from streamclust.core.text.word_vectors import give_pieces, is_familiar, new_familiarity
 
-END = 0xFF
-"""Ends a title or a text. It never occurs in UTF-8."""
 _PROGRESS = record(
     step="i8",  # how far the current batch has got
     at="i8",
@@ -98,13 +96,15 @@ def _end_of(data: Array, at: int) -> int:
 
 
 @kernel
-def _store(reader: Reader, corpus: Corpus, slot: int, data: Array, base: int, size: int, words: int) -> None:
+def _store(
+    reader: Reader, corpus: Corpus, slot: int, data: Array, cuts: Array, base: int, size: int, words: int
+) -> None:
     """Copy the text and the tokens into the corpus. Until `_finish`, each word holds a form, not a term."""
     snippet, index = corpus.snippets.rows[slot], reader.vocabulary.form_index
     reader.progress[0].arrived += 1
-    count = words
-    if reader.progress[0].ngrams:
-        count = append_ngrams(corpus.characters, data, base, reader.tokens.rows, words)
+    count, of_all = words, reader.progress[0].ngrams != 0
+    if of_all or len(cuts):
+        count = append_ngrams(corpus.characters, data, cuts, base, reader.tokens.rows, words, of_all)
     snippet.order, snippet.size = reader.progress[0].arrived, size // 4 * 4 + 4
     snippet.words, snippet.ngrams = words, count - words
     snippet.first, snippet.start = take(corpus.words, count), take(corpus.text, snippet.size)
@@ -134,13 +134,19 @@ def _finish(reader: Reader, corpus: Corpus, slot: int) -> None:
             reader.familiarity[form.language], form.pieces, word, term.kind == CONTENT or term.kind == WEAK
         )
         sketch(corpus.snippets.rows[slot].sketch, term.key, term.kind >= WEAK)
-    settle_ngrams(parts_of(corpus, slot), corpus.snippets.rows[slot].words)
+    snippet = corpus.snippets.rows[slot]
+    settle_ngrams(parts_of(corpus, slot), snippet.words)
+    if snippet.unlisted and is_familiar(reader.familiarity[snippet.language]):
+        snippet.unlisted = False  # English, though full of codes or abbreviations
 
 
-def read(reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array, stems: Array) -> int:
+def read(
+    reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array, cuts: Array, stems: Array
+) -> int:
     """Read a batch. Each step is a slot that arrives, or the negative of one that leaves.
 
-    Returns DONE; or STALLED for lack of room; or the end of `new_text`, to be called again with its stems.
+    Returns DONE; or STALLED for lack of room; or UNCUT, to be called again with `cuts`; or the end of `new_text`,
+    to be called again with its stems.
     """
     progress, tokens = reader.progress[0], reader.tokens.rows
     while progress.leaving:
@@ -168,11 +174,16 @@ def read(reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array, 
         ):
             progress.step = step
             return STALLED
-        count = scan(corpus.characters, data, base, base, min(title_end, limit), TITLE, tokens, 0)
-        count = scan(corpus.characters, data, base, title_end + 1, limit, 0, tokens, count)
-        classify(reader.detector[0], lists, tokens, count)
+        count = scan(corpus.characters, data, cuts, base, base, min(title_end, limit), TITLE, tokens, 0)
+        if count != UNCUT:
+            count = scan(corpus.characters, data, cuts, base, title_end + 1, limit, 0, tokens, count)
+        if count == UNCUT:
+            progress.step = step
+            return UNCUT
+        snippet = corpus.snippets.rows[slot]
+        snippet.language, snippet.unlisted = classify(reader.detector, lists, tokens, count)
         count = drop_boilerplate(reader.memory, tokens, count, reader.passages.rows, progress.bloom)
-        _store(reader, corpus, slot, data, base, size, count)
+        _store(reader, corpus, slot, data, cuts, base, size, count)
         progress.at = end + 1
     progress.step = len(steps)
     if reader.vocabulary.new_text.head[USED] > FIRST and not len(stems):

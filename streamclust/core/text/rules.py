@@ -9,9 +9,17 @@ from streamclust.core.config import Settings
 from streamclust.core.kernels.jit import load
 from streamclust.core.text.characters import characters, fold
 from streamclust.core.text.english import stem
-from streamclust.core.text.languages import ENGLISH, stems, unaccented
+from streamclust.core.text.languages import ENGLISH
 from streamclust.core.text.markup import plain
-from streamclust.core.text.scanner import NEUTRAL, STOP, TOKEN, scan
+from streamclust.core.text.scanner import NEUTRAL, STOP, TOKEN, UNCUT, scan
+from streamclust.core.text.stemming import stems, unaccented
+
+
+def find_cuts(data: bytes) -> bytes:
+    """As in `segmenting`, whose patterns are slow to compile and which most streams never need."""
+    from streamclust.core.text import segmenting
+
+    return segmenting.find_cuts(data)
 
 
 def folded_words(text: str) -> list[str]:
@@ -20,8 +28,9 @@ def folded_words(text: str) -> list[str]:
         return []
     data, table = plain(text).encode(errors="replace"), characters()
     tokens = np.zeros(len(data), TOKEN)
-    arguments: Any = table, data, 0, 0, len(data), 0, tokens, 0
-    count = load(scan, *arguments)(*arguments)
+    scanner: Any = load(scan, table, data, b"", 0, 0, 0, 0, tokens, 0)
+    if (count := scanner(table, data, b"", 0, 0, len(data), 0, tokens, 0)) == UNCUT:
+        count = scanner(table, data, find_cuts(data), 0, 0, len(data), 0, tokens, 0)
     spelled = (data[start:end].decode() for start, end in tokens[["start", "end"]][:count].tolist())
     return ["".join(chr(code) for c in word if (code := fold(table, ord(c)))) for word in spelled]
 
@@ -64,7 +73,7 @@ class WordRules:
         return self._pattern.sub(lambda found: self._targets[found.lastindex or 0], plain(text))
 
     def stems(self, words: bytes, language: int) -> bytes:
-        """As `languages.stems`. A stem that is to carry no weight starts with a byte for its kind."""
+        """As `stemming.stems`. A stem that is to carry no weight starts with a byte for its kind."""
         if not self.changes_stems:
             return self._stems(words, language)
         if language not in self._by_language:

@@ -7,7 +7,6 @@ from streamclust.core.text.characters import (
     DIGIT,
     IGNORED,
     LETTER,
-    PARTICLE,
     SPACE,
     UNSPACED,
     decode,
@@ -22,12 +21,13 @@ STOP, NEUTRAL, WEAK, NUMBER, CONTENT, NGRAM = range(6)
 BREAK, TITLE, PAIR, HYPHEN, HEADING, SENTENCE, ASIDE, COMMA, COLON, APOSTROPHE, CAPITAL, CAPITALS = (
     1 << n for n in range(3, 15)
 )
-"""Flags of a word. No phrase runs across a BREAK. A PAIR overlaps the word before, or is its ending.
+"""Flags of a word. No phrase runs across a BREAK. A PAIR is the ending of the word before.
 SENTENCE, ASIDE (a spaced dash or bar), COMMA, COLON (or a closing square bracket), HYPHEN and APOSTROPHE tell
 what stands before it. A HEADING is a few words between the start of a sentence and a COLON."""
 
 TOKEN = record(
     key="i8",  # hash of the folded word
+    stops="i8",  # a bit for each word list that holds it
     start="i4",  # bytes, from the start of the snippet
     end="i4",
     letters="i4",
@@ -36,9 +36,13 @@ TOKEN = record(
     script="i4",
     language="i4",
     accents="i4",  # a bit for each language that one of its letters points to
-    stops="i4",  # a bit for each word list that holds it
 )
 
+END = 0xFF
+"""Ends a title or a text. It never occurs in UTF-8."""
+STARTS_WORD, STARTS_FUNCTION_WORD, STARTS_PAIR = 1, 2, 4
+"""Flags in `cuts`, which has a byte for each byte of text, or is empty until some text needs it."""
+UNCUT = -2
 MAX_WORD_BYTES = 60
 _NEW_SENTENCE = BREAK | SENTENCE
 
@@ -89,6 +93,14 @@ def _word_end(table: Array, data: Array, start: int, end: int, kind: int) -> int
 
 
 @kernel
+def _cut_end(table: Array, data: Array, cuts: Array, at: int, end: int) -> int:
+    """The end of the word of UNSPACED letters that continues at `at`."""
+    while _kind_at(table, data, at, end) == UNSPACED and not cuts[at] & (STARTS_WORD | STARTS_FUNCTION_WORD):
+        at = decode(data, at)[1]
+    return at
+
+
+@kernel
 def _punctuation(code: int, touches: bool, ahead: int) -> int:
     """The flags that a mark gives to the next word. It `touches` the word before if nothing lies between."""
     inside = touches and ahead >= LETTER
@@ -131,7 +143,7 @@ def _describe_word(table: Array, data: Array, at: int, end: int, tokens: Array, 
             accents |= describe(table, lower).languages
     token.key, token.letters, token.accents = key, letters, accents
     token.script = describe(table, first).script
-    token.kind = STOP if describe(table, first).kind == PARTICLE else NUMBER if digits == letters else CONTENT
+    token.kind = NUMBER if digits == letters else CONTENT
     token.flags |= CAPITAL * (fold(table, first) != first) | CAPITALS * (capitals == letters)
 
 
@@ -157,11 +169,12 @@ def _plain_word(data: Array, start: int, end: int, token: Row, flags: int) -> in
 
 @kernel
 def scan(
-    table: Array, data: Array, base: int, at: int, end: int, part: int, tokens: Array, count: int
+    table: Array, data: Array, cuts: Array, base: int, at: int, end: int, part: int, tokens: Array, count: int
 ) -> int:
     """Append the words of data[at:end] to tokens[:count], with the flags `part`; return the new count.
 
     Links, mentions and mail addresses are passed over. Needs a token for each byte.
+    Returns UNCUT if it needs `cuts` and they are empty.
     """
     flags, word_end = _NEW_SENTENCE, -1
     while at < end:
@@ -186,14 +199,14 @@ def scan(
             tokens[count].start, tokens[count].end = at - base, stop - base
             count, flags, word_end, at = count + 1, 0, stop, stop + (data[min(stop, end - 1)] == 32)
             continue
-        resume = stop = after
         if kind != UNSPACED:
-            resume = stop = _word_end(table, data, at, end, kind)
-        elif _kind_at(table, data, after, end) == UNSPACED:
-            stop = decode(data, after)[1]
-            resume = after if _kind_at(table, data, stop, end) == UNSPACED else stop
+            stop = _word_end(table, data, at, end, kind)
+        elif len(cuts):
+            stop = _cut_end(table, data, cuts, after, end)
+        else:
+            return UNCUT
         if stop == at + 3 and stop < end and data[at] == data[at + 2] == ord("w") and data[stop] == ord("."):
-            resume = stop = _address_end(data, at, end)
+            stop = _address_end(data, at, end)
             flags |= BREAK
         elif stop - at > MAX_WORD_BYTES:
             flags |= BREAK
@@ -201,6 +214,8 @@ def scan(
             token = tokens[count]
             token.start, token.end, token.flags = at - base, stop - base, flags | part
             _describe_word(table, data, at, stop, tokens, count)
-            count, flags, word_end = count + 1, PAIR * (resume < stop), stop
-        at = resume
+            if kind == UNSPACED and cuts[at] & STARTS_FUNCTION_WORD:
+                token.kind = STOP
+            count, flags, word_end = count + 1, 0, stop
+        at = stop
     return count

@@ -11,8 +11,8 @@ import numpy as np
 from streamclust.core.kernels.jit import kernel, view
 from streamclust.core.kernels.tables import NONE, USED, Array, Table, give, lacks, new_table, record, take
 from streamclust.core.text.corpus import KIND, Corpus, parts_of
-from streamclust.core.text.scanner import HEADING, NGRAM, NUMBER, TITLE, WEAK
-from streamclust.core.text.wording import EVIDENCE, find_witness, forget_holder, try_words
+from streamclust.core.text.scanner import CONTENT, HEADING, NGRAM, NUMBER, TITLE, WEAK
+from streamclust.core.text.wording import EVIDENCE, find_witness, forget_holder, suspicion, try_words
 from streamclust.core.tuning import (
     CHANCE_LENGTH,
     FOCUS_PRIOR,
@@ -123,6 +123,13 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
         term = terms[entry.term]
         term.entry, term.holders = NONE, term.holders + 1
         term.log_holders = _log(term.holders)
+    snippet = corpus.snippets.rows[slot]
+    for word in words[: snippet.words * snippet.unlisted]:
+        if word.flags & KIND == CONTENT:
+            start = snippet.start + word.start
+            terms[word.term].suspicion = suspicion(
+                corpus.characters, corpus.text.rows, start, start + word.size
+            )
     witness = find_witness(terms, entries)
     totals.doubted, holders = try_words(terms, entries, entries_of(vectors, witness), slot, totals.count)
     totals.partner = witness if holders <= FRESH_HOLDERS else NONE

@@ -126,10 +126,15 @@ def new_familiarity() -> Array:
 
 
 @kernel
+def is_familiar(language: Row) -> bool:
+    return language.share > FAMILIAR
+
+
+@kernel
 def give_pieces(language: Row, pieces: Array, word: Row, telling: bool) -> None:
     """Give a word its form's pieces, if its language is familiar. A `telling` word is evidence of that."""
     if telling & (word.size >= _TELLING_BYTES):
         language.words = min(language.words + 1, FAMILIARITY_MEMORY)
         language.share += (((pieces[0] != NONE) & (pieces[1] == NONE)) - language.share) / language.words
     for i in range(PIECES):
-        word.pieces[i] = pieces[i] * (language.share > FAMILIAR)
+        word.pieces[i] = pieces[i] * is_familiar(language)

@@ -4,17 +4,23 @@ Each arrival gets a *witness*: the last snippet that had its rarest word. If the
 they are probably about the same thing, and each commoner word of the arrival is put to a test. Does the
 witness have it more often than any snippet would? A subject's words pass, however much of the stream it
 fills. Shared wording does not, and comes to be doubted. No cluster has a say, so none can prove itself.
+
+Function words fail in the same way, but slowly. So in a language that has no list of them, the burden of proof is
+reversed for short words: they are *suspects*, doubted until they have passed.
 """
 
 import math
 
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.tables import NONE, Array, Row
+from streamclust.core.text.characters import decode, fold
 from streamclust.core.tuning import (
     BENEFIT_OF_DOUBT,
     HEADING_TRUST,
     LEAST_TRUST,
     RARER_BY,
+    SUSPECT_TRIALS,
+    SUSPICION_BY_LETTERS,
     TRIALS_FOR_ANY_WORD,
     TRIALS_FOR_RARE_WORD,
     TRIALS_REMEMBERED,
@@ -27,6 +33,7 @@ EVIDENCE = {
     "trials": "f4",
     "excess": "f4",  # how many more of them it passed than chance would
     "doubt": "f4",  # the share of its weight that it has lost
+    "suspicion": "f4",  # scratch: its least doubt until it has passed
 }
 """Fields of a term."""
 
@@ -47,10 +54,25 @@ def find_witness(terms: Array, entries: Array) -> int:
 
 
 @kernel
+def suspicion(characters: Array, text: Array, at: int, end: int) -> float:
+    """That the word in text[at:end] is a function word, by its length. One in capitals is a name."""
+    letters = code = 0
+    while at < end:
+        code, at = decode(text, at)
+        letters += 1
+    if letters >= len(SUSPICION_BY_LETTERS) or fold(characters, code) != code:
+        return 0.0
+    return SUSPICION_BY_LETTERS[letters]
+
+
+@kernel
 def _trust(term: Row, share: float) -> float:
     """The rarer a word, the more trials it takes to doubt it; but a heading is under suspicion from the start."""
     prior = TRIALS_FOR_ANY_WORD + TRIALS_FOR_RARE_WORD * (1 - share) ** 2 * term.in_prose
     trust = min(max(term.excess + prior, 0.0) / (term.trials + prior) / TRUSTED_EXCESS, 1.0) ** 2
+    if term.suspicion:
+        proof = max(term.excess - 1, 0.0) / (term.trials + SUSPECT_TRIALS) / TRUSTED_EXCESS
+        trust = min(trust, max(1 - term.suspicion, proof * proof))
     return max(trust if term.in_prose else trust * HEADING_TRUST, LEAST_TRUST)
 
 
@@ -76,9 +98,9 @@ def try_words(terms: Array, entries: Array, witness: Array, slot: int, count: in
             term.trials, term.excess = kept * term.trials + 1, kept * term.excess + term.entry - share
         elif term.trials:
             term.excess += BENEFIT_OF_DOUBT * (1 - share)
-        elif term.in_prose and not term.doubt:
+        elif term.in_prose and not term.doubt and not term.suspicion:
             continue
-        doubt = 1 - _trust(term, share)
+        doubt, term.suspicion = 1 - _trust(term, share), 0
         term.doubt, gained = doubt, gained + share * max(doubt - term.doubt, 0.0)
     for entry in witness:
         terms[entry.term].entry = NONE

@@ -111,7 +111,7 @@ class Space:
         return twin
 
     def vector_of_text(self, text: str) -> Vector:
-        emphases = emphases_of(self.arrays.pipeline, text)
+        emphases = emphases_of(self.arrays.pipeline, text, self.sizes)
         return unit({term: emphasis * self.rarity.item(term) for term, emphasis in emphases.items()})
 
     def vector_of(self, slots: Array) -> Vector:
