@@ -13,12 +13,12 @@ NAME_VOTE, ACCENT_VOTE = 0.4, 0.8
 """The votes of a capitalised stop word, which may be part of a name, and of a letter; a stop word has 1."""
 LANGUAGE_MEMORY, SILENT_VOTE = 32, 0.1
 """The snippets that make the habit, and what one with no evidence counts for."""
-SELDOM_HANDICAP = 2.0
-"""The further votes that a rarer language needs in an English stream, where its short words turn up by chance."""
+SELDOM_HANDICAP = 0.2
+"""The further votes, for each word, that a rarer language needs among common ones. Less lets it in by chance."""
 LISTED_SHARE = 0.7
-"""A language has a list of its own if this share of its two-letter words is on the one that was detected."""
-LISTED_WORDS_AT_FIRST, LISTED_WORDS_REMEMBERED = 3, 200
-"""The two-letter words that count as listed in advance, and the most that the share is taken from."""
+"""A language has a list of its own if this share of its short words is on the one that was detected."""
+LISTED_WORDS_AT_FIRST, LISTED_WORDS_REMEMBERED = 2, 200
+"""The short words that count as listed in advance, and the most that the share is taken from."""
 
 # Copies and shared wording
 
@@ -42,7 +42,7 @@ BENEFIT_OF_DOUBT = 0.02
 """What a holder adds if no trial can be made. It keeps a message that comes with a few names from being doubted."""
 TRIALS_REMEMBERED = 500
 """More are steadier, and slower to follow a change of template."""
-SUSPICION_BY_LETTERS = (0.0, 0.9, 0.9, 0.8, 0.5, 0.25)
+SUSPICION_BY_LETTERS = (0.0, 0.9, 0.9, 0.85, 0.65, 0.35)
 """A word's doubt at first, in a language without a list. More mutes short subjects in a small input."""
 SUSPECT_TRIALS = 4.0
 """Trials that a suspect has failed in advance. Fewer let it be cleared by luck."""

@@ -4,8 +4,8 @@ The scanner has to look up stop words anyway, so their votes are free; a detecti
 longer than everything else that happens to a snippet. One with no evidence of its own, as
 headlines often are, gets the language that the stream has lately been in. Each script has a vote of its own.
 
-A language that has no list is taken for some other. It shows in the words of two letters, which are nearly all
-function words in any language, and yet are not on the list.
+A language that has no list is taken for some other. It shows in the shortest words, which are mostly function
+words in any language, and yet are not on the list.
 """
 
 import functools
@@ -19,7 +19,9 @@ from streamclust.core.text.characters import characters, text_key
 from streamclust.core.text.languages import (
     CHINESE,
     CUT,
+    CYRILLIC,
     ENGLISH,
+    GREEK,
     LANGUAGES,
     LATIN,
     OTHER_SCRIPT,
@@ -59,7 +61,7 @@ _DETECTOR = record(
     first="i8",  # the languages that the script may be in
     end="i8",
     seen="i8",
-    listed="f8",  # the share of recent two-letter words that were stop words
+    listed="f8",  # the share of recent short words that were stop words
     short_words="f8",  # how many that is taken from
     shares=("f8", _VOTERS),  # of recent snippets
     votes=("f8", _VOTERS),
@@ -118,9 +120,11 @@ def _vote(detector: Row, script: int, tokens: Array, count: int) -> int:
                 votes[language] += weight * (
                     (stops >> language & 1) + ACCENT_VOTE * (accents >> language & 1)
                 )
-    best, most = first, votes[first]
+    best, most, handicap = first, votes[first], 0.0
+    for language in range(SELDOM_MIXED_IN):
+        handicap += SELDOM_HANDICAP * count * shares[language]
     for language in range(first, end):
-        vote = votes[language] - SELDOM_HANDICAP * shares[ENGLISH] * (language >= SELDOM_MIXED_IN)
+        vote = votes[language] - handicap * (language >= SELDOM_MIXED_IN)
         if vote > most:
             best, most = language, vote
     detector.seen += 1
@@ -155,13 +159,14 @@ def _kind(tokens: Array, index: int, count: int, language: int) -> int:
 def _settle(detector: Row, script: int, language: int, tokens: Array, count: int) -> int:
     """Give the words of a script their language and kind; return their number."""
     words = short = listed = 0
+    longest = 3 if script <= CYRILLIC or script == GREEK else 2  # The others write few vowels.
     for i in range(count):
         token = tokens[i]
         if token.script != script:
             continue
         token.language, words = language, words + 1
         if token.kind == CONTENT:
-            counts = (token.letters == 2) & (token.flags & (CAPITAL | APOSTROPHE | HYPHEN) == 0)
+            counts = (1 < token.letters <= longest) & (token.flags & (CAPITAL | APOSTROPHE | HYPHEN) == 0)
             short, listed = short + counts, listed + (counts & token.stops >> language)
             token.kind = _kind(tokens, i, count, language)
     if short and script != CUT and language != VIETNAMESE:  # In these, any word may be short.

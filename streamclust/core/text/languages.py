@@ -64,7 +64,7 @@ LANGUAGES = (
 _NAMES = [language.name for language in LANGUAGES]
 ENGLISH, TURKISH, VIETNAMESE, CHINESE = map(_NAMES.index, ("english", "turkish", "vietnamese", "chinese"))
 SELDOM_MIXED_IN = _NAMES.index("indonesian")
-"""From here on, a language in Latin letters needs more evidence to interrupt an English stream."""
+"""From here on, a language in Latin letters needs more evidence to interrupt a stream in one of those before."""
 
 _WORDS = Path(__file__).parent / "words"
 

@@ -23,8 +23,9 @@ from streamclust.core.kernels.tables import (
 )
 from streamclust.core.text.boilerplate import PASSAGE, drop_boilerplate, new_memory
 from streamclust.core.text.copies import sketch
-from streamclust.core.text.corpus import MAX_READ_BYTES, WORD_FLAGS, Corpus, parts_of
+from streamclust.core.text.corpus import MAX_READ_BYTES, WORD_FLAGS, Corpus, parts_of, words_of
 from streamclust.core.text.detection import classify, new_detector
+from streamclust.core.text.languages import ENGLISH
 from streamclust.core.text.ngrams import append_ngrams, settle_ngrams
 from streamclust.core.text.scanner import CONTENT, END, TITLE, TOKEN, UNCUT, WEAK, scan
 from streamclust.core.text.vocabulary import (
@@ -36,7 +37,14 @@ from streamclust.core.text.vocabulary import (
     new_form,
     new_vocabulary,
 )
-from streamclust.core.text.word_vectors import give_pieces, is_familiar, new_familiarity
+from streamclust.core.text.word_vectors import (
+    UNLISTED,
+    WIDTH,
+    give_pieces,
+    is_familiar,
+    new_familiarity,
+    note_familiarity,
+)
 
 _PROGRESS = record(
     step="i8",  # how far the current batch has got
@@ -123,7 +131,21 @@ def _store(
 
 
 @kernel
+def _is_english(reader: Reader, corpus: Corpus, slot: int) -> bool:
+    """Of a snippet that no list fits. Keywords and logs have few stop words either, but their words are familiar."""
+    if len(corpus.word_vectors.table) == WIDTH:  # There are none to go by.
+        return corpus.snippets.rows[slot].language == ENGLISH
+    for word in words_of(corpus, slot):
+        form = reader.vocabulary.forms.rows[word.term]
+        note_familiarity(reader.familiarity[UNLISTED], form.pieces, word, form.kind >= WEAK)
+    return is_familiar(reader.familiarity[UNLISTED])
+
+
+@kernel
 def _finish(reader: Reader, corpus: Corpus, slot: int) -> None:
+    snippet = corpus.snippets.rows[slot]
+    if snippet.unlisted and _is_english(reader, corpus, slot):
+        snippet.unlisted = False
     for word in parts_of(corpus, slot):
         form = reader.vocabulary.forms.rows[word.term]
         word.term = form.term
@@ -134,10 +156,7 @@ def _finish(reader: Reader, corpus: Corpus, slot: int) -> None:
             reader.familiarity[form.language], form.pieces, word, term.kind == CONTENT or term.kind == WEAK
         )
         sketch(corpus.snippets.rows[slot].sketch, term.key, term.kind >= WEAK)
-    snippet = corpus.snippets.rows[slot]
     settle_ngrams(parts_of(corpus, slot), snippet.words)
-    if snippet.unlisted and is_familiar(reader.familiarity[snippet.language]):
-        snippet.unlisted = False  # English, though full of codes or abbreviations
 
 
 def read(

@@ -1,7 +1,8 @@
 """Find the words in scripts that do not set them apart. The scanner asks for this when it first meets one.
 
-Chinese is cut by jieba's dictionary; Japanese, Thai, Lao, Khmer and Burmese by ICU's, whose Chinese lacks many
-everyday words. Korean has spaces, but its particles are written onto the word before.
+Simplified Chinese is cut by jieba's dictionary, since ICU's lacks many of its everyday words. Traditional Chinese,
+Japanese, Thai, Lao, Khmer and Burmese are cut by ICU's. Korean has spaces, but its particles are written onto the
+word before.
 """
 
 import re
@@ -27,6 +28,7 @@ _INFLECTS = re.compile(f"{_HAN}|{_HAN}+{_HIRAGANA}+")
 _JAPANESE_PARTICLE = re.compile(
     "[はがをにでとのもへや]|から|まで|より|など|だけ|です.*|ので|のに|[にでと][はも]|について"
 )
+_WITH_PARTICLE = re.compile(f"{_HAN}+[のはを]")
 _COMPOUND = re.compile(f"{pattern(HAN + HANGUL)}{{3,}}")
 
 
@@ -36,7 +38,12 @@ def _by_icu(run: str) -> Iterable[str]:
     return WordBreaker(run, "und")
 
 
-def _chinese(run: str) -> Words:
+def _traditional_chinese(run: str) -> Words:
+    listed = function_words("chinese")
+    return ((word, word in listed) for word in _by_icu(run))
+
+
+def _simplified_chinese(run: str) -> Words:
     import rjieba
 
     listed = function_words("chinese")
@@ -56,10 +63,20 @@ def _japanese(run: str) -> Words:
             ending = _ALL_HIRAGANA.fullmatch(word) and not _JAPANESE_PARTICLE.fullmatch(word)
             if ending and words and _INFLECTS.fullmatch(words[-1]):
                 words[-1] += word
+            elif _WITH_PARTICLE.fullmatch(word):
+                words += word[:-1], word[-1]
             else:
                 words.append(word)
     listed = function_words("japanese")
     return ((word, word in listed or bool(_ALL_HIRAGANA.fullmatch(word))) for word in words)
+
+
+def _cutter_of_ideographs(text: str) -> Callable[[str], Words]:
+    if _KANA.search(text):
+        return _japanese
+    ideographs = "".join(re.findall(_HAN, text))
+    simplified, traditional = (len(ideographs.encode(name, "ignore")) for name in ("gb2312", "big5"))
+    return _traditional_chinese if traditional > simplified else _simplified_chinese
 
 
 def _mark(cuts: bytearray, at: int, word: str, is_function_word: bool) -> None:
@@ -87,7 +104,7 @@ def find_cuts(data: bytes) -> bytes:
     for first in range(0, len(parts), 2):
         snippet = parts[first : first + 2]
         texts = ["" if part.isascii() else part[:MAX_READ_BYTES].decode(errors="ignore") for part in snippet]
-        ideographs = _japanese if any(map(_KANA.search, texts)) else _chinese
+        ideographs = _cutter_of_ideographs("".join(texts))
         for part, text in zip(snippet, texts, strict=True):
             _cut(cuts, at, text, ideographs)
             at += len(part) + 1

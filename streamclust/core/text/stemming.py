@@ -13,7 +13,7 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _RELATIVES = {"malay": "indonesian", "slovak": "czech"}
 """Near enough to share a stemmer, so that it does no harm to take one for the other."""
 _ENDINGS = {
-    "ukrainian": "ами|ями|ові|еві|ого|ому|ими|ої|ій|ий|их|им|ів|їв|ам|ям|ах|ях|ом|ем|ою|ею|ію|ія|ії|ією|[аеиіїоуюяьєй]",
+    "ukrainian": "[аеиіїоуюяьєй]*(?:[аяи]ми|[оеє]ві|ого|ому|[аяи][хм]|[ії]в|[оеє]м|[аеиіїоуюяьєй])",
     "bulgarian": "овете|ищата|ията|ият|ите|ата|ята|ето|ото|ове|ът|ят|та|то|те|ия|ие|ии|[аеиоя]",
 }
 

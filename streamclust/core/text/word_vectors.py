@@ -23,6 +23,7 @@ from streamclust.errors import StreamclustError
 WIDTH = 128
 """Of the table's 256 numbers. It was trained so that its first ones stand alone."""
 PIECES = 2
+UNLISTED = len(LANGUAGES)
 _STEPS = 32
 """For each unit of the table's numbers, which are kept as bytes."""
 _TELLING_BYTES = 4
@@ -119,9 +120,10 @@ def find_pieces(trie: Array, text: Array, at: int, end: int, pieces: Array) -> N
 
 
 def new_familiarity() -> Array:
-    """By language."""
-    languages = np.zeros(len(LANGUAGES), record(share="f4", words="f4"))
+    """By language; and last, for the snippets that no list of stop words fits."""
+    languages = np.zeros(UNLISTED + 1, record(share="f4", words="f4"))
     languages["words"], languages["share"][ENGLISH] = FAMILIARITY_PRIOR, 1
+    languages[UNLISTED] = 1, 1
     return languages
 
 
@@ -131,10 +133,16 @@ def is_familiar(language: Row) -> bool:
 
 
 @kernel
-def give_pieces(language: Row, pieces: Array, word: Row, telling: bool) -> None:
-    """Give a word its form's pieces, if its language is familiar. A `telling` word is evidence of that."""
+def note_familiarity(language: Row, pieces: Array, word: Row, telling: bool) -> None:
+    """Only a `telling` word is evidence."""
     if telling & (word.size >= _TELLING_BYTES):
         language.words = min(language.words + 1, FAMILIARITY_MEMORY)
         language.share += (((pieces[0] != NONE) & (pieces[1] == NONE)) - language.share) / language.words
+
+
+@kernel
+def give_pieces(language: Row, pieces: Array, word: Row, telling: bool) -> None:
+    """Give a word its form's pieces, if its language is familiar."""
+    note_familiarity(language, pieces, word, telling)
     for i in range(PIECES):
         word.pieces[i] = pieces[i] * is_familiar(language)
