@@ -24,8 +24,7 @@ _SNIPPET = record(
     ngrams="i4",  # which follow its words
     start="i8",  # in text
     size="i4",
-    language="i2",  # of most of its words
-    unlisted="i2",  # whether that language's stop words fail to fit, as they do if it is really another
+    unlisted="i4",  # whether it is in a language that has no list of stop words
     sketch=("u1", SKETCH_BINS),  # see `copies`
 )
 _WORD = record(

@@ -47,6 +47,7 @@ from streamclust.core.tuning import (
     ENGLISH_AT_FIRST,
     LANGUAGE_HABIT,
     LANGUAGE_MEMORY,
+    LEAST_HANDICAP,
     LISTED_SHARE,
     LISTED_WORDS_AT_FIRST,
     LISTED_WORDS_REMEMBERED,
@@ -112,17 +113,22 @@ def _vote(detector: Row, script: int, tokens: Array, count: int) -> int:
         return first
     for language in range(_VOTERS):
         votes[language] = LANGUAGE_HABIT * shares[language]
+    voted = 0  # a Bloom filter
     for token in tokens[:count]:
         if token.stops | token.accents and token.script == script and not token.flags & (APOSTROPHE | HYPHEN):
             weight = NAME_VOTE if token.flags & (CAPITAL | SENTENCE) == CAPITAL else 1.0
-            stops, accents = token.stops, token.accents
+            stops, accents, bit = token.stops, token.accents, 1 << (token.key & 31)
+            if voted & bit and script == LATIN:  # A word that is repeated is no more evidence of a rarer one.
+                stops &= (1 << SELDOM_MIXED_IN) - 1
+            voted |= bit
             for language in range(_VOTERS):
                 votes[language] += weight * (
                     (stops >> language & 1) + ACCENT_VOTE * (accents >> language & 1)
                 )
-    best, most, handicap = first, votes[first], 0.0
+    best, most, common = first, votes[first], 0.0
     for language in range(SELDOM_MIXED_IN):
-        handicap += SELDOM_HANDICAP * count * shares[language]
+        common += shares[language]
+    handicap = max(SELDOM_HANDICAP * count * common, LEAST_HANDICAP * (common >= ENGLISH_AT_FIRST))
     for language in range(first, end):
         vote = votes[language] - handicap * (language >= SELDOM_MIXED_IN)
         if vote > most:
@@ -134,6 +140,15 @@ def _vote(detector: Row, script: int, tokens: Array, count: int) -> int:
     for language in range(first, end):
         shares[language] += step * ((language == best) - shares[language])
     return best
+
+
+@kernel
+def _usual(detector: Row, language: int) -> int:
+    """The language that the script has lately been in most."""
+    for other in range(detector.first, min(detector.end, _VOTERS)):
+        if detector.shares[other] > detector.shares[language]:
+            language = other
+    return language
 
 
 @kernel
@@ -176,9 +191,13 @@ def _settle(detector: Row, script: int, language: int, tokens: Array, count: int
 
 
 @kernel
-def classify(detector: Array, lists: Map, tokens: Array, count: int) -> tuple[int, bool]:
-    """Settle each token's language and kind. Return the main language, and whether its list fails to fit."""
-    scripts, main, unlisted, most = 1 << LATIN, ENGLISH, False, 0
+def classify(detector: Array, lists: Map, tokens: Array, count: int, foreign: bool) -> bool:
+    """Settle each token's language and kind. Return whether the main script's list fails to fit.
+
+    Votes are noise in such a language. If it is known to be `foreign`, and not English keywords, it keeps to one
+    stemmer, since any is better than several.
+    """
+    scripts, unlisted, most = 1 << LATIN, False, 0
     for i in range(count):
         expect(lists, tokens[i].key)
     for i in range(count):
@@ -188,6 +207,12 @@ def classify(detector: Array, lists: Map, tokens: Array, count: int) -> tuple[in
         if scripts >> script & 1:
             language = _vote(detector[script], script, tokens, count)
             words = _settle(detector[script], script, language, tokens, count)
+            misfit = detector[script].listed < LISTED_SHARE and language != VIETNAMESE
+            if misfit and foreign:
+                usual = _usual(detector[script], language)
+                for token in tokens[:count]:
+                    if token.script == script:
+                        token.language = usual
             if words > most:
-                main, unlisted, most = language, detector[script].listed < LISTED_SHARE, words
-    return main, unlisted and main != VIETNAMESE
+                unlisted, most = misfit, words
+    return unlisted

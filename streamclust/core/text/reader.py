@@ -25,7 +25,7 @@ from streamclust.core.text.boilerplate import PASSAGE, drop_boilerplate, new_mem
 from streamclust.core.text.copies import sketch
 from streamclust.core.text.corpus import MAX_READ_BYTES, WORD_FLAGS, Corpus, parts_of, words_of
 from streamclust.core.text.detection import classify, new_detector
-from streamclust.core.text.languages import ENGLISH
+from streamclust.core.text.languages import LATIN
 from streamclust.core.text.ngrams import append_ngrams, settle_ngrams
 from streamclust.core.text.scanner import CONTENT, END, TITLE, TOKEN, UNCUT, WEAK, scan
 from streamclust.core.text.vocabulary import (
@@ -133,8 +133,8 @@ def _store(
 @kernel
 def _is_english(reader: Reader, corpus: Corpus, slot: int) -> bool:
     """Of a snippet that no list fits. Keywords and logs have few stop words either, but their words are familiar."""
-    if len(corpus.word_vectors.table) == WIDTH:  # There are none to go by.
-        return corpus.snippets.rows[slot].language == ENGLISH
+    if len(corpus.word_vectors.table) == WIDTH:  # Without the table, it may be.
+        return reader.tokens.rows[0].script == LATIN
     for word in words_of(corpus, slot):
         form = reader.vocabulary.forms.rows[word.term]
         note_familiarity(reader.familiarity[UNLISTED], form.pieces, word, form.kind >= WEAK)
@@ -144,8 +144,6 @@ def _is_english(reader: Reader, corpus: Corpus, slot: int) -> bool:
 @kernel
 def _finish(reader: Reader, corpus: Corpus, slot: int) -> None:
     snippet = corpus.snippets.rows[slot]
-    if snippet.unlisted and _is_english(reader, corpus, slot):
-        snippet.unlisted = False
     for word in parts_of(corpus, slot):
         form = reader.vocabulary.forms.rows[word.term]
         word.term = form.term
@@ -199,10 +197,11 @@ def read(
         if count == UNCUT:
             progress.step = step
             return UNCUT
-        snippet = corpus.snippets.rows[slot]
-        snippet.language, snippet.unlisted = classify(reader.detector, lists, tokens, count)
+        foreign = not is_familiar(reader.familiarity[UNLISTED])
+        unlisted = classify(reader.detector, lists, tokens, count, foreign)
         count = drop_boilerplate(reader.memory, tokens, count, reader.passages.rows, progress.bloom)
         _store(reader, corpus, slot, data, cuts, base, size, count)
+        corpus.snippets.rows[slot].unlisted = unlisted and not _is_english(reader, corpus, slot)
         progress.at = end + 1
     progress.step = len(steps)
     if reader.vocabulary.new_text.head[USED] > FIRST and not len(stems):

@@ -9,7 +9,7 @@ import pytest
 
 from streamclust import Clusterer
 from streamclust.core.text.corpus import words_of
-from streamclust.core.text.languages import LANGUAGES, word_list
+from streamclust.core.text.languages import ENGLISH, LANGUAGES, word_list
 from streamclust.core.text.rules import folded_words
 
 
@@ -80,6 +80,18 @@ def test_a_short_subject_is_cleared_of_suspicion():
     terms = words_of(clusterer.engine.pipeline.corpus, 1)["term"]
     subject, *others = clusterer.engine.clustering().algorithm.vectors.terms.rows["doubt"][terms[:3]]
     assert subject < 0.1 and min(others) > 0.8
+
+
+def test_english_keywords_are_no_unknown_language():
+    texts = [
+        "php sql query error",
+        "css div layout broken",
+        "git ssh key denied",
+        "dog park dog food dog",
+    ] * 3
+    pipeline = filled(f"{text} {number}" for number, text in enumerate(texts)).engine.pipeline
+    assert not pipeline.corpus.snippets.rows["unlisted"].any()
+    assert set(pipeline.reader.vocabulary.forms.rows["language"].tolist()) == {ENGLISH}
 
 
 def test_a_lone_character_finds_the_words_that_have_it():
