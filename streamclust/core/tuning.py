@@ -15,8 +15,10 @@ LANGUAGE_MEMORY, SILENT_VOTE = 32, 0.1
 """The snippets that make the habit, and what one with no evidence counts for."""
 SELDOM_HANDICAP = 0.2
 """The further votes, for each word, that a rarer language needs among common ones. Less lets it in by chance."""
-LEAST_HANDICAP = 1.1
-"""The least of them, so that one word is never enough."""
+LEAST_HANDICAP, SETTLED_SNIPPETS = 1.1, 4
+"""The least of them after so many snippets in common languages, so that one word is not enough."""
+PROSE_VOTES = 1.9
+"""With more for a common language, a snippet has stop words enough to need no handicap."""
 LISTED_SHARE = 0.7
 """A language has a list of its own if this share of its short words is on the one that was detected."""
 LISTED_WORDS_AT_FIRST, LISTED_WORDS_REMEMBERED = 2, 200

@@ -52,7 +52,9 @@ from streamclust.core.tuning import (
     LISTED_WORDS_AT_FIRST,
     LISTED_WORDS_REMEMBERED,
     NAME_VOTE,
+    PROSE_VOTES,
     SELDOM_HANDICAP,
+    SETTLED_SNIPPETS,
     SILENT_VOTE,
 )
 
@@ -107,6 +109,17 @@ def stop_lists() -> Map:
 
 
 @kernel
+def _handicap(detector: Row, words: int) -> float:
+    """What the rarer languages have to win by. Text with next to no stop words would fall to them by chance."""
+    common = 0.0
+    for language in range(SELDOM_MIXED_IN):
+        if detector.votes[language] - LANGUAGE_HABIT * detector.shares[language] > PROSE_VOTES:
+            return 0.0
+        common += detector.shares[language]
+    return max(SELDOM_HANDICAP * words * common, LEAST_HANDICAP * (common * detector.seen > SETTLED_SNIPPETS))
+
+
+@kernel
 def _vote(detector: Row, script: int, tokens: Array, count: int) -> int:
     votes, shares, first, end = detector.votes, detector.shares, detector.first, detector.end
     if end - first == 1:
@@ -125,10 +138,7 @@ def _vote(detector: Row, script: int, tokens: Array, count: int) -> int:
                 votes[language] += weight * (
                     (stops >> language & 1) + ACCENT_VOTE * (accents >> language & 1)
                 )
-    best, most, common = first, votes[first], 0.0
-    for language in range(SELDOM_MIXED_IN):
-        common += shares[language]
-    handicap = max(SELDOM_HANDICAP * count * common, LEAST_HANDICAP * (common >= ENGLISH_AT_FIRST))
+    best, most, handicap = first, votes[first], _handicap(detector, count)
     for language in range(first, end):
         vote = votes[language] - handicap * (language >= SELDOM_MIXED_IN)
         if vote > most:
