@@ -18,7 +18,9 @@ SELDOM_HANDICAP = 0.2
 LEAST_HANDICAP, SETTLED_SNIPPETS = 1.1, 4
 """The least of them after so many snippets in common languages, so that one word is not enough."""
 PROSE_VOTES = 1.9
-"""With more for a common language, a snippet has stop words enough to need no handicap."""
+"""With more for a common language, a snippet has stop words enough to need only that least."""
+USUAL_LANGUAGE_LEAD = 4.0
+"""The lead by which another stemmer takes over a language without a list. Each change parts words that were one."""
 LISTED_SHARE = 0.7
 """A language has a list of its own if this share of its short words is on the one that was detected."""
 LISTED_WORDS_AT_FIRST, LISTED_WORDS_REMEMBERED = 2, 200

@@ -56,6 +56,7 @@ from streamclust.core.tuning import (
     SELDOM_HANDICAP,
     SETTLED_SNIPPETS,
     SILENT_VOTE,
+    USUAL_LANGUAGE_LEAD,
 )
 
 _WEAK_LIST = 62
@@ -64,6 +65,7 @@ _DETECTOR = record(
     first="i8",  # the languages that the script may be in
     end="i8",
     seen="i8",
+    usual="i8",  # the language that it has long been in most
     listed="f8",  # the share of recent short words that were stop words
     short_words="f8",  # how many that is taken from
     shares=("f8", _VOTERS),  # of recent snippets
@@ -111,12 +113,12 @@ def stop_lists() -> Map:
 @kernel
 def _handicap(detector: Row, words: int) -> float:
     """What the rarer languages have to win by. Text with next to no stop words would fall to them by chance."""
-    common = 0.0
+    common, prose = 0.0, False
     for language in range(SELDOM_MIXED_IN):
-        if detector.votes[language] - LANGUAGE_HABIT * detector.shares[language] > PROSE_VOTES:
-            return 0.0
+        prose |= detector.votes[language] - LANGUAGE_HABIT * detector.shares[language] > PROSE_VOTES
         common += detector.shares[language]
-    return max(SELDOM_HANDICAP * words * common, LEAST_HANDICAP * (common * detector.seen > SETTLED_SNIPPETS))
+    least = LEAST_HANDICAP * (common > 0.5 and detector.seen > SETTLED_SNIPPETS)
+    return least if prose else max(SELDOM_HANDICAP * words * common, least)
 
 
 @kernel
@@ -153,12 +155,12 @@ def _vote(detector: Row, script: int, tokens: Array, count: int) -> int:
 
 
 @kernel
-def _usual(detector: Row, language: int) -> int:
-    """The language that the script has lately been in most."""
-    for other in range(detector.first, min(detector.end, _VOTERS)):
-        if detector.shares[other] > detector.shares[language]:
-            language = other
-    return language
+def _follow_usual(detector: Row, language: int) -> None:
+    if (
+        detector.seen <= 1
+        or detector.shares[language] > USUAL_LANGUAGE_LEAD * detector.shares[detector.usual]
+    ):
+        detector.usual = language
 
 
 @kernel
@@ -216,13 +218,13 @@ def classify(detector: Array, lists: Map, tokens: Array, count: int, foreign: bo
     for script in range(len(detector)):
         if scripts >> script & 1:
             language = _vote(detector[script], script, tokens, count)
+            _follow_usual(detector[script], language)
             words = _settle(detector[script], script, language, tokens, count)
             misfit = detector[script].listed < LISTED_SHARE and language != VIETNAMESE
             if misfit and foreign:
-                usual = _usual(detector[script], language)
                 for token in tokens[:count]:
                     if token.script == script:
-                        token.language = usual
+                        token.language = detector[script].usual
             if words > most:
                 unlisted, most = misfit, words
     return unlisted

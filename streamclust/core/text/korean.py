@@ -12,24 +12,25 @@ from streamclust.core.text.languages import function_words
 
 _FIRST, _LAST, _FINALS = 0xAC00, 0xD7A3, 28
 """Syllables are numbered so that each one that ends in a vowel is followed by those that add a consonant."""
+# Endings overlap, so their repeats are bounded: else a long run of them takes exponential time.
 _VERB_ENDINGS = (
     "습니다|습니까|는데요|는데|은데|어요|아요|어서|아서|네요|나요|지만|으면|면서|다고|다는|도록|"
     "세요|려고|어도|았|었|겠|다|요|고|면|지|게|는|던"
 )
 _LIGHT_VERB = (
-    f"(?:하|되|했|됐|시키|드리)(?:{_VERB_ENDINGS}|기)+|(?:합|됩|입|드립)니[다까]|(?:해|돼)(?:요|서|도|야|주세요)|"
+    f"(?:하|되|했|됐|시키|드리)(?:{_VERB_ENDINGS}|기){{1,3}}|(?:합|됩|입|드립)니[다까]|(?:해|돼)(?:요|서|도|야|주세요)|"
     "[한된]다|이에요|인데요?|인가요"
 )
 _PARTICLES = "에서|에게|한테|으로|까지|부터|보다|처럼|에"
 _SURE = re.compile(f"(.{{2,}}?)({_LIGHT_VERB}|(?:{_PARTICLES})[는도의만]?|[이가을를])")
 _ANY = re.compile(
-    f"(.{{2,}}?)(?:{_LIGHT_VERB}|{_VERB_ENDINGS}|{_PARTICLES}|[이가을를은의도로와과만들한할해된될])+"
+    f"(.{{2,}}?)(?:{_LIGHT_VERB}|{_VERB_ENDINGS}|{_PARTICLES}|[이가을를은의도로와과만들한할해된될]){{1,4}}"
 )
 _AFTER_ONE_SYLLABLE = re.compile(
     f"(.)(?:(?:{_PARTICLES})[는도]?|[이을를은는]|[았었겠]?(?:습니다|[어아네][요서]|는데))"
 )
 _AUXILIARY = re.compile(
-    f"{_LIGHT_VERB}|안?(?:[있없않싶같왔]|[됐했]|버렸|[됩합]니)(?:{_VERB_ENDINGS}|[은을이음어아])*"
+    f"{_LIGHT_VERB}|안?(?:[있없않싶같왔]|[됐했]|버렸|[됩합]니)(?:{_VERB_ENDINGS}|[은을이음어아]){{0,3}}"
 )
 
 

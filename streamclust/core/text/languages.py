@@ -40,6 +40,8 @@ LANGUAGES = (
     Language("fi", "finnish", letters="äö"),
     Language("hu", "hungarian", letters="áéíóöőúüű"),
     Language("ro", "romanian", letters="ăâîșțşţ"),
+    Language("hr", "croatian", letters="čćđšž"),
+    Language("lt", "lithuanian", letters="ąčęėįšųūž"),
     Language("ca", "catalan", letters="àçèéíïòóú"),
     Language(
         "vi", "vietnamese", letters="àáâãèéêìíòóôõùúýăđĩũơư" + "".join(map(chr, range(0x1EA1, 0x1EFA, 2)))

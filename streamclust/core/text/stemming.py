@@ -10,7 +10,7 @@ import Stemmer
 from streamclust.core.text.languages import CUT, LANGUAGES
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_RELATIVES = {"malay": "indonesian", "slovak": "czech"}
+_RELATIVES = {"croatian": "serbian", "malay": "indonesian", "slovak": "czech"}
 """Near enough to share a stemmer, so that it does no harm to take one for the other."""
 _ENDINGS = {
     "ukrainian": "[аеиіїоуюяьєй]*(?:[аяи]ми|[оеє]ві|ого|ому|[аяи][хм]|[ії]в|[оеє]м|[аеиіїоуюяьєй])",

@@ -123,7 +123,7 @@ def new_familiarity() -> Array:
     """By language; and last, for the snippets that no list of stop words fits."""
     languages = np.zeros(UNLISTED + 1, record(share="f4", words="f4"))
     languages["words"], languages["share"][ENGLISH] = FAMILIARITY_PRIOR, 1
-    languages[UNLISTED] = 0.5, 1  # undecided
+    languages[UNLISTED] = 0.6, 2  # undecided
     return languages
 
 
