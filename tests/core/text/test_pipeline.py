@@ -38,7 +38,7 @@ def words(*snippets, **settings):
         ("Tell us why IT matters in the US", "Tell IT matters US"),
         ("ｆｕｌｌ width, cafe\u0301", "full width café"),
         ("电动汽车的充电", "电动汽车 充电"),
-        ("颱風來襲，我的學校停課", "颱風 來襲 學校 停課"),
+        ("颱風過後，我的學校停課", "颱風 過後 學校 停課"),
         ("荷物が届かないのですが", "荷物 届かない"),
         ("배송이 늦고 iPhone을 교체하고 싶습니다 ㅠㅠ", "배송 늦고 iPhone 교체"),
         ("고양이 와이파이 전문가", "고양이 와이파이 전문가"),
