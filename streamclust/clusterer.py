@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from os import PathLike
@@ -15,6 +16,7 @@ from streamclust.core.config import DEFAULT_ALGORITHM, Settings, parse_model, pa
 from streamclust.core.engine.clustering import no_such_cluster
 from streamclust.core.engine.display import SHOWN, as_html, as_text
 from streamclust.core.engine.engine import Engine
+from streamclust.core.engine.fixing import new_clusters
 from streamclust.core.engine.guard import finishing
 from streamclust.core.engine.items import Item, checked_text, checked_values, values_of
 from streamclust.core.records import (
@@ -41,6 +43,26 @@ def _several(values: Any) -> tuple[Any, ...]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         return () if values is None else (values,)
     return tuple(values)
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    "query": lambda query: query or "",
+    "window": parse_window,
+    "stop_words": _several,
+    "banned_labels": _several,
+    "synonyms": lambda synonyms: dict(synonyms or {}),
+    "side_fields": _several,
+    "model": parse_model,
+}
+"""For the settings that can be given in several ways."""
+
+
+def _with(settings: Settings, /, **given: Any) -> Settings:
+    if unknown := given.keys() - (known := vars(settings).keys() - {"algorithms", "common_words"}):
+        raise InputError(f"There is no setting {min(unknown)!r} to change. Use {', '.join(sorted(known))}.")
+    return replace(
+        settings, **given | {name: read(given[name]) for name, read in _READERS.items() if name in given}
+    )
 
 
 class Clusterer:
@@ -84,22 +106,22 @@ class Clusterer:
         labeller: Labeller | None = None,
     ) -> None:
         require_labeller(labeller)
-        settings = Settings(
-            algorithms=(algorithm,),
-            query=query or "",
-            window=parse_window(window),
+        settings = _with(
+            Settings(algorithms=(algorithm,)),
+            query=query,
+            window=window,
             language=language,
-            stop_words=_several(stop_words),
-            banned_labels=_several(banned_labels),
-            synonyms=dict(synonyms or {}),
+            stop_words=stop_words,
+            banned_labels=banned_labels,
+            synonyms=synonyms,
             granularity=granularity,
             phrase_words=phrase_words,
             clusters=clusters,
             similarity=similarity,
             stemmer=stemmer,
-            side_fields=_several(side_fields),
+            side_fields=side_fields,
             semantic=semantic,
-            model=parse_model(model),
+            model=model,
         )
         require_heeded(settings)
         self.engine = Engine(settings)
@@ -175,6 +197,12 @@ class Clusterer:
         """The clusters of two or more snippets, best first."""
         with self._naming_best(limit, wait):
             return self._clustering.clusters(limit)
+
+    def new_clusters(self, *, wait: bool = True) -> list[Cluster]:
+        """Those of `clusters()` that have formed beside the fixed topics. See `load`."""
+        with self._naming_best(None, wait), self.engine.lock:
+            new = set(new_clusters(self._clustering))
+            return [cluster for cluster in self._clustering.clusters() if cluster.id in new]
 
     def themes(self, *, wait: bool = True) -> list[Theme]:
         """Up to 20 broad themes, best first. Each cluster is in one; with 20 clusters or fewer, each is its own."""
@@ -311,13 +339,26 @@ class Clusterer:
         state.save(Path(path), self.engine, dict(self._cursors))
 
     @classmethod
-    def load(cls, path: str | PathLike[str], *, labeller: Labeller | None = None) -> Self:
-        """Go on from a directory that `save` or `--state` wrote, with its settings and cluster ids."""
+    def load(
+        cls,
+        path: str | PathLike[str],
+        *,
+        labeller: Labeller | None = None,
+        fixed_topics: bool | None = None,
+        **settings: Any,
+    ) -> Self:
+        """Go on from a directory that `save` or `--state` wrote, with its settings, cluster ids and edits.
+
+        Any `settings`, named as in the constructor, replace the saved ones. The directory changes only with `save`.
+        With `fixed_topics`, the snippets that it holds keep their clusters, and those their labels.
+        """
+        from streamclust.core.engine.retuning import retune
         from streamclust.runtime.storage import state
 
         require_labeller(labeller)
         clusterer = cls.__new__(cls)
-        clusterer.engine, clusterer._cursors = state.load(Path(path))
+        engine, clusterer._cursors = state.load(Path(path))
+        clusterer.engine = retune(engine, _with(engine.settings, **settings), fixed_topics)
         clusterer._attach(labeller)
         return clusterer
 

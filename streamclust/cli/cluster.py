@@ -1,10 +1,19 @@
 """streamclust cluster"""
 
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import click
 
-from streamclust.cli.options import clustering_options, file_options, file_source, settings_from
+from streamclust.cli.options import (
+    clustering_options,
+    field_options,
+    file_source,
+    saved_settings,
+    settings_from,
+    state_options,
+)
+from streamclust.cli.output import warn
 from streamclust.cli.page import html_option, saving_page
 from streamclust.cli.scaling import scaling_options, shared_out
 from streamclust.cli.subclusters import parts_from, subclusters_option
@@ -16,30 +25,52 @@ from streamclust.errors import InputError
 @subclusters_option()
 @click.option("--explain", metavar="ID", help="Show the words that put this snippet in its cluster.")
 @scaling_options
+@state_options
 @html_option
-@file_options
+@click.argument("files", metavar="FILE...", nargs=-1)
+@field_options
 def cluster(output_format: str, explain: str | None, **options: Any) -> None:
     """Cluster whole files and print the result.
 
     FILE is a table, feed, search reply or list of lines, or - for standard input. All snippets are kept
     unless --window says otherwise.
+
+    With --state, the files are added to the topics of earlier runs. With that and no FILE, any settings that
+    are given are saved, and the state's own rows and clusters are printed.
     """
     from streamclust.cli import results
     from streamclust.cli.run import Run
 
     if explain is not None and output_format == "csv":
         raise InputError("--explain has no CSV form. Use --format table or json.")
-    source = file_source(options, in_time_order=False)
+    if not options["files"] and not saved_settings(options):
+        missing = f"There is no saved state in {options['state']}. " if options["state"] else ""
+        raise click.UsageError(f"{missing}Missing argument 'FILE...'.")
+    source = file_source(options, in_time_order=False) if options["files"] else None
     options |= {"explain": explain, "output_format": output_format}
-    run = Run(settings_from(options, query=source.query, window=None, recorded=source.settings), options)
+    query, recorded = (source.query, source.settings) if source else (None, None)
+    run = Run(settings_from(options, query=query, window=None, recorded=recorded), options)
+    earlier = set(run.consumer.engine.ids)
     parts = parts_from(run.consumer.engine, options)
     if explain is None:
-        finish = results.prepare(run.consumer, output_format, parts)
+        finish = results.prepare(run.consumer, output_format, parts, reads="files" if source else "live")
     else:
         finish = results.prepare_explanation(run.consumer.engine, output_format, explain)
     with saving_page(run.consumer, options):
-        run.consume([shared_out(source, run.consumer, options)], view="progress")
+        run.consume([shared_out(source, run.consumer, options)] if source else [], view="progress")
+    if earlier:
+        _note_returned_ids(earlier, run.consumer.engine.ids)
     try:
         finish()
     finally:  # also if the signal has ended the reader of the output
         run.require_whole_input()
+
+
+def _note_returned_ids(earlier: Collection[str], ids: Iterable[str]) -> None:
+    """An export may hold edited rows, or number its rows from 1 each time. Only the user knows which."""
+    keys = {id.rpartition("#")[0] for id in ids if id not in earlier}
+    if (count := sum(key in earlier for key in keys)) > 1:
+        warn(
+            f"{count:,} ids from earlier runs came back with other text, and were added as further rows. "
+            "If such rows are new versions of the earlier ones, use --ids replace."
+        )

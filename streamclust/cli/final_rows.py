@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, product
 from typing import Any
 
 from streamclust.cli.homes import NOWHERE, EarlierRuns, Home, Homes, Stay
 from streamclust.cli.output import warn, write_json
 from streamclust.cli.rows import Row, cluster_columns, own_fields, theme_columns, unused_names, write_csv
 from streamclust.cli.subclusters import Parts
+from streamclust.core.engine.fixing import new_clusters
 from streamclust.core.records import Snippet
 from streamclust.derived.themes import Themer, labels_by_cluster
 from streamclust.runtime.consumer import Applied, Consumer
@@ -78,10 +79,14 @@ class FinalRows:
         own = list(dict.fromkeys(chain.from_iterable(self._rows)))
         added = unused_names(cluster_columns(self._engine, divided=bool(self._parts)), own)
         themes = unused_names(theme_columns(self._engine), own)
-        columns = own + added + themes
+        first = self._engine.clustering()
+        marks, new = unused_names(["new_cluster"] if first.fixed else [], own), set(new_clusters(first))
+        columns = own + added + themes + marks
         if self._as_csv:
             write_csv([columns])
         for rows in self._with_clusters(added, themes):
+            for mark, row in product(marks, rows):
+                row[mark] = row[added[0]] in new if row[added[0]] else None
             if self._as_csv:
                 write_csv(map(row.get, columns) for row in rows)
             else:

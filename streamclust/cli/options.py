@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamclust.cli.settings_file import read_settings
+from streamclust.cli.signals import quitting_on_signal
 from streamclust.core.batch import ALL_ALGORITHMS, require_heeded
 from streamclust.core.config import (
     DEFAULT_ALGORITHM,
@@ -27,6 +28,15 @@ Command = Callable[..., None]
 Options = dict[str, Any]
 
 _FIELDS = ("text", "title", "id", "url", "time")
+_RESETTABLE = {
+    "ban-label": "banned_labels",
+    "stop-word": "stop_words",
+    "synonym": "synonyms",
+    "side-field": "side_fields",
+    "query": "query",
+    "language": "language",
+}
+"""By option: the settings for which it has no value that means "none"."""
 
 
 def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -36,6 +46,17 @@ def together(*options: Callable[[Command], Command]) -> Callable[[Command], Comm
         return command
 
     return decorate
+
+
+def _resettable(_: click.Context, __: click.Parameter, names: Sequence[str]) -> list[str]:
+    """Each is spelled as an option or as in a settings file."""
+    known = _RESETTABLE | {setting.replace("_", "-"): setting for setting in _RESETTABLE.values()}
+    try:
+        return [known[name.lower().replace("_", "-").lstrip("-")] for name in names]
+    except KeyError as error:
+        raise InputError(
+            f"--reset does not know {error}. Use {', '.join(_RESETTABLE)}, or give the option another value."
+        ) from None
 
 
 def format_option(help: str) -> Callable[[Command], Command]:
@@ -125,13 +146,28 @@ clustering_options = together(
     ),
 )
 
-storage_options = together(
+state_options = together(
     click.option(
         "--state",
         metavar="DIR",
         type=click.Path(path_type=Path),
-        help="Keep the clusters in this directory, and go on from there after a restart or a crash.",
+        help="Keep the clusters and settings in this directory, and go on from there in the next run.",
     ),
+    click.option(
+        "--reset",
+        metavar="OPTION",
+        multiple=True,
+        callback=_resettable,
+        help=f"Clear what the state has saved for {', '.join(_RESETTABLE)}. Repeatable.",
+    ),
+    click.option(
+        "--fixed-topics/--no-fixed-topics",
+        default=None,
+        help="Earlier runs' rows keep their clusters and labels; other topics are listed as new. It is saved.",
+    ),
+)
+storage_options = together(
+    state_options,
     click.option(
         "--record",
         metavar="FILE",
@@ -154,9 +190,12 @@ def file_source(options: Options, *, in_time_order: bool) -> "FileSource":
     from streamclust.sources.files import FieldNames, FileSource
 
     fields = FieldNames(**{field: options[f"{field}_field"] for field in _FIELDS})
-    return FileSource(
+    source = FileSource(
         options["files"], fields, in_time_order=in_time_order, replace=options.get("ids") == "replace"
     )
+    if options.get("state") and source.live and len(source.paths) > 1:
+        raise InputError("--state cannot resume a mix of pipes and files. Read them in separate runs.")
+    return source
 
 
 def settings_from(
@@ -168,11 +207,14 @@ def settings_from(
     default: Sequence[str] = (DEFAULT_ALGORITHM,),
     every: Iterable[str] = ALGORITHMS,
 ) -> Settings:
-    """Options come first, then the settings file, a recording's settings, and `query` and `window`.
+    """Options come first, then the settings file, a state's or recording's settings, and `query` and `window`.
 
     `default` are the algorithms to run if none is named, and `every` those that "all" stands for.
     """
-    values: Options = asdict(recorded) if recorded else {"query": query or "", "window": window}
+    earlier = saved_settings(options) or recorded
+    values: Options = asdict(earlier) if earlier else {"query": query or "", "window": window}
+    for name in options.get("reset") or ():
+        values.pop(name, None)
     if options["settings_file"]:
         values |= read_settings(options["settings_file"])
     values |= {
@@ -204,6 +246,19 @@ def settings_from(
         )
     require_heeded(settings)
     return settings
+
+
+def saved_settings(options: Options) -> Settings | None:
+    """Those of the state that the options name, if it exists."""
+    if not options.get("state"):
+        if options.get("reset") or options.get("fixed_topics"):
+            option = "--reset" if options.get("reset") else "--fixed-topics"
+            raise InputError(f"{option} applies to what earlier runs have saved. Add --state DIR.")
+        return None
+    with quitting_on_signal():
+        from streamclust.runtime.storage import state
+
+        return state.saved_settings(options["state"])
 
 
 def _synonym(pair: str) -> tuple[str, str]:

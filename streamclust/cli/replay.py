@@ -65,8 +65,6 @@ def replay(**options: Any) -> None:
     record = options["record"]
     if record and any(record.resolve() == Path(path).resolve() for path in source.paths):
         raise InputError(f"{record} is both replayed and recorded to. Record to another file.")
-    if options["state"] and source.live and len(source.paths) > 1:
-        raise InputError("--state cannot resume a mix of pipes and files. Replay them in separate runs.")
     play(source, options, usual_speed=None if source.live else 1.0, query=source.query)
 
 

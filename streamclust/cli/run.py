@@ -46,14 +46,14 @@ def _loop_for(pace: Pace) -> asyncio.AbstractEventLoop:
 class Run:
     def __init__(self, settings: Settings, options: Options, fetcher: "Fetcher | None" = None) -> None:
         """The state, recording and workers that `options` name stay open until `consume` ends."""
-        state, record = options.get("state"), options.get("record")
+        state, record, fixed = options.get("state"), options.get("record"), options.get("fixed_topics")
         sharded = wants_workers(settings, options)
         with quitting_on_signal(), ExitStack() as stack:
             from streamclust.core.engine import Engine
             from streamclust.runtime.storage.recorder import Recorder
             from streamclust.runtime.storage.state import Store
 
-            saved = stack.enter_context(Store(state, settings)) if state else None
+            saved = stack.enter_context(Store(state, settings, fixed_topics=fixed)) if state else None
             mark = saved.recorded if saved else None
             recorder = stack.enter_context(closing(Recorder(record, settings, mark))) if record else None
             if sharded:

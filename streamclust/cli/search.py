@@ -128,7 +128,8 @@ def _saved(options: Options) -> "BaseEngine":
     for option in search.params:
         if option.name not in _FOR_A_STATE and options.get(option.name or "") not in (None, ()):
             raise InputError(
-                f"A saved state keeps the settings that it was made with. Leave out {option.opts[0]}."
+                f"A search does not change a saved state. Leave out {option.opts[0]}, "
+                f"or first give it to: streamclust cluster --state {options['state']}"
             )
     from streamclust.runtime.storage import state
 

@@ -54,6 +54,8 @@ def print_clusters(engine: "BaseEngine", reports: Sequence[Mapping[str, Any]], p
             lines.append([Segment("No clusters: no two snippets share a topic.")])
         if len(report["themes"]) < len(clustering):
             lines += _theme_lines(report["themes"], console.width)
+        if "new_clusters" in report:
+            lines += _new_lines(engine, clustering.some(report["new_clusters"]), indent, console.width)
         lines += [[], _counts_line(report)]
         if clustering is not engine.clusterings[-1]:
             lines.append([])
@@ -116,6 +118,17 @@ def _theme_lines(themes: Sequence[Mapping[str, Any]], width: int) -> Iterator[Li
             Segment(clip(theme["label"], width - digits - 2 - len(note)), BOLD + colour(theme["id"])),
             Segment(note, DIM),
         ]
+
+
+def _new_lines(engine: "BaseEngine", new: list[Cluster], indent: int, width: int) -> Iterator[Line]:
+    """The clusters that have formed beside the fixed topics, largest first."""
+    yield from (
+        [],
+        [Segment(counted(len(new), "new cluster"), BOLD), Segment(" beside the fixed topics", DIM)],
+    )
+    shown = sorted(new, key=lambda cluster: -cluster.size)
+    for cluster in shown[: _CLUSTERS_ON_A_TERMINAL if sys.stdout.isatty() else None]:
+        yield from _cluster_lines(engine, cluster, indent, width, 1)
 
 
 def _counts_line(report: Mapping[str, Any]) -> Line:

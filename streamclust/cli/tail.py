@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamclust.cli.announcing import announce, event_options
-from streamclust.cli.options import Command, clustering_options, settings_from, storage_options, together
+from streamclust.cli.options import (
+    Command,
+    clustering_options,
+    saved_settings,
+    settings_from,
+    storage_options,
+    together,
+)
 from streamclust.cli.scaling import scaling_options
 from streamclust.core.batch import require_incremental
 from streamclust.core.config import STREAM_WINDOW
@@ -76,7 +83,8 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
     fetcher = Fetcher(options["allow_private"])
     shared = Options(settings.query, fields, once, options["interval"], fetcher)
     sources = open_sources(options["sources"], shared)
-    if not settings.query and len({source.query for source in sources}) == 1:
+    queries = {source.query for source in sources}
+    if not settings.query and len(queries) == 1 and any(queries) and not saved_settings(options):
         settings = replace(settings, query=sources[0].query)
 
     record = options["record"]

@@ -58,7 +58,7 @@ class FileSource:
         self.held: Held | None = None
         """What the engine and the recording hold. It counts as an earlier file."""
         self.inputs = [Input(path, fields) for path in paths]
-        self._in_time_order = in_time_order
+        self.in_time_order = in_time_order
         self.window = window
         for index, each in enumerate(self.inputs):
             if not each.live:
@@ -94,7 +94,7 @@ class FileSource:
         """The records of one input, of which the first has this position."""
         each = self.inputs[index]
         batches = each.mapped(ledger, position, alone=len(self.inputs) == 1 and not self.held)
-        for mapped in oldest_first(batches, each.name) if self._in_time_order and not each.live else batches:
+        for mapped in oldest_first(batches, each.name) if self.in_time_order and not each.live else batches:
             yield mapped._replace(progress=self._progress(index, mapped.progress))
 
     def _progress(self, index: int, share: float | None) -> float | None:

@@ -57,7 +57,7 @@ class Bookmarked:
         ledger, read, passed = files.ledger(), files.before, 0
         for index, (key, each) in enumerate(zip(self._keys, files.inputs, strict=True)):
             reading = Reading(key, self._cursors, self._held, resume=True, replace=files.replace)
-            for _ in reading.compare(_snippets(each.items(in_time_order=True))):
+            for _ in reading.compare(_snippets(each.items(in_time_order=files.in_time_order))):
                 await asyncio.sleep(0)
             if note := _note(reading):
                 yield Batch([], notes=[f"{each.name}: {note}"])

@@ -85,12 +85,16 @@ class BaseEngine(ABC):
     def _edit(self, edit: Edit) -> int | None:
         if edit.action == "delete":
             self.log.reserve(len(edit.snippets))
-            named = [clustering for clustering in self.clusterings if clustering.suggestions]
+            named = [
+                clustering for clustering in self.clusterings if clustering.suggestions or clustering.fixed
+            ]
             gone = [self.snippet(id) for id in edit.snippets if id in self.ids] if named else []
             self._delete(edit.snippets)
             text = "\n".join(plain(part) for snippet in gone for part in (snippet.title, snippet.text))
             for clustering in named:
                 clustering.suggestions.erase(set(edit.snippets), text, self.ids)
+                if clustering.fixed:
+                    clustering.fixed.erase(text)
                 clustering.forget_reads()
             self.log.publish(Change("deleted", edit=edit))
             return None

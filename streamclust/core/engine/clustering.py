@@ -9,6 +9,7 @@ import numpy as np
 
 from streamclust.core.engine.changes import KINDS, Log
 from streamclust.core.engine.explaining import ties
+from streamclust.core.engine.fixing import Fixed, new_clusters
 from streamclust.core.engine.guard import Guard
 from streamclust.core.engine.suggestions import Suggestions
 from streamclust.core.engine.window import Window
@@ -62,6 +63,7 @@ class Clustering:
         self.names: dict[int, str] = {}
         """Labels that users gave, by cluster id."""
         self.suggestions = Suggestions()
+        self.fixed: Fixed | None = None
         self.muted: set[int] = set()
         self._built: dict[int, tuple[int, Cluster]] = {}
         """By row: its version when it was last read, and what was read."""
@@ -192,17 +194,18 @@ class Clustering:
             return None if row == NONE else self._build([row])[0]
 
     def forget_reads(self) -> None:
-        """Call after changing `names`, `suggestions`, or the algorithm's arrays from outside."""
+        """Call after changing `names`, `suggestions`, `fixed`, or the algorithm's arrays from outside."""
         self._built.clear()
         for cached in ("given", "_taken"):
             vars(self).pop(cached, None)
 
     @cached_property
     def given(self) -> dict[int, str]:
-        """The labels that replace built-in ones, by id: users' own, and then their function's. No two are alike."""
+        """The labels that replace built-in ones, by id: users' own, their function's, or fixed. No two are alike."""
         given, taken = dict(self.names), {name.casefold() for name in self.names.values()}
-        for id, name in self.suggestions.names().items():
-            if id not in given:
+        fixed = self.fixed.labels.items() if self.fixed else ()
+        for id, name in (*self.suggestions.names().items(), *fixed):
+            if name and id not in given:
                 while name.casefold() in taken:
                     name += f" ({id})"
                 given[id] = name
@@ -383,9 +386,16 @@ class Clustering:
         with self._guard.lock:
             clusters, counts, unclustered = self.clusters(limit), self.counts(), self.members(None).ids
             degrees = self._degrees_by_cluster()
+            new = {"new_clusters": new_clusters(self)} if self.fixed else {}
         lists = ("members", "phrases", "typical")
         listed = [c._asdict() | {name: list(getattr(c, name)) for name in lists} for c in clusters]
         if degrees:
             listed = [entry | {"degrees": degrees[c.id]} for entry, c in zip(listed, clusters, strict=True)]
-        report = {"algorithm": self.name, "clusters": listed, "unclustered": unclustered, "counts": counts}
+        report: dict[str, Any] = {
+            "algorithm": self.name,
+            "clusters": listed,
+            "unclustered": unclustered,
+            "counts": counts,
+        }
+        report |= new
         return report | {"side_fields": trusts} if (trusts := self.algorithm.trusts()) else report

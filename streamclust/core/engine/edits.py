@@ -6,6 +6,7 @@ import numpy as np
 
 from streamclust.core.batch import require_incremental
 from streamclust.core.engine.clustering import Clustering, no_such_cluster
+from streamclust.core.engine.fixing import BY_EDIT, Fixed
 from streamclust.core.engine.suggestions import Suggestion
 from streamclust.core.kernels.tables import NONE
 from streamclust.core.labels.board import doubt_labels, new_board, new_id
@@ -71,6 +72,8 @@ def _rename(clustering: Clustering, cluster: int, label: str) -> None:
         clustering.names[cluster] = label
     else:
         clustering.names.pop(cluster, None)
+    if clustering.fixed and cluster in clustering.fixed.labels:
+        clustering.fixed.labels[cluster] = ""
 
 
 def _merge(clustering: Clustering, editor: Partition, row: int, other: int) -> int:
@@ -106,8 +109,12 @@ def annotations(clustering: Clustering) -> dict[str, Any]:
     }
     if answers := [[id, *each] for id, each in clustering.suggestions.by_id.items() if not each.failed]:
         data["suggestions"] = answers
+    if fixed := clustering.fixed:
+        data["fixed"] = [sorted(map(list, fixed.labels.items())), fixed.entered, fixed.new]
     if editor:
         edited, pinned = editor.pinned()
+        edited = edited[editor.topics.topics.rows["edited"][edited] & BY_EDIT > 0]
+        pinned = pinned[editor.topics.members.rows["pinned"][pinned] & BY_EDIT > 0]
         data["edited"] = sorted(id for id in rows["id"][edited].tolist() if id)
         data["pinned"] = sorted(clustering.window.ids[slot] for slot in pinned)
     return data
@@ -117,6 +124,9 @@ def annotate(clustering: Clustering, data: dict[str, Any]) -> None:
     editor = clustering.algorithm.editor
     clustering.names, clustering.muted = dict(data["names"]), set(data["muted"])
     clustering.suggestions.by_id = {id: Suggestion(*rest) for id, *rest in data.get("suggestions", ())}
+    if "fixed" in data:
+        labels, entered, new = data["fixed"]
+        clustering.fixed = Fixed(dict(labels), entered, new)
     if editor:
         slots = clustering.window.slots
         editor.pin(NONE, [slots[id] for id in data["pinned"] if id in slots])  # Some may have expired.

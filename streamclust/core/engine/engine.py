@@ -1,6 +1,7 @@
 """One window and one text pipeline, feeding one or more algorithms."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
 from functools import partial
 from importlib import import_module
 from itertools import repeat
@@ -11,6 +12,7 @@ from streamclust.core.config import Settings
 from streamclust.core.engine.base import BaseEngine
 from streamclust.core.engine.deletion import delete
 from streamclust.core.engine.edits import annotate, annotations
+from streamclust.core.engine.relabelling import relabel
 from streamclust.core.kernels.state import containers
 from streamclust.core.kernels.tables import most_rows
 from streamclust.core.online import ALGORITHMS
@@ -149,14 +151,33 @@ class Engine(BaseEngine):
 
         The window's counts and timeline are left to the caller.
         """
+        slots = self.refeed(snippets, last_ids)
+        for algorithm, ids in zip(self._algorithms.values(), homes, strict=True):
+            algorithm.adopt({slot: id for slot, id in zip(slots, ids, strict=True) if id})
+            if algorithm.editor:  # The clusters that it has just emptied held the best labels.
+                relabel(algorithm)
+
+    def refeed(self, snippets: Sequence[Snippet], last_ids: Sequence[int]) -> list[int]:
+        """As `restore`, but the snippets stay in the new clusters that they form. Return their slots."""
         for clustering, last_id in zip(self.clusterings, last_ids, strict=True):
             clustering.algorithm.board.counters["last_id"] = last_id
         timeline, self.window.timeline = self.window.timeline, None
         for start in range(0, len(snippets), 1000):
             self.feed(snippets[start : start + 1000])
-        self.window.timeline, slots = timeline, list(self.window.slots.values())
-        for algorithm, ids in zip(self._algorithms.values(), homes, strict=True):
-            algorithm.adopt({slot: id for slot, id in zip(slots, ids, strict=True) if id})
+        self.window.timeline = timeline
+        return list(self.window.slots.values())
+
+    def resize(self, window: int | timedelta | None) -> None:
+        """Snippets for which this window has no room expire, as they would on an arrival."""
+        self.guard.change(self._resize, window)
+
+    def _resize(self, window: int | timedelta | None) -> None:
+        steps = self.window.resize(window)
+        self.pipeline.feed(steps, [])
+        self.log.reserve(len(steps))
+        for algorithm in self._algorithms.values():
+            algorithm.apply(steps)
+        self.log.publish()
 
     def _originals(self, slots: list[int]) -> list[int]:
         return find_originals(self.pipeline.corpus, slots)

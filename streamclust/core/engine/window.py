@@ -120,6 +120,26 @@ class Window:
             self._vacate(slot, steps)
         return steps
 
+    def resize(self, size: int | timedelta | None) -> "array[int]":
+        """Return the steps that take out the snippets that a window of this size would not have kept."""
+        steps: array[int] = array("i")
+        sized = Window(size)
+        held = list(self.slots.values())
+        gone = held[: max(len(held) - sized.limit, 0)]
+        if timeline := sized.timeline:
+            for slot in held:
+                if (time := self.snippet(slot).time) is None or timeline.clock.admits(time):
+                    gone += timeline.advance(time)
+                    timeline.add(slot, time)
+                else:
+                    gone.append(slot)
+        sized.slots.update(self.slots)
+        self.slots, self.limit, self.timeline = sized.slots, sized.limit, timeline
+        self.counts["expired"] += len(gone)
+        for slot in gone:
+            self._vacate(self.slots.pop(self.ids[slot]), steps)
+        return steps
+
     def _vacate(self, slot: int, steps: "array[int]") -> None:
         steps.append(-slot)
         self.leaving.append(slot)

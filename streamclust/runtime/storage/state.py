@@ -1,5 +1,6 @@
 """A state directory: an engine that outlives its process."""
 
+import logging
 from array import array
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,7 @@ from streamclust.core.batch import require_incremental
 from streamclust.core.config import Settings
 from streamclust.core.engine import Engine, snapshot
 from streamclust.core.engine.changes import EDITS
+from streamclust.core.engine.retuning import require_changeable, retune
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Assignment, Change, Snippet
 from streamclust.runtime.storage import cache
@@ -26,8 +28,8 @@ from streamclust.runtime.storage.checkpoint import (
     recover,
     thin,
 )
-from streamclust.runtime.storage.database import Database
-from streamclust.runtime.storage.values import plain_settings, require_same, settings_of
+from streamclust.runtime.storage.database import FILE, Database
+from streamclust.runtime.storage.values import differences, plain_settings, settings_of
 
 CHECKPOINT_EVERY = 2000
 """Or every half window if that is more, so that checkpoints cost a constant time for each snippet."""
@@ -40,16 +42,19 @@ _ENTERED = ("added", "replaced")
 class Store:
     """Opens a directory, or makes it. Within a `with` block, `commit` each batch that `engine` takes."""
 
-    def __init__(self, directory: Path, settings: Settings) -> None:
+    def __init__(self, directory: Path, settings: Settings, *, fixed_topics: bool | None = None) -> None:
+        """A state that has other settings is given these. `fixed_topics` is as for `retune`."""
         require_incremental(settings.algorithms, "keep a state")
         with ExitStack() as stack:
             self._database = database = stack.enter_context(closing(Database(directory, create=True)))
             self._writer = stack.enter_context(ThreadPoolExecutor(1))
             if facts := _facts(database):
-                require_same(settings_of(facts["settings"]), settings, directory, "another directory")
+                require_changeable(settings_of(facts["settings"]), settings)
             else:
                 facts = _replace(database, Engine(settings), {})
-            self.engine, numbers, rows, rebuilt = recover(database, settings, facts)
+            self.engine, numbers, rows, rebuilt = recover(database, settings_of(facts["settings"]), facts)
+            number_of = dict(zip(self.engine.ids, numbers, strict=True))
+            retuned = self._retune(settings, fixed_topics)
             self.cursors = _cursors(facts)
             """By source: from where it is to be read."""
             self.recorded = facts["head"].get("recorded")
@@ -60,7 +65,7 @@ class Store:
             self._dead: list[int] = []
             """Rows that the saved checkpoint does not need. Each commit drops a few, so that none stalls."""
             self._numbers = snapshot.Numbers(self.engine)
-            self._numbers.note(zip(numbers, self.engine.ids, strict=True))
+            self._numbers.note(zip(number_of.values(), number_of, strict=True))
             self._cache = facts["checkpoint"]["cache"]
             """The tag of the one that the saved checkpoint names."""
             self._thinned: dict[int, int] = {}
@@ -73,12 +78,23 @@ class Store:
             self.engine.log.follow(self._unsaved.extend, EDITS)
             self._sound = True
             self._note_dead(facts["checkpoint"])
-            if rebuilt:
+            if rebuilt or retuned:
                 self._begin_checkpoint()
                 self._finish_checkpoint()
             if facts.get("unerased", self.engine.counts["deleted"]):
                 self._erase()
             self._resources = stack.pop_all()
+
+    def _retune(self, settings: Settings, fixed_topics: bool | None) -> bool:
+        """Return whether the engine has changed. Nothing is saved until the next checkpoint, which has it all."""
+        before, held = self.engine, len(self.engine)
+        changes, was_fixed = differences(before.settings, settings), before.clustering().fixed
+        self.engine = retune(before, settings, fixed_topics)
+        if changes:
+            gone = held - len(self.engine)
+            left = f" {gone:,} of its {held:,} snippets have left the window." if gone else ""
+            logging.getLogger("streamclust").warning("%s: %s.%s", self._database.directory, changes, left)
+        return bool(changes or was_fixed or fixed_topics)
 
     def __enter__(self) -> Self:
         return self
@@ -194,7 +210,8 @@ class Store:
             return
         with self._database.errors():
             checkpoint = pending.result()
-        self._database.commit({"checkpoint": checkpoint, "head": self._head()})
+        settings = plain_settings(self.engine.settings)
+        self._database.commit({"checkpoint": checkpoint, "head": self._head(), "settings": settings})
         self._cache, self._thinned = checkpoint["cache"], {}
         self._edits = [made for made in self._edits if made.serial > checkpoint["edits"]]
         self._note_dead(checkpoint)
@@ -227,6 +244,14 @@ def load(directory: Path) -> tuple[Engine, dict[str, Any]]:
             raise database.absent()
         recovered = recover(database, settings_of(facts["settings"]), facts)
     return recovered.engine, _cursors(facts)
+
+
+def saved_settings(directory: Path) -> Settings | None:
+    """Those of a state that is about to be opened for writing, if there is one."""
+    if not (directory / FILE).exists():
+        return None
+    with closing(Database(directory, create=True)) as database:
+        return settings_of(facts["settings"]) if (facts := _facts(database)) else None
 
 
 def _facts(database: Database) -> dict[str, Any]:

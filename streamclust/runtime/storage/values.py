@@ -93,16 +93,18 @@ def settings_of(plain: Mapping[str, Any]) -> Settings:
 
 
 def require_same(saved: Settings, wanted: Settings, place: object, remedy: str) -> None:
+    if changes := differences(saved, wanted):
+        raise InputError(f"{place} was made with other settings: {changes}. Use the same ones, or {remedy}.")
+
+
+def differences(saved: Settings, wanted: Settings) -> str:
+    """In words, or empty."""
     old, new = asdict(saved), asdict(wanted)
-    changes = [
+    return "; ".join(
         f"{name.replace('_', ' ')} was {_shown(old[name])} and is now {_shown(new[name])}"
         for name in old
         if old[name] != new[name]
-    ]
-    if changes:
-        raise InputError(
-            f"{place} was made with other settings: {'; '.join(changes)}. Use the same ones, or {remedy}."
-        )
+    )
 
 
 def _shown(value: object) -> str:
