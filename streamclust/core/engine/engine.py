@@ -12,7 +12,7 @@ from streamclust.core.config import Settings
 from streamclust.core.engine.base import BaseEngine
 from streamclust.core.engine.deletion import delete
 from streamclust.core.engine.edits import annotate, annotations
-from streamclust.core.engine.relabelling import relabel
+from streamclust.core.engine.relabelling import Label, relabel
 from streamclust.core.kernels.state import containers
 from streamclust.core.kernels.tables import most_rows
 from streamclust.core.online import ALGORITHMS
@@ -145,17 +145,21 @@ class Engine(BaseEngine):
             annotate(clustering, data)
 
     def restore(
-        self, snippets: Sequence[Snippet], homes: Sequence[Sequence[int | None]], last_ids: Sequence[int]
+        self,
+        snippets: Sequence[Snippet],
+        homes: Sequence[Sequence[int | None]],
+        last_ids: Sequence[int],
+        labels: Sequence[Sequence[Label]],
     ) -> None:
-        """Fill a new engine with an earlier one's window, and each algorithm's `homes` and `last_id`.
+        """Fill a new engine with an earlier one's window, and each algorithm's `homes`, `last_id` and `labels`.
 
         The window's counts and timeline are left to the caller.
         """
         slots = self.refeed(snippets, last_ids)
-        for algorithm, ids in zip(self._algorithms.values(), homes, strict=True):
+        for algorithm, ids, earlier in zip(self._algorithms.values(), homes, labels, strict=True):
             algorithm.adopt({slot: id for slot, id in zip(slots, ids, strict=True) if id})
-            if algorithm.editor:  # The clusters that it has just emptied held the best labels.
-                relabel(algorithm)
+            if algorithm.editor:  # Otherwise the clusters are not those that had the labels.
+                relabel(algorithm, earlier)
 
     def refeed(self, snippets: Sequence[Snippet], last_ids: Sequence[int]) -> list[int]:
         """As `restore`, but the snippets stay in the new clusters that they form. Return their slots."""

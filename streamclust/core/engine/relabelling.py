@@ -1,17 +1,33 @@
 """Choose labels afresh from outside the stream: after a rebuild, or for other settings."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.maps import crowded, get, put, rehash
 from streamclust.core.kernels.tables import LIVE, NONE, Array, wide
-from streamclust.core.labels.board import Board, ban, make_due, touch
+from streamclust.core.labels.board import LABEL_BYTES, Board, ban, make_due, touch
 from streamclust.core.online.base import Online
 
-_LABEL = ["parts", "stem_key", "text_key", "text"]
+
+class Label(NamedTuple):
+    """Of a cluster, as in its row of the board."""
+
+    id: int
+    size: int
+    parts: list[int]
+    stem_key: int
+    text_key: int
+    text: bytes
+
+
+def labels_of(board: Board) -> list[Label]:
+    rows = board.clusters.rows[board.clusters.rows["size"] > 1]
+    texts = rows["text"].copy().view(f"S{LABEL_BYTES}").ravel()
+    return list(map(Label, *(rows[name].tolist() for name in Label._fields[:-1]), texts.tolist()))
 
 
 def _reclaim(board: Board, rows: Array, kept: int) -> None:
@@ -30,21 +46,21 @@ def _reclaim(board: Board, rows: Array, kept: int) -> None:
             make_due(board, wide(row))
 
 
-def relabel(algorithm: Online, earlier: Array | None = None, stays: Callable[[str], bool] = bool) -> None:
+def relabel(algorithm: Online, earlier: Iterable[Label] = ()) -> None:
     """Label every cluster, the largest first, under the algorithm's present bans.
 
-    `earlier` are rows of a board. Each one's cluster keeps its phrases, given as lines, if they satisfy `stays`.
+    A cluster keeps its `earlier` label, unless it has changed in size by enough to be due for another.
     """
     board, table = algorithm.board, algorithm.board.clusters.rows
     rows = np.flatnonzero(table["size"] > 1)
     rows = rows[np.lexsort((table["id"][rows], -table["size"][rows]))]
     row_of, kept = dict(zip(table["id"][rows].tolist(), rows.tolist(), strict=True)), []
-    for old in () if earlier is None else earlier:
-        lines = old["text"].tobytes().partition(b"\0")[0].decode()
-        if (row := row_of.get(old["id"])) and stays(lines):
+    patience = board.counters["patience"].item()
+    for id, size, parts, stem_key, text_key, text in earlier:
+        if (row := row_of.get(id)) and abs((now := table["size"].item(row)) - size) <= patience * now:
             kept.append(row)
-            for name in _LABEL:
-                table[name][row] = old[name]
+            table["parts"][row], table["stem_key"][row], table["text_key"][row] = parts, stem_key, text_key
+            table["text"][row] = np.frombuffer(text.ljust(LABEL_BYTES, b"\0"), np.uint8)
     board.names.rows.fill(0)
     board.names.head[LIVE] = 0
     ban(board, algorithm.settings.banned_labels)

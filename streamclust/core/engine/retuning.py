@@ -13,7 +13,7 @@ from streamclust.core.engine import snapshot
 from streamclust.core.engine.clustering import Clustering
 from streamclust.core.engine.engine import Engine
 from streamclust.core.engine.fixing import fix
-from streamclust.core.engine.relabelling import relabel
+from streamclust.core.engine.relabelling import Label, labels_of, relabel
 from streamclust.core.kernels.tables import Array
 from streamclust.core.text.markup import plain
 from streamclust.errors import InputError
@@ -57,7 +57,7 @@ def retune(engine: Engine, settings: Settings, fixed: bool | None = None) -> Eng
             algorithm = clustering.algorithm.searcher
             assert algorithm
             algorithm.settings = replace(algorithm.settings, banned_labels=settings.banned_labels)
-            relabel(algorithm, _listed(clustering), stays)
+            relabel(algorithm, _staying(clustering, stays))
     engine.settings = settings
     for clustering in engine.clusterings:
         if clustering.fixed:
@@ -84,10 +84,8 @@ def _unaffected(old: Settings, new: Settings) -> Callable[[str], bool]:
     return stays
 
 
-def _listed(clustering: Clustering) -> Array:
-    """A copy of the board's rows that have labels."""
-    rows: Array = clustering.table[clustering.table["size"] > 1]
-    return rows
+def _staying(clustering: Clustering, stays: Callable[[str], bool]) -> list[Label]:
+    return [label for label in labels_of(clustering.algorithm.board) if stays(label.text.decode())]
 
 
 def _reindexed(
@@ -115,9 +113,7 @@ def _reindexed(
         assert algorithm
         algorithm.adopt({slot: id for slot, id in zip(slots, ids, strict=True) if id})
         if after.algorithm.editor:
-            relabel(algorithm)  # Even those that get their labels back need typical members.
-            labelled = _listed(before)
-            relabel(algorithm, labelled[np.isin(labelled["id"], list(settled))], stays)
+            relabel(algorithm, [label for label in _staying(before, stays) if label.id in settled])
     snapshot.set_counts(engine, dict(old.counts))
     snapshot.set_clock(engine.window, snapshot.clock_of(old.window))
     engine.annotate(annotations)

@@ -10,6 +10,7 @@ import numpy as np
 from streamclust.core.config import Settings
 from streamclust.core.engine.engine import Engine
 from streamclust.core.engine.migration import is_of_format_1, window_of_format_1
+from streamclust.core.engine.relabelling import Label, labels_of
 from streamclust.core.engine.window import Window
 from streamclust.core.kernels.jit import fingerprint
 from streamclust.core.kernels.tables import Array
@@ -58,6 +59,12 @@ class Snapshot:
     def homes(self) -> list[Array]:
         """For each algorithm, each snippet's cluster id."""
         return [clustering.home_ids(self._slots) for clustering in self.engine.clusterings]
+
+    def labels(self) -> list[list[Label]]:
+        return [
+            labels_of(each.algorithm.board) if each.algorithm.editor else []
+            for each in self.engine.clusterings
+        ]
 
     def clock(self) -> dict[str, Any] | None:
         return clock_of(self.engine.window)
@@ -120,7 +127,8 @@ def rebuild(
     places = {snippet.id: at for at, snippet in enumerate(kept + later)}
     held = [[ids[places[id]] for id in window.slots] for ids in homes]
     engine = Engine(settings)
-    engine.restore([window.snippet(slot) for slot in window.slots.values()], held, head["last_ids"])
+    labels = [[Label(*label) for label in each] for each in saved.get("labels", [()] * len(homes))]
+    engine.restore([window.snippet(slot) for slot in window.slots.values()], held, head["last_ids"], labels)
     set_clock(engine.window, clock_of(window))
     engine.annotate(saved["annotations"])
     return engine

@@ -38,6 +38,7 @@ def checkpoint_of(taken: snapshot.Snapshot, end: int, numbers: Array) -> dict[st
     return head_of(taken.engine, end) | {
         "numbers": numbers.astype(_STORED).tobytes(),
         "homes": [ids.astype(_STORED).tobytes() for ids in taken.homes()],
+        "labels": taken.labels(),
         "clock": taken.clock(),
         "annotations": taken.engine.annotations(),
     }

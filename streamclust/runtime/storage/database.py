@@ -17,6 +17,8 @@ _APPLICATION = int.from_bytes(b"sclu")
 _WHILE_IN_USE = "have `streamclust serve` hold it, whose dashboard and /api/search work while it runs"
 _DROPPED = "dropped"
 """The fact that says whether rows of the log have been dropped since the file was last rewritten."""
+_LABELLED = frozenset(["checkpoint", "edited"])
+"""Facts that quote snippets in labels. The pages that they give up are zeroed, so that `scrub` need not find them."""
 _SCHEMA = f"""
     BEGIN;
     PRAGMA application_id = {_APPLICATION};
@@ -109,10 +111,14 @@ class Database:
                 sql.execute("DELETE FROM facts")
             sql.executemany("DELETE FROM log WHERE number = ?", zip(dropped))
             sql.executemany("REPLACE INTO log VALUES (?, ?, ?)", ((n, k, sealed(v)) for n, k, v in rows))
+            if labelled := not _LABELLED.isdisjoint(facts):
+                sql.execute("PRAGMA secure_delete = ON")
             sql.executemany(
                 "INSERT INTO facts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET data = excluded.data",
                 ((fact[0].encode(errors="surrogatepass"), sealed(fact)) for fact in facts.items()),
             )
+            if labelled:
+                sql.execute("PRAGMA secure_delete = FAST")
         self._outdated = False
 
     def overwrite(self, rows: Iterable[tuple[int, list[Any]]]) -> None:

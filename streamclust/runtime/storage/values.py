@@ -101,7 +101,7 @@ def differences(saved: Settings, wanted: Settings) -> str:
     """In words, or empty."""
     old, new = asdict(saved), asdict(wanted)
     return "; ".join(
-        f"{name.replace('_', ' ')} was {_shown(old[name])} and is now {_shown(new[name])}"
+        f"{name} was {_shown(old[name])} and is now {_shown(new[name])}"
         for name in old
         if old[name] != new[name]
     )
@@ -110,4 +110,6 @@ def differences(saved: Settings, wanted: Settings) -> str:
 def _shown(value: object) -> str:
     if not value:
         return "not set"
-    return str(value) if isinstance(value, timedelta) else repr(value).replace(",)", ")")[:200]
+    if isinstance(value, tuple):
+        return ", ".join(map(repr, value))[:200]
+    return str(value) if isinstance(value, timedelta) else repr(value)[:200]

@@ -16,7 +16,8 @@ def started(algorithm, recordings):
 def rebuilt(clusterer):
     old = clusterer.engine
     new, snippets = Engine(old.settings), [old.snippet(id)._replace(id=id) for id in old.window.slots]
-    new.restore(snippets, [c.homes() for c in old.clusterings], [c.last_id for c in old.clusterings])
+    homes, last_ids = [c.homes() for c in old.clusterings], [c.last_id for c in old.clusterings]
+    new.restore(snippets, homes, last_ids, [[]] * len(homes))
     new.annotate(old.annotations())
     new.check_invariants()
     return new

@@ -154,10 +154,12 @@ def test_a_second_opening_is_refused_until_the_first_ends(tmp_path):
             Store(tmp_path, Settings())
 
 
-def test_a_changed_setting_is_named(tmp_path):
+def test_a_changed_setting_is_named(tmp_path, caplog):
     session(tmp_path, Settings(query="jaguar", window=50), [])
-    with pytest.raises(InputError, match=r"settings: query was 'jaguar' and is now not set\. Use"):
-        Store(tmp_path, Settings(window=50))
+    session(tmp_path, Settings(window=50), [])
+    assert "query was 'jaguar' and is now not set." in caplog.text
+    with pytest.raises(InputError, match=r"keeps its algorithms setting \(hybrid\)"):
+        Store(tmp_path, Settings(algorithms=("stc",)))
 
 
 @pytest.mark.parametrize(
