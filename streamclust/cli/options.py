@@ -245,6 +245,8 @@ def settings_from(
             "Leave the model out, or cluster the original input."
         )
     require_heeded(settings)
+    if options.get("fixed_topics") and "stc" in settings.algorithms:
+        raise InputError("stc cannot keep its topics fixed. Use hybrid, birch or single-pass.")
     return settings
 
 
