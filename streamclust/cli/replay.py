@@ -71,7 +71,7 @@ def replay(**options: Any) -> None:
 def play(source: "FileSource", options: Options, *, usual_speed: float | None, query: str | None) -> None:
     from streamclust.cli import results
     from streamclust.cli.run import Run
-    from streamclust.runtime.pacing import as_read, replayed
+    from streamclust.runtime.pacing import as_read, replayed, stamping
 
     speed, rate = options["speed"], options["rate"]
     if speed and rate:
@@ -83,6 +83,8 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
     pace = (
         as_read if source.live and not (speed or rate) else replayed(speed=speed, rate=rate, live=source.live)
     )
+    if all(each.live for each in source.inputs):
+        pace = stamping(pace)
 
     settings = settings_from(options, query=query, window=STREAM_WINDOW, recorded=source.settings)
     run = Run(settings, options)

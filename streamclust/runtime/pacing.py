@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from streamclust.core.records import Snippet
 from streamclust.sources.protocol import Arrival, Batch, Recorded, Source
+from streamclust.sources.stamping import Stamper
 
 SLICE = 256
 """The most snippets that a replay releases together."""
@@ -36,6 +37,18 @@ async def as_read(batches: AsyncIterator[Batch], clock: Clock) -> AsyncIterator[
     """Each batch arrives when its source read it, or else when it hands it over."""
     async for batch in batches:
         yield Arrival(batch, batch.arrived or clock.now())
+
+
+def stamping(pace: Pace) -> Pace:
+    """The same pace, at which undated snippets get the time of their arrival."""
+
+    async def arrivals(batches: AsyncIterator[Batch], clock: Clock) -> AsyncIterator[Arrival]:
+        stamper = Stamper()
+        async for arrival in pace(batches, clock):
+            snippets = stamper.stamp(arrival.batch.snippets, time.time())
+            yield arrival._replace(batch=arrival.batch._replace(snippets=snippets))
+
+    return arrivals
 
 
 def replayed(*, speed: float | None = None, rate: float | None = None, live: bool = False) -> Pace:

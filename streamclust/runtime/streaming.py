@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from streamclust.sources.live.base import Health, LiveSource, Options
 from streamclust.sources.pages.fetcher import Fetcher
 from streamclust.sources.pages.stage import WholePages
 from streamclust.sources.protocol import Arrival, Batch, Rejected, Source
+from streamclust.sources.stamping import Stamper
 
 Streamable = str | Source | AsyncIterable[Item]
 
@@ -127,11 +129,11 @@ class _Items:
         self._items = items
 
     async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
-        number = 0
+        number, stamper = 0, Stamper()
         async for item in self._items:
             number += 1
             try:
-                batch = Batch([as_snippet(item)])
+                batch = Batch(stamper.stamp([as_snippet(item)], time.time()))
             except InputError as error:
                 batch = Batch([], [Rejected(f"item {number}", str(error))])
             yield batch

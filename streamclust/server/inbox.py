@@ -15,6 +15,7 @@ from streamclust.server.uploads import Upload
 from streamclust.sources.bookmark import Reading
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.protocol import Batch, Rejected
+from streamclust.sources.stamping import stamped
 
 BATCH_SIZE = 500
 
@@ -38,16 +39,6 @@ class _Step(NamedTuple):
     batches: Iterator[Batch]
     arrived: float
     answer: "asyncio.Future[Sequence[Assignment]]"
-
-
-def _timed(snippets: Sequence[Snippet]) -> list[Snippet]:
-    """Those without a time get the present one."""
-    now = time.time()
-    return [s if s.time is not None else _with_time(s, now) for s in snippets]
-
-
-def _with_time(snippet: Snippet, now: float) -> Snippet:
-    return from_values(type(snippet), (*snippet[:4], now, *snippet[5:]))
 
 
 def _made_id(number: int, snippet: Snippet) -> str:
@@ -89,7 +80,7 @@ class Inbox:
         return assignments
 
     async def _post(self, batch: Batch, arrived: float) -> AsyncIterator[Sequence[Assignment]]:
-        snippets, loop = _timed(batch.snippets), asyncio.get_running_loop()
+        snippets, loop = stamped(batch.snippets, time.time()), asyncio.get_running_loop()
         for start in range(0, len(snippets), BATCH_SIZE):
             part, rejected = snippets[start : start + BATCH_SIZE], () if start else batch.rejected
             yield await self._queue(_Post(part, rejected, arrived, loop.create_future()))
@@ -101,7 +92,8 @@ class Inbox:
             reading = Reading(key, self._cursors, self._held, resume=False, replace=self.replace)
             for _ in reading.compare(iter(upload.snippets)):
                 await asyncio.sleep(0)
-            batches = upload.batches(reading, IdLedger(None, self._held, replace=self.replace))
+            now, ledger = time.time(), IdLedger(None, self._held, replace=self.replace)
+            batches = (b._replace(snippets=stamped(b.snippets, now)) for b in upload.batches(reading, ledger))
             for _ in range(0, len(upload.snippets) or 1, BATCH_SIZE):
                 yield await self._queue(_Step(reading, batches, arrived, loop.create_future()))
 
@@ -121,7 +113,7 @@ class Inbox:
             reading, size = None, 0
             if isinstance(step := self._queued[0], _Step):
                 reading, batch = step.reading, next(step.batches)
-                self._queued[0] = _Post(_timed(batch.snippets), batch.rejected, step.arrived, step.answer)
+                self._queued[0] = _Post(batch.snippets, batch.rejected, step.arrived, step.answer)
             while self._queued and isinstance(post := self._queued[0], _Post) and size < BATCH_SIZE:
                 self._queued.popleft()
                 posts.append(post)

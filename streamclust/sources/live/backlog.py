@@ -22,6 +22,8 @@ class BacklogPage(NamedTuple):
     arrived: float
     size: int
     notes: Sequence[str] = ()
+    time: float | None = None
+    """When the records were found, in seconds since the epoch."""
 
 
 class Backlog:

@@ -111,6 +111,8 @@ class LiveSource:
         """Plain data that says how far the source has read. It is replaced, never changed."""
         self.resumed = False
         """Whether it has been read before, in this run or an earlier one."""
+        self.found_at = options.wall() if options.once else None
+        """The time for undated records, if those being read were all found at once. Otherwise it is the present."""
         self._backlog = Backlog()
         self._reader: asyncio.Task[None] | None = None
         self._failures = self._refusals = self._unsent_bytes = 0
@@ -185,14 +187,14 @@ class LiveSource:
     async def deliver(self, records: Sequence[Record], position: Any = None) -> None:
         """Hand records on, and move to `position` after the last. It waits while the clusterer is behind."""
         self.succeeded()
-        records = list(map(self.address.secrets.clean, records))
+        records, found = list(map(self.address.secrets.clean, records)), self.found_at or self.options.wall()
         for start in range(0, len(records) or 1, BATCH_SIZE):
             size = 0
             if start + BATCH_SIZE >= len(records):
                 self.position = self.position if position is None else position
                 size, self._unsent_bytes = self._unsent_bytes, 0
-            page = BacklogPage(records[start : start + BATCH_SIZE], self.position, self._read_at, size)
-            await self._backlog.put(page)
+            part = records[start : start + BATCH_SIZE]
+            await self._backlog.put(BacklogPage(part, self.position, self._read_at, size, time=found))
 
     async def say(self, remark: str) -> bool:
         """Tell the user, unless it was said lately. Return whether it was told."""

@@ -136,8 +136,13 @@ class GrowingFile(LiveSource):
 
     def _chunks(self, file: FileIO, rotated: bool) -> Iterator[bytes]:
         """Yield an empty chunk at the end of the file, until another has taken its place."""
+        found = 0
         while True:
             rotated = rotated or self._replaced(file)
+            if (
+                self._offset >= found
+            ):  # All that the file holds now gets one time, however long it takes to read.
+                found, self.found_at = os.fstat(file.fileno()).st_size, self.options.wall()
             file.seek(self._offset)
             chunk = file.read(CHUNK_BYTES)
             if _fingerprint(file, self._offset) != self._mark:

@@ -11,6 +11,7 @@ from streamclust.sources.live.seen import Seen, digest
 from streamclust.sources.mapping import RecordMapper
 from streamclust.sources.pages import original
 from streamclust.sources.protocol import Batch, Rejected
+from streamclust.sources.stamping import Stamper
 
 FIXED_FIELDS = FieldNames(*FieldNames._fields)
 """For a service whose records are given these very names."""
@@ -43,6 +44,7 @@ class Intake:
         self.cursor = cursor or new_cursor(tag)
         self._name, self._traits, self._earlier = name, traits, earlier
         self._seen = Seen(self.cursor["seen"], traits.remembered)
+        self._stamper = Stamper(self.cursor.get("latest"))
         self._mapper: RecordMapper | None = None
         self._keys: set[str | None] = set()
         """The first few ids that the records had."""
@@ -65,11 +67,15 @@ class Intake:
         if not (fresh or notes or pages[-1].position != self.cursor["position"]):
             return None
         snippets = self._identified([item for item, _ in fresh if type(item) is Snippet])
+        # Only now, since a record without an id is known by its own time too.
+        if found := next((page.time for page in reversed(pages) if page.time is not None), None):
+            snippets = self._stamper.stamp(snippets, found)
         count = self.cursor["count"] + len(snippets)
         self.cursor = self.cursor | {
             "position": pages[-1].position,
             "count": count,
             "seen": self._seen.save(),
+            "latest": self._stamper.latest,
         }
         rejected = [item for item, _ in fresh if type(item) is Rejected]
         arrived = [time for item, time in fresh if type(item) is Snippet]

@@ -19,7 +19,7 @@ class Polled(WebSource):
 
     async def follow(self) -> None:
         while True:
-            self.poll_started = self.options.wall()
+            self.found_at = self.poll_started = self.options.wall()
             await self.poll()
             self.succeeded()
             if self.options.once:
