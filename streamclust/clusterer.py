@@ -30,8 +30,20 @@ from streamclust.core.records import (
     SnippetValues,
 )
 from streamclust.derived.events import Watcher
-from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Ids, Results, Selection, View, Word
+from streamclust.derived.explore import (
+    LIMIT,
+    PER_CLUSTER,
+    Explorer,
+    Hit,
+    Ids,
+    Period,
+    Results,
+    Selection,
+    View,
+    Word,
+)
 from streamclust.derived.naming import Labeller, Namer, require_labeller
+from streamclust.derived.spans import When, Zone
 from streamclust.derived.themes import Theme, Themer, as_data
 from streamclust.errors import InputError
 
@@ -292,10 +304,22 @@ class Clusterer:
         return Explorer(self.engine, self._clustering)
 
     def search(
-        self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER, *, wait: bool = True
+        self,
+        query: str,
+        limit: int = LIMIT,
+        per_cluster: int = PER_CLUSTER,
+        *,
+        since: When = None,
+        until: When = None,
+        timezone: Zone = None,
+        wait: bool = True,
     ) -> Results:
-        """The clusters that are most about some words, with their best snippets; and the best snippets of all."""
-        return self._found(lambda: self._explorer.search(query, limit, per_cluster), wait)
+        """The clusters that are most about some words, with their best snippets; and the best snippets of all.
+
+        `since` and `until` keep to snippets of those times. A length such as "1d" counts back from the newest.
+        """
+        period = Period(since, until, timezone)
+        return self._found(lambda: self._explorer.search(query, limit, per_cluster, period), wait)
 
     @finishing()
     def related(self, query: str, limit: int = LIMIT) -> list[Word]:

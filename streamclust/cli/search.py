@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,17 +19,20 @@ from streamclust.cli.options import (
     setting_options,
     settings_from,
 )
+from streamclust.cli.output import warn
 from streamclust.cli.subclusters import subclusters_option
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
     from streamclust.core.engine import BaseEngine, Clustering
+    from streamclust.derived.explore import Period
 
 _PER_CLUSTER = 3
 _WITH_WORDS = ("related", "similar", "like", "unlike")
 _WITHOUT_WORDS = ("outliers", "subtopics", "gather")
 _WAYS = (*_WITH_WORDS, *_WITHOUT_WORDS)
-_FOR_A_STATE = {*_WAYS, "state", "algorithms", "subclusters", "limit", "output_format", "arguments"}
+_PERIOD = ("since", "until", "timezone")
+_FOR_A_STATE = {*_WAYS, *_PERIOD, "state", "algorithms", "subclusters", "limit", "output_format", "arguments"}
 
 
 def _steps(_: click.Context, __: click.Parameter, steps: Sequence[str]) -> list[list[int]]:
@@ -42,6 +46,11 @@ def _steps(_: click.Context, __: click.Parameter, steps: Sequence[str]) -> list[
 @click.argument("arguments", metavar="[WORDS] FILE...", nargs=-1)
 @click.option(
     "--state", metavar="DIR", type=click.Path(path_type=Path), help="Read a saved state instead of files."
+)
+@click.option("--since", metavar="WHEN", help="Find only snippets from then on: 2026-03-01, 1d or yesterday.")
+@click.option("--until", metavar="WHEN", help="Find only snippets from before then.")
+@click.option(
+    "--timezone", "--tz", metavar="ZONE", help="For those two: Asia/Kolkata, +05:30 or local. Default: UTC."
 )
 @click.option("--related", is_flag=True, help="List the words that go with WORDS.")
 @click.option("--similar", is_flag=True, help="Take WORDS as an example text, and find the nearest.")
@@ -76,9 +85,10 @@ def search(**options: Any) -> None:
     """
     words, options["files"] = _words_and_files(options["arguments"], options["state"])
     _require_one_way(words, options)
+    period = _period(options)
     engine = _saved(options) if options["state"] else _clustered(options)
     clustering = engine.clustering(*map(str.lower, options["algorithms"]))
-    _explore(engine, clustering, words, options)
+    _explore(engine, clustering, words, period, options)
 
 
 def _exists(name: str) -> bool:
@@ -118,10 +128,27 @@ def _require_one_way(words: str, options: Options) -> None:
         raise InputError(
             "--query names the search that the snippets answer. To search them, put the words before the file."
         )
+    if (options["since"] or options["until"]) and (way in ("related", *_WITHOUT_WORDS) or not (way or words)):
+        raise InputError(
+            "--since and --until narrow a search for words, --similar or --like. "
+            "For the topics of a span of time, use: streamclust digest"
+        )
     if options["subclusters"] and way not in ("subtopics", "gather"):
         raise InputError("--subclusters names the algorithm for --subtopics or --gather. Add one of those.")
     if len(options["algorithms"]) > 1 or "all" in map(str.lower, options["algorithms"]):
         raise InputError("search reads the clusters of one algorithm. Name only one.")
+
+
+def _period(options: Options) -> "Period":
+    """A bound that cannot be read is refused before any file is clustered."""
+    from streamclust.derived.explore import Period
+    from streamclust.derived.spans import parse_when, parse_zone
+
+    zone, now = parse_zone(options["timezone"]), time.time()
+    for name in ("since", "until"):
+        if options[name] is not None:
+            parse_when(options[name], now, zone, f"--{name}")
+    return Period(options["since"], options["until"], zone, now if options["state"] else None)
 
 
 def _saved(options: Options) -> "BaseEngine":
@@ -146,18 +173,24 @@ def _clustered(options: Options) -> "BaseEngine":
     return run.consumer.engine
 
 
-def _explore(engine: "BaseEngine", clustering: "Clustering", words: str, options: Options) -> None:
+def _explore(
+    engine: "BaseEngine", clustering: "Clustering", words: str, period: "Period", options: Options
+) -> None:
     from streamclust.cli.findings import Findings
     from streamclust.derived.explore import LIMIT, Explorer
+    from streamclust.derived.spans import parse_zone, spelled
 
     explorer, show = Explorer(engine, clustering), Findings(engine, clustering, options["output_format"])
     limit, algorithm = options["limit"] or LIMIT, options["subclusters"]
+    bounds, zone = zip(("from", "before"), explorer.bounds(period), strict=True), parse_zone(period.timezone)
+    if span := [f"{word} {spelled(bound, zone)}" for word, bound in bounds if bound is not None]:
+        warn(f"Searching the snippets {' and '.join(span)}.")
     if options["related"]:
         show.words(explorer.related(words, limit))
     elif options["similar"]:
-        show.nearest(explorer.similar(words, limit=limit))
+        show.nearest(explorer.similar(words, limit=limit, period=period))
     elif options["like"] or options["unlike"]:
-        show.nearest(explorer.feedback(options["like"], options["unlike"], words, limit))
+        show.nearest(explorer.feedback(options["like"], options["unlike"], words, limit, period))
     elif options["outliers"]:
         show.outliers(explorer.outliers(limit))
     elif options["subtopics"]:
@@ -171,6 +204,6 @@ def _explore(engine: "BaseEngine", clustering: "Clustering", words: str, options
             view = view.gather(ids, algorithm)
         show.view(view.clusters[: options["limit"]], view.unclustered)
     elif words:
-        show.matches(explorer.search(words, limit, _PER_CLUSTER))
+        show.matches(explorer.search(words, limit, _PER_CLUSTER, period))
     else:
         show.overview(clustering.clusters(limit))

@@ -1,6 +1,7 @@
 """The routes that find snippets, clusters and words. Each reads in short steps between batches."""
 
 import asyncio
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,7 +10,7 @@ from aiohttp import web
 from streamclust.core.config import Settings
 from streamclust.core.engine import BaseEngine, Engine
 from streamclust.core.records import Snippet
-from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Results
+from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Period, Results
 from streamclust.errors import InputError
 from streamclust.server import views
 from streamclust.server.announcer import in_turns
@@ -73,8 +74,10 @@ class Searching:
 
     async def get_search(self, request: web.Request) -> web.Response:
         per_cluster = count(request, "per_cluster", PER_CLUSTER, MOST_PER_CLUSTER)
+        since, until, zone = (request.query.get(name) or None for name in ("since", "until", "timezone"))
+        period = Period(since, until, zone, time.time())
         return self._results(
-            (await self.prepared(request)).search(_query(request), _limit(request), per_cluster)
+            (await self.prepared(request)).search(_query(request), _limit(request), per_cluster, period)
         )
 
     async def get_related(self, request: web.Request) -> web.Response:

@@ -109,3 +109,41 @@ def test_no_match_is_explained(run, file):
 def test_bad_usage(run, file, arguments, message):
     done = run("search", *(file if each == "FILE" else each for each in arguments.split()))
     assert done.status == 2 and message in done.err
+
+
+@pytest.mark.parametrize(
+    ("span", "expected"),
+    [
+        (["--since", "2024-03-03"], "ce"),
+        (["--until", "2024-03-03"], "a"),
+        (["--since", "2024-03-02", "--until", "2024-03-05"], "c"),
+        (["--since", "3d"], "e"),
+        (["--since", "2024-03-03", "--tz", "-05:00"], "e"),
+        (["--since", "2024-03-03", "--similar"], "ce"),
+        (["--since", "2024-04-01"], ""),
+    ],
+)
+def test_a_search_keeps_to_its_span(ask, save, rows, span, expected):
+    found = ask("ferry", save(row | {"time": f"2024-03-0{day}"} for day, row in enumerate(rows, 1)), *span)
+    assert ids(found["snippets"]) == set(expected)
+    assert [ids(cluster["hits"]) for cluster in found["clusters"]] == ([set(expected)] if expected else [])
+
+
+def test_a_span_counts_back_from_now_in_a_state(run, ask, save, rows, tmp_path):
+    file = save(row | {"time": f"2024-03-0{day}"} for day, row in enumerate(rows, 1))
+    run("replay", file, "--speed", "max", "--state", tmp_path / "state")
+    assert ask("ferry", "--state", tmp_path / "state", "--since", "9d")["snippets"] == []
+    assert ids(ask("ferry", "--state", tmp_path / "state", "--until", "9d")["snippets"]) == set("ace")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["ferry", "--since", "1d"], "No snippet has a time"),
+        (["ferry", "--until", "soon"], "not a time"),
+        (["--since", "1d"], "digest"),
+    ],
+)
+def test_a_span_that_cannot_apply_is_refused(run, file, arguments, said):
+    done = run("search", *arguments, file)
+    assert done.status and said in done.err

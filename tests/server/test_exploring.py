@@ -164,3 +164,14 @@ explorer.similar("A train strike"), explorer.similar(id="1"), explorer.feedback(
 assert set(_loaded) == before
 """
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_a_search_keeps_to_its_span_as_in_python(server, news):
+    clusterer = Clusterer(window=100_000)
+    clusterer.add_many(news)
+    times = {hit.id: clusterer.engine.snippet(hit.id).time for hit in clusterer.search("ferry", 100).snippets}
+    middle = int(sorted(times.values())[len(times) // 2])
+    expected = sorted(id for id, time in times.items() if time >= middle)
+    assert 0 < len(expected) < len(times)
+    assert sorted(hit.id for hit in clusterer.search("ferry", 100, since=middle).snippets) == expected
+    assert unfolded(server.get(f"/api/search?q=ferry&limit=100&since={middle}")) == expected

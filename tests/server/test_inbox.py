@@ -105,3 +105,16 @@ def test_the_rows_printed_at_the_end_leave_out_a_deleted_snippet():
         server.process.terminate()
         rows = list(csv.DictReader(server.process.stdout))
     assert [(row["id"], row["cluster_id"]) for row in rows] == [("x", "1"), ("z", "1")]
+
+
+def test_an_undated_upload_gets_one_time_and_a_second_marks_nothing():
+    with serve() as server:
+        for name, texts in (
+            ("a", ["Roof leak", "Piano tuning"]),
+            ("b", ["Ferry cancelled", "Tomato seedlings"]),
+        ):
+            body = "text\n" + "".join(f"{text}\n" * 600 for text in texts)
+            upload(server, f"{name}.csv", body.encode())
+        clusters = server.get("/api/clusters?members=false")["clusters"]
+    assert [cluster["trend"] for cluster in clusters] == [None] * 4
+    assert len({cluster[end] for cluster in clusters for end in ("first_seen", "last_seen")}) == 2

@@ -28,7 +28,14 @@ def test_a_new_topic_is_posted_and_only_a_passing_fault_is_retried(run, save, mo
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         url = f"http://127.0.0.1:{server.server_port}/secret"
         try:
-            result = run("replay", save({"text": text} for text in BURST), "--webhook", url)
+            result = run(
+                "replay",
+                save({"text": text, "time": 1.7e9 + n} for n, text in enumerate(BURST)),
+                "--speed",
+                "max",
+                "--webhook",
+                url,
+            )
         finally:
             server.shutdown()
     assert result.status == 0 and "secret" not in result.err

@@ -82,15 +82,19 @@ def move_to_nearest(matrix: Matrix, members: list[Array], rounds: int = MOST_ROU
 def spread_seeds(matrix: Matrix, count: int) -> list[Array]:
     """Greedy k-means++: of a few rows drawn by their distance from the seeds, take the one that helps most.
 
+    Rows that share no term with any seed would stay in no cluster, so one of them is always a candidate.
     There are fewer than `count` seeds if there are fewer distinct rows.
     """
     random, postings = np.random.default_rng(SEED), matrix.T.tocsr()
     closest, seeds = np.zeros(matrix.shape[0]), list[Array]()
+    central = (matrix @ matrix.sum(axis=0)).round(9)
     while len(seeds) < count:
         odds = np.where(closest < 1 - 1e-9, 1 - closest, 0).cumsum()
         if not odds[-1]:
             break
         drawn = odds.searchsorted(random.random(2 + int(math.log(count))) * odds[-1], "right")
+        if closest[drawn].all() and len(apart := np.flatnonzero(closest == 0)):
+            drawn = np.append(drawn, apart[central[apart].argmax()])
         reached = np.maximum((matrix[drawn] @ postings).toarray(), closest)
         best = reached.sum(axis=1).argmax()
         closest = reached[best]

@@ -47,6 +47,19 @@ class Times:
         slots = [slot for slot in map(self._clustering.window.slots.get, ids) if slot]
         return self._sorted_times(np.array(slots, int))
 
+    def newest(self) -> float | None:
+        """The latest time that a snippet in the window has of its own."""
+        self._refresh()
+        times = self._own[self._clustering.window_mask() & ~np.isnan(self._own)]
+        return float(times.max()) if len(times) else None
+
+    def between(self, start: float | None, end: float | None) -> Array:
+        """By slot: whether its snippet has a time from `start` and before `end`. Free slots may be either."""
+        self._refresh()
+        return (self._own >= (-np.inf if start is None else start)) & (
+            self._own < (np.inf if end is None else end)
+        )
+
     def _sorted_times(self, slots: Array) -> Array:
         """Of the snippets that have one."""
         times = np.sort(self._by_slot[slots])

@@ -12,20 +12,35 @@ from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.core.engine.arrays import Arrays
 from streamclust.core.engine.clustering import no_such_cluster
 from streamclust.core.engine.items import checked_values
+from streamclust.core.engine.times import Times
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster
 from streamclust.derived.explore import examples, keywords, outliers, thesaurus
 from streamclust.derived.explore.membership import Membership
+from streamclust.derived.explore.period import Period
 from streamclust.derived.explore.ranking import PER_CLUSTER, hits_of
 from streamclust.derived.explore.results import Hit, Match, Results, Word
 from streamclust.derived.explore.selection import Selection, View, members_and_labels
 from streamclust.derived.explore.space import Space, Vector, best, unit
 from streamclust.errors import InputError
 
-__all__ = ["LIMIT", "PER_CLUSTER", "Explorer", "Hit", "Ids", "Match", "Results", "Selection", "View", "Word"]
+__all__ = [
+    "LIMIT",
+    "PER_CLUSTER",
+    "Explorer",
+    "Hit",
+    "Ids",
+    "Match",
+    "Period",
+    "Results",
+    "Selection",
+    "View",
+    "Word",
+]
 
 Ids = Iterable[str | int]
 LIMIT = 10
+_ALWAYS = Period()
 
 
 def _distinct(ids: Ids) -> list[str]:
@@ -39,27 +54,41 @@ class Explorer:
         self._engine, self._clustering = engine, clustering
         self._space = Space(Arrays(engine, clustering))
         self._membership = Membership(clustering, self._space)
+        self._times = Times(clustering)
 
-    def search(self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER) -> Results:
+    def search(
+        self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER, period: Period = _ALWAYS
+    ) -> Results:
         """The clusters that are most about some words, with their best snippets; and the best snippets of all."""
         with self._reading(limit=limit, per_cluster=per_cluster):
-            return keywords.search(self._space, self._members(), self._vector(query), limit, per_cluster)
+            return keywords.search(
+                self._space, self._members(), self._vector(query), limit, per_cluster, self._within(period)
+            )
 
     def related(self, query: str, limit: int = LIMIT) -> list[Word]:
         """The words that occur most with the query's, to narrow or widen it by."""
         with self._reading(limit=limit):
             return thesaurus.related(self._space, self._vector(query), limit)
 
-    def similar(self, text: str | None = None, *, id: str | int | None = None, limit: int = LIMIT) -> Results:
+    def similar(
+        self,
+        text: str | None = None,
+        *,
+        id: str | int | None = None,
+        limit: int = LIMIT,
+        period: Period = _ALWAYS,
+    ) -> Results:
         """The snippets and clusters nearest to a text, or to the snippet with this id, which is left out."""
         if (text is None) == (id is None):
             raise InputError("An example is either a text or the id of a snippet. Give one of the two.")
         with self._reading(limit=limit):
             slots = self._slots(() if id is None else [id])
             example = unit(self._space.vector_of(slots)) if text is None else self._vector(text)
-            return examples.nearest(self._space, self._members(), example, slots, limit)
+            return examples.nearest(self._space, self._members(), example, slots, limit, self._within(period))
 
-    def feedback(self, like: Ids = (), unlike: Ids = (), query: str = "", limit: int = LIMIT) -> Results:
+    def feedback(
+        self, like: Ids = (), unlike: Ids = (), query: str = "", limit: int = LIMIT, period: Period = _ALWAYS
+    ) -> Results:
         """More like some snippets and less like others, all of which are left out."""
         with self._reading(limit=limit):
             liked, unliked = self._slots(like), self._slots(unlike)
@@ -68,7 +97,13 @@ class Explorer:
                     "There is nothing to look for. Give a query, or a snippet to find more like."
                 )
             wish = examples.rocchio(self._space, self._vector(query), liked, unliked)
-            return examples.nearest(self._space, self._members(), wish, np.append(liked, unliked), limit)
+            known = np.append(liked, unliked)
+            return examples.nearest(self._space, self._members(), wish, known, limit, self._within(period))
+
+    def bounds(self, period: Period) -> tuple[float | None, float | None]:
+        """The times that a period stands for."""
+        with self._engine.lock:
+            return period.bounds(self._times)
 
     def outliers(self, limit: int = LIMIT) -> list[Hit]:
         """The snippets furthest from every cluster. Those without a content word are left out."""
@@ -126,6 +161,10 @@ class Explorer:
             self._engine.require_whole()
             self._space.catch_up()
             yield
+
+    def _within(self, period: Period) -> Array | None:
+        bounds = period.bounds(self._times)
+        return None if bounds == (None, None) else self._times.between(*bounds)
 
     def _members(self) -> Membership:
         self._membership.catch_up()

@@ -21,8 +21,14 @@ def rocchio(space: Space, query: Vector, liked: Array, unliked: Array) -> Vector
     return unit(total)
 
 
-def nearest(space: Space, membership: Membership, query: Vector, known: Array, limit: int) -> Results:
+def nearest(
+    space: Space, membership: Membership, query: Vector, known: Array, limit: int, within: Array | None = None
+) -> Results:
     """The snippets and clusters nearest to a unit vector. The `known` slots are not offered again."""
     cosines = space.cosines(query)
     cosines[known] = 0
-    return results_of(space, membership, cosines, mean_cosines(membership, cosines), limit, PER_CLUSTER)
+    if within is not None:
+        cosines *= within
+    return results_of(
+        space, membership, cosines, mean_cosines(membership, cosines, within), limit, PER_CLUSTER
+    )

@@ -24,10 +24,19 @@ def _kept_share(space: Space, members: Array, query: Array) -> float:
     return math.fsum(products * (1 - FALL * heavier / max(len(terms) - 1, 1))) / math.fsum(products)
 
 
-def search(space: Space, membership: Membership, query: Vector, limit: int, per_cluster: int) -> Results:
+def search(
+    space: Space,
+    membership: Membership,
+    query: Vector,
+    limit: int,
+    per_cluster: int,
+    within: Array | None = None,
+) -> Results:
     """Ranks only lower a score, so centroids are summed until no other cluster could be among the best."""
     cosines, weights = space.cosines(query), space.dense(query)
-    ceilings = mean_cosines(membership, cosines)
+    if within is not None:
+        cosines *= within
+    ceilings = mean_cosines(membership, cosines, within)
     scores, leaders = np.zeros(len(ceilings)), [0.0] * min(limit, len(ceilings))
     found = np.flatnonzero(ceilings)
     for cluster in found[np.argsort(-ceilings[found])].tolist():

@@ -12,9 +12,10 @@ _STRANGERS = 3
 snippets does not outrank a large topic by luck."""
 
 
-def mean_cosines(membership: Membership, cosines: Array) -> Array:
-    """For each cluster. That is the query's dot product with its centroid."""
-    means: Array = membership.totals(cosines) / (membership.sizes + _STRANGERS)
+def mean_cosines(membership: Membership, cosines: Array, within: Array | None = None) -> Array:
+    """For each cluster: the query's dot product with the centroid of its members, or of those `within`."""
+    sizes = membership.sizes if within is None else membership.totals(within.astype(float))
+    means: Array = membership.totals(cosines) / (sizes + _STRANGERS)
     return means
 
 

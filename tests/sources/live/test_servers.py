@@ -275,7 +275,7 @@ def test_valkey_reads_a_stream_that_was_made_anew(valkey, again):
     second = valkey.read(first)
     assert second.texts == [f"other {n}" for n in again]
     assert set(first.ids).isdisjoint(second.ids)
-    assert {each.time for each in first.snippets + second.snippets} == {None}
+    assert {each.time for each in first.snippets + second.snippets} == {NOW}
     assert valkey.read(second).texts == []
 
 

@@ -55,7 +55,7 @@ def rss(item):
 )
 def test_a_feeds_zone_is_read_or_else_its_time_is_not(written, meant):
     [snippet] = follow("http://HOST/", rss(f"<pubDate>{written}</pubDate>"), once=True).snippets
-    assert snippet.time == parse_time(meant)
+    assert snippet.time == (parse_time(meant) or NOW)
 
 
 def test_a_redirect_moves_a_feeds_links_and_not_its_ids():
