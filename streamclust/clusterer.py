@@ -42,6 +42,8 @@ from streamclust.derived.explore import (
     View,
     Word,
 )
+from streamclust.derived.history import History, Retention
+from streamclust.derived.history.digest import Digest, Span, digest, topic_counts
 from streamclust.derived.naming import Labeller, Namer, require_labeller
 from streamclust.derived.spans import When, Zone
 from streamclust.derived.themes import Theme, Themer, as_data
@@ -81,6 +83,7 @@ class Clusterer:
     """Clusters snippets as they arrive. After each call, `clusters()` is current.
 
     `window` keeps only the latest snippets: a count, or a span of their own times ("6h" or a timedelta).
+    `retention` is how long topics' counts and samples outlast it, for `digest`: "90d" by default, "all" or "none".
     A `granularity` of 2 gives finer topics, and one of 0.5 coarser ones.
     The words of `query` and `stop_words` join no snippets. `synonyms` maps words to those they count as.
     `stemmer` is "light", "snowball", "ngrams" or "none". `side_fields` are keys of `fields`, or "domain" or "links".
@@ -116,6 +119,7 @@ class Clusterer:
         semantic: bool = False,
         model: str | PathLike[str] | None = None,
         labeller: Labeller | None = None,
+        retention: Retention = None,
     ) -> None:
         require_labeller(labeller)
         settings = _with(
@@ -137,6 +141,7 @@ class Clusterer:
         )
         require_heeded(settings)
         self.engine = Engine(settings)
+        History.of(self.engine).keep(retention)
         self._attach(labeller)
 
     def _attach(self, labeller: Labeller | None) -> None:
@@ -237,6 +242,36 @@ class Clusterer:
             if not (cluster := self._clustering.cluster(cluster_id)):
                 raise no_such_cluster(cluster_id)
             return self._watcher.trends.history(cluster)
+
+    def digest(
+        self,
+        since: When = None,
+        until: When = None,
+        *,
+        timezone: Zone = None,
+        limit: int = LIMIT,
+        wait: bool = True,
+    ) -> Digest:
+        """The largest, new, growing and ended topics of a span, against the span before. `limit` is for each.
+
+        Bounds are dates, times or text such as "yesterday" or "1w", which counts back from the newest snippet.
+        The default is the latest day or week, in UTC.
+        """
+        with self._naming_best(None, wait), finishing():
+            return digest(History.of(self.engine).ledger(), Span(since, until, timezone), limit)
+
+    def topic_counts(
+        self,
+        by: str = "day",
+        since: When = None,
+        until: When = None,
+        *,
+        timezone: Zone = None,
+        wait: bool = True,
+    ) -> list[dict[str, Any]]:
+        """Rows of `start`, `id`, `label` and `count`, by hour, day, week, month or year. A data frame takes them."""
+        with self._naming_best(None, wait), finishing():
+            return topic_counts(History.of(self.engine).ledger(), by, Span(since, until, timezone))
 
     @cached_property
     def _watcher(self) -> Watcher:
@@ -369,6 +404,7 @@ class Clusterer:
         *,
         labeller: Labeller | None = None,
         fixed_topics: bool | None = None,
+        retention: Retention = None,
         **settings: Any,
     ) -> Self:
         """Go on from a directory that `save` or `--state` wrote, with its settings, cluster ids and edits.
@@ -376,13 +412,12 @@ class Clusterer:
         Any `settings`, named as in the constructor, replace the saved ones. The directory changes only with `save`.
         With `fixed_topics`, the snippets that it holds keep their clusters, and those their labels.
         """
-        from streamclust.core.engine.retuning import retune
         from streamclust.runtime.storage import state
 
         require_labeller(labeller)
         clusterer = cls.__new__(cls)
         engine, clusterer._cursors = state.load(Path(path))
-        clusterer.engine = retune(engine, _with(engine.settings, **settings), fixed_topics)
+        clusterer.engine = History.of(engine).keep(retention).retune(_with(engine.settings, **settings), fixed_topics)
         clusterer._attach(labeller)
         return clusterer
 

@@ -13,6 +13,7 @@ from streamclust.cli.algorithms import algorithms
 from streamclust.cli.cluster import cluster
 from streamclust.cli.compare import compare
 from streamclust.cli.demo import demo
+from streamclust.cli.digest import digest
 from streamclust.cli.output import WarningHandler, warn
 from streamclust.cli.replay import replay
 from streamclust.cli.search import search
@@ -30,7 +31,7 @@ _OUT_OF_MEMORY = (
 
 
 @click.group(
-    commands=[algorithms, cluster, compare, demo, replay, search, serve, sources, tail, trial],
+    commands=[algorithms, cluster, compare, demo, digest, replay, search, serve, sources, tail, trial],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 def commands() -> None:

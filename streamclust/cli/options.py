@@ -154,6 +154,11 @@ state_options = together(
         help="Keep the clusters and settings in this directory, and go on from there in the next run.",
     ),
     click.option(
+        "--retention",
+        metavar="SPAN",
+        help="How long topics' counts and samples outlast the window: 30d, all or none. Default: as saved, or 90d.",
+    ),
+    click.option(
         "--reset",
         metavar="OPTION",
         multiple=True,

@@ -47,13 +47,15 @@ class Run:
     def __init__(self, settings: Settings, options: Options, fetcher: "Fetcher | None" = None) -> None:
         """The state, recording and workers that `options` name stay open until `consume` ends."""
         state, record, fixed = options.get("state"), options.get("record"), options.get("fixed_topics")
+        retention = options.get("retention")
         sharded = wants_workers(settings, options)
         with quitting_on_signal(), ExitStack() as stack:
             from streamclust.core.engine import Engine
+            from streamclust.derived.history import History
             from streamclust.runtime.storage.recorder import Recorder
             from streamclust.runtime.storage.state import Store
 
-            saved = stack.enter_context(Store(state, settings, fixed_topics=fixed)) if state else None
+            saved = stack.enter_context(Store(state, settings, fixed_topics=fixed, retention=retention)) if state else None
             mark = saved.recorded if saved else None
             recorder = stack.enter_context(closing(Recorder(record, settings, mark))) if record else None
             if sharded:
@@ -62,6 +64,8 @@ class Run:
                 self.consumer = Consumer(
                     saved.engine if saved else Engine(settings), state=saved, recorder=recorder
                 )
+            if retention is not None:
+                History.of(self.consumer.engine).keep(retention)
             self._storage = stack.pop_all()
         self._replace = options.get("ids") == "replace"
         self._first_recorded = recorder.first_ids if recorder else {}

@@ -11,6 +11,9 @@ HOUR, DAY, WEEK = 3600, 86_400, 604_800
 EARLIEST, LATEST = -30e9, 100e9
 """About the years 1020 and 5138. Spans between them, and those before such spans, can be written as dates."""
 
+PERIODS = {"hour": HOUR, "day": DAY, "week": WEEK, "month": 30 * DAY, "year": 365 * DAY}
+"""With their usual lengths. Weeks begin on Monday."""
+
 When = str | float | date | timedelta | None
 Zone = str | tzinfo | None
 
@@ -97,6 +100,28 @@ def spelled(seconds: float, zone: tzinfo) -> str:
 
 def start_of(day: date, zone: tzinfo) -> float:
     return datetime.combine(day, time(), zone).timestamp()
+
+
+def period_start(seconds: float, period: str, zone: tzinfo) -> float:
+    """The start of the hour, day or other period that holds a time. An hour that clocks repeat is two hours."""
+    moment = local(seconds // 1, zone)
+    if period == "hour":
+        return seconds // 1 - 60 * moment.minute - moment.second
+    back = {
+        "day": 0,
+        "week": moment.weekday(),
+        "month": moment.day - 1,
+        "year": moment.timetuple().tm_yday - 1,
+    }
+    return start_of(moment.date() - timedelta(back[period]), zone)
+
+
+def next_period(seconds: float, period: str, zone: tzinfo) -> float:
+    """The start of the period after the one that holds a time."""
+    start = ahead = period_start(seconds, period, zone)
+    while (following := period_start(ahead, period, zone)) <= start:
+        ahead += PERIODS[period] * 0.6
+    return following
 
 
 def _written(when: When, zone: tzinfo) -> float | None:

@@ -23,6 +23,7 @@ from streamclust.runtime.consumer import Consumer
 from streamclust.runtime.lag import milliseconds
 from streamclust.server import bodies, views
 from streamclust.server.announcer import Announcer, in_turns
+from streamclust.server.digests import Digests
 from streamclust.server.gathering import Gathering
 from streamclust.server.guard import reply
 from streamclust.server.hub import Hub
@@ -94,6 +95,7 @@ class Api:
             web.get("/api/events", self.get_events, allow_head=False),
             *self._searching.routes(),
             *self.gathering.routes(),
+            *Digests(self._engine).routes(),
         ]
 
     async def measure(self) -> None:

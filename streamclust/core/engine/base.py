@@ -2,7 +2,8 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence
+from typing import Protocol
 
 from streamclust.core.config import Settings
 from streamclust.core.engine.changes import Log
@@ -20,10 +21,20 @@ from streamclust.core.text.side import SideFields
 from streamclust.errors import InputError
 
 
+class Past(Protocol):
+    """What keeps something of snippets that have left the window. Deletion reaches it."""
+
+    def find(self, ids: Collection[str]) -> dict[str, str]:
+        """Those of these snippets that it has, each with what it has of their text."""
+
+    def erase(self, ids: Collection[str], text: str) -> None: ...
+
+
 class BaseEngine(ABC):
     """`window` and `pipeline` are the core's own. Readers use the rest, and each `Clustering`."""
 
     encoder: Encoder | None = None
+    past: Past | None = None
 
     def __init__(self, settings: Settings, pipeline: Pipeline, algorithms: Mapping[str, Grouping]) -> None:
         self.settings, self.pipeline = settings, pipeline
@@ -43,7 +54,8 @@ class BaseEngine(ABC):
         """Get ready for the sentence vectors of these snippets, or refuse them."""
 
     @abstractmethod
-    def _delete(self, ids: Sequence[str]) -> None: ...
+    def _delete(self, ids: Sequence[str], earlier: str) -> None:
+        """No label is to keep the words of these snippets, or of the text of `earlier` ones."""
 
     @abstractmethod
     def _originals(self, slots: list[int]) -> list[int]:
@@ -84,24 +96,39 @@ class BaseEngine(ABC):
 
     def _edit(self, edit: Edit) -> int | None:
         if edit.action == "delete":
-            self.log.reserve(len(edit.snippets))
-            named = [
-                clustering for clustering in self.clusterings if clustering.suggestions or clustering.fixed
-            ]
-            gone = [self.snippet(id) for id in edit.snippets if id in self.ids] if named else []
-            self._delete(edit.snippets)
-            text = "\n".join(plain(part) for snippet in gone for part in (snippet.title, snippet.text))
+            earlier = self.past.find(edit.snippets) if self.past else {}
+            held = tuple(id for id in edit.snippets if id in self.ids or id not in earlier)
+            self.log.reserve(len(held))
+            named = [clustering for clustering in self.clusterings if clustering.suggestions or clustering.fixed]
+            gone = [self.snippet(id) for id in held] if named or self.past else []
+            self._delete(held, "\n".join(earlier.values()))
+            parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))
+            text = "\n".join([*parts, *earlier.values()])
             for clustering in named:
                 clustering.suggestions.erase(set(edit.snippets), text, self.ids)
                 if clustering.fixed:
                     clustering.fixed.erase(text)
                 clustering.forget_reads()
-            self.log.publish(Change("deleted", edit=edit))
+            if self.past:
+                self.past.erase(edit.snippets, text)
+            self.log.publish(Change("deleted", edit=edit._replace(snippets=held)))
             return None
         clustering = self.clustering(edit.algorithm)
         cluster_id = apply_edit(clustering, edit)
         self.log.publish(Change("edited", clustering.name, target=cluster_id, edit=edit))
         return cluster_id
+
+    def watch_expiry(self) -> Callable[[str], Snippet | None]:
+        """For one follower, to call with the id of each change `left`. It gives the snippet, if that expired."""
+        gone = self.window.gone = {}
+
+        def expired(id: str) -> Snippet | None:
+            values = gone[id].pop(0)
+            if not gone[id]:
+                del gone[id]
+            return values and from_values(Snippet, (values[0], id, *values[2:]))
+
+        return expired
 
     def clustering(self, name: str | None = None) -> Clustering:
         """An algorithm's clusters. The default is the first."""

@@ -7,11 +7,12 @@ from streamclust.core.online.base import Online
 from streamclust.core.text.pipeline import Pipeline
 
 
-def delete(steps: "array[int]", pipeline: Pipeline, algorithms: Iterable[Online]) -> None:
-    """`steps` are those that the window gave."""
+def delete(steps: "array[int]", earlier: str, pipeline: Pipeline, algorithms: Iterable[Online]) -> None:
+    """`steps` are those that the window gave. `earlier` is the text of snippets that had already left it."""
     corpus, reader, slots = pipeline.corpus, pipeline.reader, [-step for step in steps]
     places = corpus.snippets.rows[["start", "size"]][slots].tolist()
     text = b"".join([corpus.text.rows[start : start + size].tobytes() for start, size in places])
+    text += earlier.encode(errors="replace")
     pipeline.feed(steps, [])
     for algorithm in algorithms:
         algorithm.delete(steps, text)

@@ -133,8 +133,8 @@ class Engine(BaseEngine):
         with self.lock:
             return clustering.id_of(algorithm.nearest(self.pipeline.probe(snippet))) or None
 
-    def _delete(self, ids: Sequence[str]) -> None:
-        delete(self.window.delete(ids), self.pipeline, self._algorithms.values())
+    def _delete(self, ids: Sequence[str], earlier: str) -> None:
+        delete(self.window.delete(ids), earlier, self.pipeline, self._algorithms.values())
 
     def annotations(self) -> list[dict[str, Any]]:
         """What edits have left behind, as plain data for `annotate`."""

@@ -49,7 +49,7 @@ def retune(engine: Engine, settings: Settings, fixed: bool | None = None) -> Eng
     fixed = bool(engine.clustering().fixed) if fixed is None else fixed
     if "window" in changed:
         engine.resize(settings.window)
-    stays = _unaffected(old, settings)
+    stays = unaffected(old, settings)
     if changed - _IN_PLACE:
         engine = _reindexed(engine, settings, stays, fixed, changed - _IN_PLACE <= _WORD_LISTS)
     elif "banned_labels" in changed:
@@ -72,7 +72,7 @@ def _folded(phrase: str) -> str:
     return " ".join(plain(phrase).casefold().split())
 
 
-def _unaffected(old: Settings, new: Settings) -> Callable[[str], bool]:
+def unaffected(old: Settings, new: Settings) -> Callable[[str], bool]:
     """A test of whether some labels, a line each, are free of the new bans and stop words."""
     banned = set(map(_folded, new.banned_labels))
     stopped = set(map(_folded, set(new.stop_words) - set(old.stop_words)))

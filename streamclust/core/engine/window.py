@@ -35,6 +35,8 @@ class Window:
         self.free: list[int] = []
         self.leaving: list[int] = []
         """Slots that the current batch has vacated. They are free from the next one."""
+        self.gone: dict[str, list[SnippetValues | None]] | None = None
+        """If expiry is watched: by id, each snippet that has left, or None if it was replaced or deleted."""
 
     def slot_of(self, id: str) -> int:
         if id not in self.slots:
@@ -88,7 +90,7 @@ class Window:
             if known:
                 counts["replaced"] += 1
                 unusual.append((read - before - 1, id, "replaced"))
-                self._vacate(slots.pop(id), steps)
+                self._vacate(slots.pop(id), steps, expired=False)
             elif len(slots) >= self.limit:
                 counts["expired"] += 1
                 self._vacate(slots.pop(next(iter(slots))), steps)
@@ -117,7 +119,7 @@ class Window:
         for id, slot in {id: self.slot_of(id) for id in ids}.items():
             self.counts["deleted"] += 1
             del self.slots[id]
-            self._vacate(slot, steps)
+            self._vacate(slot, steps, expired=False)
         return steps
 
     def resize(self, size: int | timedelta | None) -> "array[int]":
@@ -140,7 +142,9 @@ class Window:
             self._vacate(self.slots.pop(self.ids[slot]), steps)
         return steps
 
-    def _vacate(self, slot: int, steps: "array[int]") -> None:
+    def _vacate(self, slot: int, steps: "array[int]", expired: bool = True) -> None:
+        if self.gone is not None:
+            self.gone.setdefault(self.ids[slot], []).append(self.values[slot] if expired else None)
         steps.append(-slot)
         self.leaving.append(slot)
         self.values[slot] = _NOTHING

@@ -77,11 +77,11 @@ class ShardedEngine(BaseEngine):
         self.submit(snippets)
         return [self.take(self.wait(), snippets)]
 
-    def _delete(self, ids: Sequence[str]) -> None:
+    def _delete(self, ids: Sequence[str], earlier: str) -> None:
         """A shard hears of it with its next job. Replies to earlier ones may still offer the text for labels."""
         text = "\n".join(plain(part) for each in map(self.snippet, ids) for part in (each.title, each.text))
         addresses = self._topics.leave(-np.array(self.window.delete(ids), np.int64))
-        deleted = self.coordinator.orders[addresses], text.encode(errors="replace")
+        deleted = self.coordinator.orders[addresses], (text + earlier).encode(errors="replace")
         self.coordinator.forget(*deleted)
         if self.dispatch.jobs:
             self._deleted.append((len(self.dispatch.jobs), *deleted))

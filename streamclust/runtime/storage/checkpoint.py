@@ -93,12 +93,21 @@ class _Entries(NamedTuple):
     homes: list[list[int | None]]
 
 
-def recover(database: Database, settings: Settings, facts: dict[str, Any]) -> Recovered:
-    """Read only. With the cache, the engine is exactly the one that was saved."""
+def cached(database: Database, facts: dict[str, Any]) -> list[Array] | None:
+    """The checkpoint's arrays, whichever code wrote them."""
+    tag = facts["checkpoint"]["cache"]
+    return cache.read(database.directory, tag and tag["code"], tag)
+
+
+def recover(
+    database: Database, settings: Settings, facts: dict[str, Any], arrays: list[Array] | None
+) -> Recovered:
+    """Read only. With the `cached` arrays, the engine is exactly the one that was saved."""
     checkpoint, head, edits = facts["checkpoint"], facts["head"], edits_after(facts)
     kept, later, rows = _read(database, checkpoint, head["end"])
     engine = Engine(settings)
-    arrays = cache.read(database.directory, snapshot.code_of(engine), checkpoint["cache"])
+    if arrays and checkpoint["cache"]["code"] != snapshot.code_of(engine):
+        arrays = None
     rebuilt = arrays is None or not _replay(engine, arrays, checkpoint, kept, later, edits)
     if rebuilt:
         logging.getLogger("streamclust").warning(

@@ -3,20 +3,26 @@
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from streamclust.errors import InputError, StreamclustError
 from streamclust.runtime.storage import cache
-from streamclust.runtime.storage.values import pack, unpack
+from streamclust.runtime.storage.values import pack, unpack, unpacker
 
 VERSION = 2
 FILE = "state.sqlite"
 _APPLICATION = int.from_bytes(b"sclu")
-_WHILE_IN_USE = "have `streamclust serve` hold it, whose dashboard and /api/search work while it runs"
+SUMMARY = "summary"
+"""A fact that holds only until the next commit."""
+_LOCK = "state.lock"
+_PATIENCE = 30
+"""The seconds for which erasing waits for readers, and they for its end."""
 _DROPPED = "dropped"
-"""The fact that says whether rows of the log have been dropped since the file was last rewritten."""
+"""The fact that says whether rows of the log or facts have been dropped since the file was last rewritten."""
 _LABELLED = frozenset(["checkpoint", "edited"])
 """Facts that quote snippets in labels. The pages that they give up are zeroed, so that `scrub` need not find them."""
 _SCHEMA = f"""
@@ -35,27 +41,34 @@ def sealed(value: object) -> bytes:
     return data + zlib.crc32(data).to_bytes(4)
 
 
+def _key(name: str) -> bytes:
+    return name.encode(errors="surrogatepass")
+
+
 class Database:
-    """Holds the directory's lock from construction until `close`, or the end of the process."""
+    """A writer holds the directory's lock until `close`, or the end of the process.
+
+    Without `create` it is a reader, which needs no lock, and sees the state as of its construction.
+    """
 
     def __init__(self, directory: Path, *, create: bool) -> None:
         self.directory, self._writing, path = directory, create, directory / FILE
         if directory.exists() and not directory.is_dir():
             raise InputError(f"{directory} is a file, and a saved state is a directory. Give another path.")
-        with self.errors():
+        with self.errors(), ExitStack() as stack:
             if not (path.exists() and path.stat().st_size) and (not create or cache.files(directory)):
                 raise self.damaged(f"{FILE} is missing or empty") if create else self.absent()
             directory.mkdir(parents=True, exist_ok=True)
-            self._sql = sqlite3.connect(path, timeout=0, isolation_level=None)
-            try:
-                self._prepare()
-            except BaseException:
-                self._sql.close()
-                raise
+            if create:
+                stack.enter_context(FileLock(directory / _LOCK, blocking=False, thread_local=False))
+            self._sql = stack.enter_context(closing(sqlite3.connect(path, _PATIENCE, isolation_level=None)))
+            self._prepare()
+            self._resources = stack.pop_all()
 
     def _prepare(self) -> None:
         run = self._sql.execute
-        run("PRAGMA locking_mode = EXCLUSIVE")
+        if not self._writing:
+            run("BEGIN")
         application, version, changes = (
             run(f"PRAGMA {name}").fetchone()[0]
             for name in ("application_id", "user_version", "schema_version")
@@ -67,16 +80,51 @@ class Database:
                 f"{self.directory} has state format {version}, and this release reads up to {VERSION}. "
                 "Upgrade streamclust, or use another directory."
             )
-        if run("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-            raise self.damaged("its pages do not fit together")
+        if not self._writing:
+            if not changes:
+                raise self.absent()
+            return
+        self._check_pages()
         for setting in ("fullfsync = ON", "journal_mode = WAL", "synchronous = FULL", "secure_delete = FAST"):
             run(f"PRAGMA {setting}")
         self._outdated = bool(changes) and version < VERSION
         self._sql.executescript("BEGIN EXCLUSIVE; COMMIT" if changes else _SCHEMA)
+        self._summarised = True
 
-    def facts(self) -> dict[str, Any]:
+    def _check_pages(self) -> None:
+        if self._sql.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+            raise self.damaged("its pages do not fit together")
+
+    def detach(self) -> None:
+        """Have a reader go on with a copy in memory, so that it holds up no writer however long it takes."""
         with self.errors():
-            return dict(self._opened(data) for (data,) in self._sql.execute("SELECT data FROM facts"))
+            copy = sqlite3.connect(":memory:", isolation_level=None)
+            self._resources.callback(copy.close)
+            self._sql.backup(copy)
+            self._sql.close()
+            self._sql = copy
+            self._check_pages()
+
+    def facts(self, prefix: str = "") -> dict[str, Any]:
+        """Those whose names start with `prefix`."""
+        query, start = "SELECT data FROM facts WHERE name >= ? AND name < ?", prefix.encode()
+        with self.errors():
+            return dict(self._opened(data) for (data,) in self._sql.execute(query, (start, start + b"\xff")))
+
+    def snippet(self, number: int) -> list[Any]:
+        """The values of one snippet in the log, without unpacking the rest of its row."""
+        query = "SELECT number, data FROM log WHERE number <= ? ORDER BY number DESC LIMIT 1"
+        with self.errors():
+            first, data = self._sql.execute(query, (number,)).fetchone()
+        reader = unpacker(len(data))
+        reader.feed(self._checked(data))
+        reader.read_array_header(), reader.read_array_header()
+        for _ in range(number - first):
+            reader.skip()
+        start = reader.tell()
+        reader.skip()
+        values: list[Any] = unpack(data[start : reader.tell()])
+        return values
 
     def log(self) -> Iterator[tuple[int, str, Any]]:
         with self.errors():
@@ -96,14 +144,21 @@ class Database:
         dropped: Sequence[int] = (),
         *,
         afresh: bool = False,
+        traces: bool = False,
     ) -> None:
-        """Set facts, and set and drop rows of the log: all or nothing, and on the disk when this returns."""
+        """Set facts, and set and drop rows of the log: all or nothing, and on the disk when this returns.
+
+        A fact that is None is dropped. `traces` says that facts which are overwritten may hold users' text.
+        """
         sql = self._sql
         with self.errors(), sql:
             sql.execute("BEGIN")
             if self._outdated:
                 sql.execute(f"PRAGMA user_version = {VERSION}")
-            if dropped:
+            void = [name for name, value in facts.items() if value is None] + [SUMMARY] * self._summarised
+            facts = {name: value for name, value in facts.items() if value is not None}
+            gone = sql.executemany("DELETE FROM facts WHERE name = ?", zip(map(_key, void))).rowcount
+            if dropped or gone > 0 or traces:
                 facts = facts | {_DROPPED: True}
             if afresh:
                 facts = facts | {_DROPPED: bool(sql.execute("SELECT 1 FROM facts").fetchone())}
@@ -115,11 +170,11 @@ class Database:
                 sql.execute("PRAGMA secure_delete = ON")
             sql.executemany(
                 "INSERT INTO facts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET data = excluded.data",
-                ((fact[0].encode(errors="surrogatepass"), sealed(fact)) for fact in facts.items()),
+                ((_key(fact[0]), sealed(fact)) for fact in facts.items()),
             )
             if labelled:
                 sql.execute("PRAGMA secure_delete = FAST")
-        self._outdated = False
+        self._outdated, self._summarised = False, SUMMARY in facts
 
     def overwrite(self, rows: Iterable[tuple[int, list[Any]]]) -> None:
         """Give rows of the log fewer snippets. Zeros keep each row's length, so SQLite writes it where it is."""
@@ -144,15 +199,23 @@ class Database:
             if not fact or self._opened(fact[0])[1]:
                 self._sql.execute("VACUUM")
                 self.commit({_DROPPED: False})
-            self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            if self._sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise self._in_use()
 
     def close(self) -> None:
-        self._sql.close()
+        self._resources.close()
+
+    def _in_use(self) -> StreamclustError:
+        other = "use another directory" if self._writing else "try again later"
+        return StreamclustError(f"{self.directory} is in use by another process. Stop it, or {other}.")
 
     def _opened(self, data: object) -> Any:
+        return unpack(self._checked(data))
+
+    def _checked(self, data: object) -> bytes:
         if not isinstance(data, bytes) or zlib.crc32(body := data[:-4]).to_bytes(4) != data[-4:]:
             raise self.damaged("a checksum does not match")
-        return unpack(body)
+        return body
 
     def damaged(self, how: object) -> InputError:
         return InputError(
@@ -170,17 +233,14 @@ class Database:
             yield
         except (sqlite3.Error, OSError) as error:
             code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
-            if code == sqlite3.SQLITE_BUSY:
-                other = "use another directory" if self._writing else _WHILE_IN_USE
-                raise StreamclustError(
-                    f"{self.directory} is in use by another process. Stop it, or {other}."
-                ) from None
+            if code == sqlite3.SQLITE_BUSY or isinstance(error, Timeout):
+                raise self._in_use() from None
             if isinstance(error, sqlite3.Error) and code in _DAMAGE:
                 raise self.damaged(error) from None
             cause = getattr(error, "strerror", error)
             if not self._writing:
                 raise StreamclustError(
-                    f"Cannot open the state in {self.directory} ({cause}). Locking it takes the permission to "
+                    f"Cannot open the state in {self.directory} ({cause}). Reading it takes the permission to "
                     "write there. Check that, or read a copy of the directory."
                 ) from None
             raise StreamclustError(

@@ -2,9 +2,9 @@
 
 import logging
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,14 +14,17 @@ from streamclust.core.batch import require_incremental
 from streamclust.core.config import Settings
 from streamclust.core.engine import Engine, snapshot
 from streamclust.core.engine.changes import EDITS
-from streamclust.core.engine.retuning import require_changeable, retune
+from streamclust.core.engine.retuning import require_changeable
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Assignment, Change, Snippet
-from streamclust.runtime.storage import cache
+from streamclust.derived.history import History, Retention
+from streamclust.derived.history.ledger import Ledger
+from streamclust.runtime.storage import cache, history
 from streamclust.runtime.storage.checkpoint import (
     ARRIVALS,
     BATCH,
     Made,
+    cached,
     checkpoint_of,
     edits_after,
     head_of,
@@ -35,6 +38,8 @@ CHECKPOINT_EVERY = 2000
 """Or every half window if that is more, so that checkpoints cost a constant time for each snippet."""
 MOST_EDITS = 100
 """Between two checkpoints, since opening makes them again."""
+_ATTEMPTS = 4
+"""To read a state whose writer replaces the cache meanwhile."""
 _CURSOR = "cursor "
 _ENTERED = ("added", "replaced")
 
@@ -42,7 +47,7 @@ _ENTERED = ("added", "replaced")
 class Store:
     """Opens a directory, or makes it. Within a `with` block, `commit` each batch that `engine` takes."""
 
-    def __init__(self, directory: Path, settings: Settings, *, fixed_topics: bool | None = None) -> None:
+    def __init__(self, directory: Path, settings: Settings, *, fixed_topics: bool | None = None, retention: Retention = None) -> None:
         """A state that has other settings is given these. `fixed_topics` is as for `retune`."""
         require_incremental(settings.algorithms, "keep a state")
         with ExitStack() as stack:
@@ -52,7 +57,8 @@ class Store:
                 require_changeable(settings_of(facts["settings"]), settings)
             else:
                 facts = _replace(database, Engine(settings), {})
-            self.engine, numbers, rows, rebuilt = recover(database, settings_of(facts["settings"]), facts)
+            self.engine, numbers, rows, rebuilt = recover(database, settings_of(facts["settings"]), facts, cached(database, facts))
+            self._history = history.Journal(self.engine, facts, retention)
             number_of = dict(zip(self.engine.ids, numbers, strict=True))
             retuned = self._retune(settings, fixed_topics)
             self.cursors = _cursors(facts)
@@ -89,7 +95,7 @@ class Store:
         """Return whether the engine has changed. Nothing is saved until the next checkpoint, which has it all."""
         before, held = self.engine, len(self.engine)
         changes, was_fixed = differences(before.settings, settings), before.clustering().fixed
-        self.engine = retune(before, settings, fixed_topics)
+        self.engine = self._history.history.retune(settings, fixed_topics)
         if changes:
             gone = held - len(self.engine)
             left = f" {gone:,} of its {held:,} snippets have left the window." if gone else ""
@@ -107,7 +113,8 @@ class Store:
                 if self._end > self._checkpointed or self._edits:
                     self._begin_checkpoint()
                     self._finish_checkpoint()
-                self._database.commit({}, dropped=self._dead)
+                numbers = snapshot.Snapshot(self.engine).numbers(self._numbers)
+                self._commit(history.summary(self.engine, numbers), dropped=self._dead, fold=True)
 
     def commit(
         self,
@@ -130,7 +137,7 @@ class Store:
         facts["head"] = self._head()
         dropped = self._dead[-4 - len(kept) // 2 :]
         del self._dead[len(self._dead) - len(dropped) :]
-        self._database.commit(facts, [(first, ARRIVALS, (kept, clusters))] if kept else (), dropped)
+        self._commit(facts, [(first, ARRIVALS, (kept, clusters))] if kept else (), dropped)
         if kept:
             self._rows.append(first)
             self._numbers.note(enumerate([given[i].id for i in entered], first))
@@ -148,7 +155,7 @@ class Store:
     def commit_edit(self) -> None:
         """Save the edit that the engine has just made. Durable on return.
 
-        After a deletion, no file holds a snippet that has left the window.
+        After a deletion, no file holds a snippet that has left the window, but for the history's samples.
         """
         assert self._sound, "the engine holds a batch that was not saved"
         self._sound, deleted = False, any(change.kind == "deleted" for change in self._unsaved)
@@ -159,27 +166,39 @@ class Store:
         if deleted:
             self._erase()
         elif len(self._edits) > MOST_EDITS:
-            self._finish_checkpoint()
+            self._finish_checkpoint(with_history=False)
             self._begin_checkpoint()
             self._finish_checkpoint()
         else:
             outcome = self._checkpoint(snapshot.Snapshot(self.engine)) | {"made": self._edits}
-            self._database.commit({"edited": outcome, "head": self._head()})
+            self._commit({"edited": outcome, "head": self._head()})
         self._sound = True
+
+    def _commit(
+        self,
+        facts: dict[str, Any],
+        rows: Sequence[tuple[int, str, Any]] = (),
+        dropped: Sequence[int] = (),
+        *,
+        fold: bool = False,
+    ) -> None:
+        """With what the history has gained, so that the two always agree."""
+        gained = self._history.take(fold=fold)
+        self._database.commit(facts | gained, rows, dropped, traces=history.overwrites(gained))
 
     def _erase(self) -> None:
         """Take a checkpoint in place, and blank all that it does not need. If that is cut short, opening does it again.
 
         Rows that this leaves empty stay until the next ordinary checkpoint, since dropping them costs more.
         """
-        self._finish_checkpoint()
+        self._finish_checkpoint(with_history=False)
         self._writer.submit(int).result()  # Until it has dropped the older caches.
         database, taken = self._database, snapshot.Snapshot(self.engine)
         with database.errors():
             self._cache = cache.patch(database.directory, self._cache, taken.arrays())
         checkpoint = self._checkpoint(taken) | {"cache": self._cache}
         facts = {"checkpoint": checkpoint, "head": self._head(), "edited": {}, "unerased": True}
-        database.commit(facts, dropped=self._dead)
+        self._commit(facts, dropped=self._dead)
         self._dead, self._edits = [], []
         thin(database, np.array(self._rows), checkpoint, self._thinned)
         database.scrub()
@@ -203,15 +222,19 @@ class Store:
             lambda: checkpoint | {"cache": cache.write(directory, code, arrays)}
         )
 
-    def _finish_checkpoint(self) -> None:
-        """The old cache and the log's old rows go only once the new checkpoint is committed."""
+    def _finish_checkpoint(self, with_history: bool = True) -> None:
+        """The old cache and the log's old rows go only once the new checkpoint is committed.
+
+        The history must not be saved with one that lacks the edit which the history has.
+        """
         pending, self._pending = self._pending, None
         if not pending:
             return
         with self._database.errors():
             checkpoint = pending.result()
         settings = plain_settings(self.engine.settings)
-        self._database.commit({"checkpoint": checkpoint, "head": self._head(), "settings": settings})
+        commit = self._commit if with_history else self._database.commit
+        commit({"checkpoint": checkpoint, "head": self._head(), "settings": settings})
         self._cache, self._thinned = checkpoint["cache"], {}
         self._edits = [made for made in self._edits if made.serial > checkpoint["edits"]]
         self._note_dead(checkpoint)
@@ -233,17 +256,34 @@ def save(directory: Path, engine: Engine, cursors: dict[str, Any]) -> None:
         earlier = _facts(database)
         with engine.lock:
             _replace(database, engine, cursors)
-        if earlier and engine.counts["deleted"]:
+        if earlier and (engine.counts["deleted"] or History.of(engine).erased):
             database.scrub()
 
 
 def load(directory: Path) -> tuple[Engine, dict[str, Any]]:
-    """Return the engine and the cursors, and change nothing."""
+    """Return the engine and the cursors, and change nothing. Another process may be writing the state."""
+    failed: list[object] = []
+    while True:
+        with closing(Database(directory, create=False)) as database:
+            database.detach()
+            if not (facts := _facts(database)):
+                raise database.absent()
+            arrays, tag = cached(database, facts), facts["checkpoint"]["cache"]
+            if arrays or tag in failed or len(failed) == _ATTEMPTS:
+                engine = recover(database, settings_of(facts["settings"]), facts, arrays).engine
+                History(engine, history.archive_in(facts)).keep()
+                return engine, _cursors(facts)
+            failed.append(tag)
+
+
+@contextmanager
+def reading_history(directory: Path) -> Iterator[Ledger]:
+    """As of the latest commit. Only a state that is in use, or was not closed, has to be loaded."""
     with closing(Database(directory, create=False)) as database:
-        if not (facts := _facts(database)):
-            raise database.absent()
-        recovered = recover(database, settings_of(facts["settings"]), facts)
-    return recovered.engine, _cursors(facts)
+        if ledger := history.summarised(database):
+            yield ledger
+            return
+    yield History.of(load(directory)[0]).ledger()
 
 
 def saved_settings(directory: Path) -> Settings | None:
@@ -277,6 +317,7 @@ def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dic
     facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
     facts |= {"settings": plain_settings(engine.settings), "head": head_of(engine, len(snippets))}
     facts |= {"checkpoint": checkpoint, "unerased": False}
+    facts |= history.whole(engine) | history.summary(engine, np.arange(len(snippets)))
     rows = ((at, ARRIVALS, (snippets[at : at + BATCH], ())) for at in range(0, len(snippets), BATCH))
     database.commit(facts, rows, afresh=True)
     cache.drop_others(database.directory, checkpoint["cache"])

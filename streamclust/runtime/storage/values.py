@@ -51,8 +51,8 @@ def packer() -> Any:
     return msgpack.Packer(default=_extension, unicode_errors="surrogatepass")
 
 
-def unpacker() -> Any:
-    return msgpack.Unpacker(**_UNPACKING)
+def unpacker(most_bytes: int = 100 << 20) -> Any:
+    return msgpack.Unpacker(max_buffer_size=most_bytes, **_UNPACKING)
 
 
 def pack(value: object) -> bytes:

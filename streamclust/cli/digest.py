@@ -1,0 +1,176 @@
+"""streamclust digest"""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streamclust.cli.options import (
+    Options,
+    algorithm_option,
+    field_options,
+    file_source,
+    ids_option,
+    setting_options,
+    settings_from,
+)
+from streamclust.cli.output import printable, write, write_json
+from streamclust.errors import InputError
+
+if TYPE_CHECKING:
+    from streamclust.derived.history.digest import Digest
+    from streamclust.derived.history.ledger import Ledger
+
+_FORMATS = ("table", "json", "csv", "markdown", "html")
+_FOR_A_STATE = {"state", "since", "until", "timezone", "by", "limit", "output_format", "files"}
+
+
+@click.command()
+@click.argument("files", metavar="[FILE...]", nargs=-1)
+@click.option(
+    "--state", metavar="DIR", type=click.Path(path_type=Path), help="Read a state, even one that is in use."
+)
+@click.option("--since", metavar="WHEN", help="A date or time, a length such as 1d or 2w, or yesterday.")
+@click.option("--until", metavar="WHEN", help="The same. The span ends just before it.")
+@click.option(
+    "--timezone", "--tz", metavar="ZONE", help="Such as Asia/Kolkata, +05:30 or local. Default: UTC."
+)
+@click.option(
+    "--by",
+    type=click.Choice(["hour", "day", "week", "month", "year"], case_sensitive=False),
+    help="Instead, list each topic's count in each such period.",
+)
+@click.option(
+    "--limit", "-n", metavar="N", type=click.IntRange(min=1), help="Topics in a section. Default: 10."
+)
+@click.option(
+    "--format",
+    "-f",
+    "output_format",
+    type=click.Choice(_FORMATS, case_sensitive=False),
+    default="table",
+    help="A table by default. html is one page with charts.",
+)
+@algorithm_option("The algorithm that clusters the files.")
+@setting_options
+@ids_option
+@field_options
+def digest(**options: Any) -> None:
+    """Tell what happened in a span of time: the largest, new, growing and ended topics.
+
+    The default span is the latest day or week of the data. Lengths count back from now for a state, and from
+    the newest row for files.
+
+    \b
+      streamclust digest tickets.csv --since 1w
+      streamclust digest --state saved/ --since yesterday --until today
+      streamclust digest tickets.csv --format html > digest.html
+      streamclust digest tickets.csv --by week --format csv
+    """
+    from streamclust.derived.spans import parse_when, parse_zone
+
+    state, form, by = options["state"], options["output_format"], options["by"]
+    if bool(state) == bool(options["files"]):
+        raise InputError("A digest is of files or of a saved state. Give either FILE or --state DIR.")
+    if by and (form in ("markdown", "html") or options["limit"]):
+        raise InputError("--by lists all counts, as a table, json or csv. Use one of those, without --limit.")
+    zone, now = parse_zone(options["timezone"]), time.time()
+    for name in ("since", "until"):  # before the files are clustered
+        if options[name] is not None:
+            parse_when(options[name], now, zone, f"--{name}")
+
+    from streamclust.derived.history import digest as digests
+
+    span = digests.Span(options["since"], options["until"], options["timezone"], now if state else None)
+    with _saved(options) if state else nullcontext(_clustered(options)) as ledger:
+        if by:
+            counts = digests.topic_counts(ledger, by, span)
+        else:
+            result = digests.digest(ledger, span, options["limit"] or digests.LIMIT)
+    if by:
+        _write_counts(counts, by, form)
+    else:
+        _write_digest(result, form)
+
+
+def _saved(options: Options) -> AbstractContextManager["Ledger"]:
+    for option in digest.params:
+        if option.name not in _FOR_A_STATE and options.get(option.name or "") not in (None, ()):
+            raise InputError(
+                f"A digest reads a state with the settings that it has. Leave out {option.opts[0]}."
+            )
+    from streamclust.runtime.storage import state
+
+    return state.reading_history(options["state"])
+
+
+def _clustered(options: Options) -> "Ledger":
+    from streamclust.cli.run import Run
+    from streamclust.derived.history import History
+
+    source = file_source(options, in_time_order=False)
+    settings = settings_from(options, query=source.query, window=None, recorded=source.settings)
+    if len(settings.algorithms) > 1 and options["algorithms"]:
+        raise InputError("A digest is of the topics of one algorithm. Name only one.")
+    run = Run(settings, options)
+    history = History.of(run.consumer.engine).keep("all")
+    run.consume([source], view="progress")
+    run.require_whole_input()
+    return history.ledger()
+
+
+def _write_digest(result: "Digest", form: str) -> None:
+    from streamclust.cli.output import CONTROLS, warn
+    from streamclust.cli.rows import write_csv
+
+    if form == "json":
+        write_json(result.as_dict())
+    elif form == "csv":
+        write_csv(result.rows())
+        for note in result.notes:
+            warn(note)
+    elif form == "table":
+        click.echo("\n".join(_table(result, shutil.get_terminal_size((100, 24)).columns)))
+    else:
+        write(CONTROLS.sub("", result.html() if form == "html" else result.markdown()).encode())
+
+
+def _table(result: "Digest", width: int) -> Iterator[str]:
+    from textwrap import fill
+
+    from streamclust.cli.drawing import clip
+    from streamclust.derived.history.forms import difference, heading, sections, summary
+
+    yield click.style(heading(result), bold=True)
+    yield from (fill(text, width) for text in (summary(result), *result.notes))
+    for title, topics in sections(result):
+        yield "\n" + click.style(title, bold=True)
+        yield click.style(f"{'Count':>8} {'Before':>8} {'Change':>8}  Topic", dim=True)
+        for topic in topics:
+            counts = f"{topic.count:>8,} {topic.previous:>8,} {difference(topic):>8}  "
+            room = max(width - len(counts), 20)
+            label = click.style(clip(topic.label, room - len(str(topic.id)) - 2), bold=True)
+            yield f"{counts}{label} #{topic.id}"
+            for sample in topic.samples[:1]:
+                yield " " * len(counts) + click.style(clip(sample.text, room), dim=True)
+
+
+def _write_counts(counts: list[dict[str, Any]], by: str, form: str) -> None:
+    from streamclust.cli.rows import write_csv
+    from streamclust.derived.history.digest import count_rows
+
+    if form == "json":
+        write_json({"by": by, "counts": counts})
+    elif form == "csv":
+        write_csv(count_rows(counts))
+    else:
+        start = "%Y-%m-%d %H:%M%z" if by == "hour" else "%Y-%m-%d"
+        lines = [f"{by.title():<{21 if by == 'hour' else 10}} {'Count':>8}  Topic"]
+        for row in counts:
+            topic = f"{printable(row['label'])} #{row['id']}" if row["id"] else "(in no topic)"
+            lines.append(f"{row['start']:{start}} {row['count']:>8,}  {topic}")
+        click.echo("\n".join(lines))

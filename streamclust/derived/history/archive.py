@@ -1,0 +1,218 @@
+"""What is kept of the snippets that have left the window. It is changed by entries, which a state can journal."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from hashlib import blake2b
+from math import inf
+from struct import Struct
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from streamclust.core.kernels.tables import Array
+from streamclust.derived.history.samples import Sample, encodable, packed, typical, unpacked
+from streamclust.derived.spans import DAY
+
+RETENTION = 90.0 * DAY
+QUARTER = 900
+"""Every time zone's hours and days begin on a quarter of an hour."""
+MOST_ROWS = 200_000
+"""A busier day is summed by topic and quarter of an hour."""
+_WITNESSES = 51
+"""Retention counts back from the median time of so many departures, so that a few wild dates erase nothing."""
+_SAMPLES_FROM = (1, 3, 8)
+"""How many snippets a topic needs on a day for its first, second and third sample."""
+
+ROW = np.dtype([("time", "<f8"), ("topic", "<i8"), ("count", "<u4"), ("key", "<u8")])
+_pack_row = Struct("<dqIQ").pack
+
+Entry = Sequence[Any]
+"""The name of one of `Archive`'s methods `left`, `merged` and `marked`, and its arguments."""
+
+
+def key_of(id: str) -> int:
+    """By which a deletion finds a row."""
+    return int.from_bytes(blake2b(id.encode(errors="surrogatepass"), digest_size=8).digest())
+
+
+class Topic(NamedTuple):
+    """What lasts of a topic from day to day."""
+
+    into: int = 0
+    """The one that it merged into."""
+    name: str = ""
+    """From a user."""
+    muted: bool = False
+
+
+class Day:
+    """The snippets with a time in one day of UTC."""
+
+    def __init__(self, rows: bytes = b"", summed: int = 0, topics: dict[int, Any] | None = None) -> None:
+        self.rows, self.summed = bytearray(rows), summed
+        """As `ROW`; and how many rows the last summing left, or 0."""
+        self.topics: dict[int, Sequence[Any]] = topics or {}
+        """By id: its count, its label and its packed samples."""
+
+    def table(self) -> Array:
+        return np.frombuffer(bytes(self.rows), ROW)
+
+    def sum_up(self) -> None:
+        rows = self.table()
+        start = rows["time"][0] // DAY * DAY
+        cells = rows["topic"] * (DAY // QUARTER) + ((rows["time"] - start) // QUARTER).astype(int)
+        cells, places = np.unique(cells, return_inverse=True)
+        sums = np.zeros(len(cells), ROW)
+        sums["topic"], quarters = np.divmod(cells, DAY // QUARTER)
+        sums["time"], sums["count"] = start + quarters * QUARTER, np.bincount(places, rows["count"])
+        self.rows, self.summed = bytearray(sums.tobytes()), len(sums)
+
+
+class Archive:
+    def __init__(self) -> None:
+        self.retention = RETENTION
+        self.days: dict[int, Day] = {}
+        self.topics: dict[int, Topic] = {}
+        """Those that a day has, and those that they merged into."""
+        self.departed = 0
+        """How many snippets it has been told of."""
+        self.kept_from = -inf
+        """Days before this time have been dropped."""
+        self.changed: set[int] = set()
+        """The days that differ from those last saved."""
+        self._latest: deque[float] = deque(maxlen=_WITNESSES)
+        self._today: int | None = None
+
+    def apply(self, entry: Entry) -> None:
+        getattr(self, entry[0])(*entry[1:])
+
+    def wants_sample(self, time: float, topic: int) -> bool:
+        """Ever fewer of a topic's snippets are looked at as its day goes on."""
+        day = self.days.get(int(time // DAY))
+        count = day.topics[topic][0] + 1 if day and topic in day.topics else 1
+        return count == 3 or not count & (count - 1)
+
+    def left(
+        self, time: float | None, topic: int, key: int, label: str, sample: Sequence[Any] | None
+    ) -> None:
+        self.departed += 1
+        if time is None:
+            return
+        number = int(time // DAY)
+        day = self.days.get(number) or self.days.setdefault(number, Day())
+        self.changed.add(number)
+        day.rows += _pack_row(time, topic, 1, key)
+        if len(day.rows) > ROW.itemsize * (MOST_ROWS + 2 * day.summed):
+            day.sum_up()
+        if topic:
+            self._revive(topic)
+            count, earlier, samples = day.topics.get(topic) or (0, "", b"[]")
+            count, label = count + 1, earlier or label
+            if sample:
+                most = sum(count >= least for least in _SAMPLES_FROM)
+                samples = packed(typical([Sample(*sample), *unpacked(samples)], label, most))
+            day.topics[topic] = count, label, samples
+        self._latest.append(time)
+        if number != self._today:
+            today = int(sorted(self._latest)[(len(self._latest) - 1) // 2] // DAY)
+            if today != self._today:
+                self._today = today
+                self._prune()
+
+    def merged(self, source: int, target: int) -> None:
+        self._revive(target)
+        self.topics[source] = self.topics.get(source, Topic())._replace(into=target)
+
+    def marked(self, topic: int, name: str, muted: bool) -> None:
+        self.topics[topic] = self.topics.get(topic, Topic())._replace(name=name, muted=muted)
+
+    def retain(self, seconds: float) -> None:
+        self.retention = seconds
+        self._prune()
+
+    def _revive(self, topic: int) -> None:
+        """It has members, so a merge that took only some of them did not end it."""
+        known = self.topics.get(topic)
+        if known is None or known.into:
+            self.topics[topic] = known._replace(into=0) if known else Topic()
+
+    def _prune(self) -> None:
+        if self._today is None:
+            return
+        start = self._today * DAY - self.retention if self.retention else inf
+        if old := [number for number in self.days if (number + 1) * DAY <= start]:
+            self.changed.update(old)
+            self.kept_from = max(self.kept_from, (max(old) + 1) * DAY)
+            for number in old:
+                del self.days[number]
+            self._drop_unused_topics()
+
+    def _drop_unused_topics(self) -> None:
+        used = set[int]().union(*(day.topics for day in self.days.values()))
+        for id in list(used):
+            while (id := self.topics[id].into) and id not in used:
+                used.add(id)
+        self.topics = {id: topic for id, topic in self.topics.items() if id in used}
+
+    def find(self, ids: Collection[str]) -> dict[str, str]:
+        """Those of these snippets that it has, each with its text if it is a sample. O(size)."""
+        by_key, found = {key_of(id): id for id in ids}, dict[str, str]()
+        keys, spelled = np.array(list(by_key), np.uint64), {encodable(id): id for id in ids}
+        for day in self.days.values():
+            rows = day.table()
+            rows = rows[np.isin(rows["key"], keys)]
+            found = {by_key[key]: "" for key in rows["key"].tolist()} | found
+            for topic in day.topics if day.summed else day.topics.keys() & rows["topic"].tolist():
+                samples = orjson.loads(day.topics[topic][2])
+                found |= {spelled[id]: text for id, _, text, _ in samples if id in spelled}
+        return found
+
+    def erase(self, ids: Collection[str], text: str) -> None:
+        """Take out these snippets, and the labels that they may have given. `text` is what is known of them."""
+        keys, gone = np.array([key_of(id) for id in ids], np.uint64), set(map(encodable, ids))
+        text, touched = " ".join(text.casefold().split()), set[int]()
+        for number, day in self.days.items():
+            rows = day.table()
+            if (hit := np.isin(rows["key"], keys)).any():
+                touched.update(rows["topic"][hit].tolist())
+                day.rows = bytearray(rows[~hit].tobytes())
+                self.changed.add(number)
+        for number, day in self.days.items():
+            for topic, (count, label, data) in day.topics.items():
+                phrases = label.casefold().split(", ") if label else []
+                doubted = phrases if topic in touched else [each for each in phrases if each in text]
+                if doubted or day.summed or topic in touched:
+                    kept = [sample for sample in unpacked(data) if sample.id not in gone]
+                    rest = "\n".join(sample.text for sample in kept).casefold()
+                    left = count, label if all(each in rest for each in doubted) else "", packed(kept)
+                    if left != (count, label, data):
+                        day.topics[topic] = left
+                        self.changed.add(number)
+
+    def keep_labels(self, stays: Callable[[str], bool]) -> None:
+        for number, day in self.days.items():
+            for topic, (count, label, samples) in day.topics.items():
+                if not stays(label):
+                    day.topics[topic] = count, "", samples
+                    self.changed.add(number)
+
+    def head(self) -> list[Any]:
+        """Plain data for `restored`."""
+        return [self.retention, self.departed, self.kept_from, list(self._latest), self._today, self.topics]
+
+    def day(self, number: int) -> list[Any]:
+        day = self.days[number]
+        return [bytes(day.rows), day.summed, day.topics]
+
+    @classmethod
+    def restored(cls, head: list[Any] | None, days: Mapping[int, Any], entries: Iterable[Entry]) -> "Archive":
+        archive = cls()
+        if head:
+            archive.retention, archive.departed, archive.kept_from, latest, archive._today, topics = head
+            archive._latest.extend(latest)
+            archive.topics = {id: Topic(*topic) for id, topic in topics.items()}
+        archive.days = {number: Day(*day) for number, day in days.items()}
+        for entry in entries:
+            archive.apply(entry)
+        return archive

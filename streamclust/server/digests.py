@@ -1,0 +1,83 @@
+"""The routes that count topics over time."""
+
+import asyncio
+import csv
+import io
+import time
+from collections.abc import Iterable
+
+from aiohttp import web
+
+from streamclust.core.engine import BaseEngine
+from streamclust.derived.history import History
+from streamclust.derived.history.digest import LIMIT, Span, count_rows, digest, topic_counts
+from streamclust.errors import InputError
+from streamclust.server.guard import reply
+from streamclust.server.parameters import count, number
+from streamclust.sources.spreadsheet import inert
+
+_MOST_TOPICS = 1000
+_FILES = {"csv": ("csv", "text/csv"), "markdown": ("md", "text/markdown"), "html": ("html", "text/html")}
+
+
+class Digests:
+    """Each handler copies the counts between two batches, and works on them in a thread."""
+
+    def __init__(self, engine: BaseEngine) -> None:
+        self._engine, self._history = engine, History.of(engine).keep()
+
+    def routes(self) -> list[web.RouteDef]:
+        return [web.get("/api/digest", self.get_digest), web.get("/api/counts", self.get_counts)]
+
+    async def get_digest(self, request: web.Request) -> web.Response:
+        form, limit = _format(request, "json", *_FILES), count(request, "limit", LIMIT, _MOST_TOPICS)
+        span, ledger = self._span(request), self._history.ledger()
+
+        def answer() -> web.Response:
+            result = digest(ledger, span, limit)
+            if form == "json":
+                return reply(result.as_dict())
+            text = _csv(result.rows()) if form == "csv" else getattr(result, form)()
+            return _download(text, f"digest-{result.since:%Y-%m-%d}", form)
+
+        return await asyncio.to_thread(answer)
+
+    async def get_counts(self, request: web.Request) -> web.Response:
+        form, by = _format(request, "json", "csv"), request.query.get("by", "day").lower()
+        topic = number(request.query.get("cluster"), "cluster")
+        span, ledger = self._span(request), self._history.ledger()
+
+        def answer() -> web.Response:
+            counts = topic_counts(ledger, by, span, topic)
+            if form == "json":
+                return reply({"by": by, "counts": counts})
+            return _download(_csv(count_rows(counts)), f"counts-by-{by}", form)
+
+        return await asyncio.to_thread(answer)
+
+    def _span(self, request: web.Request) -> Span:
+        if self._engine.clustering(request.query.get("algorithm")) is not self._engine.clustering():
+            raise InputError("Only the first algorithm has a history. Leave out algorithm.")
+        since, until, zone = (request.query.get(name) or None for name in ("since", "until", "timezone"))
+        return Span(since, until, zone, time.time())
+
+
+def _format(request: web.Request, *known: str) -> str:
+    form = request.query.get("format", "json").lower()
+    if form not in known:
+        raise InputError(f"There is no format {form[:40]!r}. Use {', '.join(known)}.")
+    return form
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
+
+
+def _download(text: str, name: str, form: str) -> web.Response:
+    extension, kind = _FILES[form]
+    disposition = f'attachment; filename="{name}.{extension}"'
+    return web.Response(text=text, content_type=kind, headers={"Content-Disposition": disposition})

@@ -1,0 +1,242 @@
+"""Counts over time equal those of a brute-force count, whatever happens to the stream and the state."""
+
+import random
+import shutil
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from streamclust import Clusterer, InputError
+from streamclust.core.config import Settings
+from streamclust.core.records import Edit, Snippet
+from streamclust.derived.history import History, archive
+from streamclust.derived.history.digest import Span, digest
+from streamclust.runtime.storage import history as saved_history
+from streamclust.runtime.storage import state as storage
+from streamclust.runtime.storage.state import Store
+from tests.conftest import ROOT
+
+START, DAY = datetime(2026, 3, 26, tzinfo=UTC).timestamp(), 86_400
+FERRY, TOMATO = "Ferry crossing cancelled by gales", "Tomato seedlings wilt in the greenhouse"
+
+
+class Oracle:
+    """Keeps every row, and relabels them one by one."""
+
+    def __init__(self):
+        self.times, self.left, self.listed, self.merges = {}, [], set(), 0
+
+    def follow(self, engine):
+        self.engine, self.changes = engine, []
+        engine.clustering().follow(self.changes.extend)
+
+    def feed(self, snippet):
+        assignments = self.engine.feed([snippet])
+        id, _, status = assignments[0][0]
+        self.settle(replaced=id if status == "replaced" else None)
+        if status in ("added", "replaced"):
+            self.times[id] = snippet.time
+        return assignments
+
+    def edit(self, edit):
+        kept = self.engine.edit(edit)
+        if edit.action == "delete":
+            self.changes.clear()
+            self.left = [row for row in self.left if row[0] not in edit.snippets]
+        self.settle()
+        if edit.action == "merge":
+            self.merge(edit.cluster + edit.other - kept, kept)
+
+    def settle(self, replaced=None):
+        for change in self.changes:
+            if change.kind == "left" and change.snippet != replaced:
+                self.listed |= {change.source} if change.label else set()
+                topic = change.source if change.source in self.listed else 0
+                self.left.append([change.snippet, self.times[change.snippet], topic])
+            elif change.kind == "merged":
+                self.merge(change.source, change.target)
+        self.changes.clear()
+
+    def merge(self, source, target):
+        self.listed |= {target} if source in self.listed else set()
+        for row in self.left:
+            if row[2] == source:
+                row[2], self.merges = target, self.merges + 1
+
+    def count(self, start, end):
+        clustering = self.engine.clustering()
+        homes = {id: clustering.home_id(id) for id in self.engine.ids}
+        held = [
+            (self.times[id], h if h in self.listed or clustering.label(h) else 0) for id, h in homes.items()
+        ]
+        return Counter(topic for time, topic in held + [row[1:] for row in self.left] if start <= time < end)
+
+    def check(self, ledger, dice):
+        since = START + dice.randrange(5 * DAY)
+        until = since + dice.randrange(1, 4 * DAY)
+        result = digest(ledger, Span(since, until))
+        for name, span in (("count", (since, until)), ("previous", (2 * since - until, since))):
+            found = Counter(
+                {t.id: getattr(t, name) for t in result.topics} | {0: result.totals["unclustered"][name]}
+            )
+            assert found == self.count(*span)
+        for topic in result.largest:
+            assert sum(topic.series) == topic.count + topic.previous
+            assert all(since <= sample.time < until for sample in topic.samples)
+
+
+def random_edit(oracle, dice):
+    clusters = oracle.engine.clustering().clusters()
+    first, second = dice.sample(clusters, 2)
+    return dice.choice(
+        [
+            Edit("merge", first.id, second.id),
+            Edit("split", first.id, snippets=first.members[:1]),
+            Edit("move", first.id, snippets=second.members[:1]),
+            Edit("delete", snippets=first.members[:1]),
+            Edit("delete", snippets=(dice.choice(oracle.left)[0],) if oracle.left else ()),
+        ]
+    )
+
+
+@pytest.mark.parametrize("window", [None, 90, timedelta(days=1)])
+def test_counts_survive_edits_expiry_and_kills(tmp_path, recordings, window, monkeypatch):
+    monkeypatch.setattr(storage, "CHECKPOINT_EVERY", 70)
+    monkeypatch.setattr(saved_history, "FOLD_EVERY", 60)
+    dice, oracle, texts = random.Random(3), Oracle(), [row["text"] for row in recordings["tickets"]]
+    for lap in range(6):
+        with suppress(KeyboardInterrupt), Store(tmp_path, Settings(window=window)) as state:
+            oracle.follow(state.engine)
+            for n in range(100 * lap, 100 * lap + 100):
+                id = f"s{n - dice.choice([0] * 9 + [7])}"
+                snippet = Snippet(dice.choice(texts), id, time=START + n * 900 - dice.randrange(5000))
+                state.commit([snippet], oracle.feed(snippet), {})
+                if n > 80 and n % 13 == 0:
+                    oracle.edit(random_edit(oracle, dice))
+                    state.commit_edit()
+                    oracle.check(History.of(state.engine).ledger(), dice)
+            with storage.reading_history(tmp_path) as ledger:  # while it is in use
+                oracle.check(ledger, dice)
+            if lap % 3 != 1:
+                raise KeyboardInterrupt
+        if lap == 3:
+            Clusterer.load(tmp_path).save(tmp_path)
+        with storage.reading_history(tmp_path) as ledger:
+            for _ in range(5):
+                oracle.check(ledger, dice)
+    assert window is None or oracle.merges
+
+
+def fed(rows, **settings):
+    clusterer = Clusterer(**settings)
+    clusterer.add_many({"id": n, "text": text, "time": START + at} for n, (text, at) in enumerate(rows))
+    return clusterer
+
+
+def test_a_closed_state_is_read_without_its_index(tmp_path, monkeypatch):
+    clusterer = fed([(f"{text} {n}", n * 3000) for n in range(30) for text in (FERRY, TOMATO)], window=20)
+    clusterer.save(tmp_path)
+    monkeypatch.setattr(storage, "load", None)
+    with storage.reading_history(tmp_path) as ledger:
+        assert digest(ledger, Span()) == clusterer.digest()
+
+
+def test_topics_are_new_growing_or_ended():
+    piano, roof = "Piano tuning prices", "Roof leak by the chimney"
+    before = [(FERRY, 100)] * 5 + [(TOMATO, 200)] * 4 + [(roof, 300)] * 30
+    now = [(FERRY, DAY + 5)] * 25 + [(piano, DAY + 9)] * 3 + [(roof, DAY + 20)] * 33
+    clusterer = fed(before + now, window=50)
+    result = clusterer.digest("2026-03-27", "2026-03-28")
+    told = [(t.samples[0].text, t.count, t.previous, t.change) for t in result.topics]
+    assert told == [
+        (roof, 33, 30, None),
+        (FERRY, 25, 5, "growing"),
+        (piano, 3, 0, "new"),
+        (TOMATO, 0, 4, "ended"),
+    ]
+    first = clusterer.digest("2026-03-26", "2026-03-27")
+    assert first.new == [] and "no snippets from before" in first.notes[0]
+
+
+def test_names_and_mutes_outlast_the_window():
+    clusterer = fed([(FERRY, 0), (FERRY, 1), (TOMATO, 2), (TOMATO, 3)], window=4)
+    clusterer.rename(clusterer.cluster_of(0), "Boats")
+    clusterer.mute(clusterer.cluster_of(2))
+    clusterer.add_many({"text": word, "time": START + 9} for word in ("piano", "roof", "violin", "cheese"))
+    result = clusterer.digest()
+    assert [(t.label, t.count) for t in result.topics] == [("Boats", 2)]
+    assert {name: each["count"] for name, each in result.totals.items()} == {
+        "all": 8,
+        "unclustered": 4,
+        "muted": 2,
+    }
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Asia/Kathmandu", "America/St_Johns"])
+@pytest.mark.parametrize("summed", [False, True])
+def test_periods_are_those_of_the_zone(zone, summed, monkeypatch):
+    """Berlin's clocks change on the fourth day."""
+    monkeypatch.setattr(archive, "MOST_ROWS", 20 if summed else 1000)
+    times = range(0, 6 * DAY, 700)
+    clusterer = fed([(FERRY, at) for at in times], window=50)
+    moments = [datetime.fromtimestamp(START + at, ZoneInfo(zone)) for at in times]
+    for by, form in {"hour": "%F %H%z", "day": "%F", "week": "%G %V"}.items():
+        rows = clusterer.topic_counts(by, timezone=zone)
+        starts = Counter(f"{row['start']:{form}}" for row in rows for _ in range(row["count"]))
+        assert starts == Counter(f"{moment:{form}}" for moment in moments)
+        assert {row["start"].minute for row in rows} == {0}
+    result = clusterer.digest("2026-03-29T03:07", "2026-03-30", timezone=zone)
+    assert result.since.minute == (0 if summed else 7)
+    assert result.totals["all"]["count"] == sum(result.since <= moment < result.until for moment in moments)
+
+
+def test_retention_drops_old_days_but_not_for_a_wild_date():
+    rows = [(FERRY, n * 1440) for n in range(600)]
+    rows[300] = FERRY, 9000 * DAY
+    clusterer = fed(rows, window=30, retention="3d")
+    days = [row["start"].timestamp() for row in clusterer.topic_counts(until="2027-01-01")]
+    assert days == [START + n * DAY for n in range(6, 10)]
+    assert "past the retention" in " ".join(clusterer.digest("1w").notes)
+    assert sum(row["count"] for row in fed(rows, window=30, retention="none").topic_counts()) == 30
+    with pytest.raises(InputError, match="retention is 'long'"):
+        Clusterer(retention="long")
+
+
+@pytest.mark.parametrize("running", [False, True])
+def test_deletion_reaches_samples_and_labels(tmp_path, running):
+    def leaks():
+        return [path.name for path in tmp_path.iterdir() if b"quixley" in path.read_bytes().lower()]
+
+    secret = [(f"Zebulon Quixley complains {n}", n) for n in range(6)]
+    clusterer, ids = fed(secret + [(FERRY, 9)] * 12, window=10), tuple(map(str, range(6)))
+    clusterer.save(tmp_path)
+    assert "Quixley" in clusterer.digest().markdown() and leaks()
+    if running:
+        with Store(tmp_path, Settings(window=10)) as state:
+            state.engine.edit(Edit("delete", snippets=ids))
+            state.commit_edit()
+            assert leaks() == []
+    else:
+        clusterer.delete(ids)
+        clusterer.save(tmp_path)
+    assert leaks() == [] and Clusterer.load(tmp_path).digest().totals["all"]["count"] == 12
+
+
+def test_a_state_of_format_1_has_its_window_counted(tmp_path):
+    state = shutil.copytree(ROOT / "tests/runtime/storage/samples/span-1", tmp_path / "state")
+    with storage.reading_history(state) as ledger:
+        assert ledger.totals(0, 2e9) == {1: 3, 2: 2} and ledger.undated == 1
+
+
+def test_users_text_stays_text():
+    text = "Ferry &lt;img src=x&gt; [gale](https://example.org) | *cancelled*"
+    clusterer = Clusterer()
+    for url in ("javascript:alert(1)", 'https://example.org/a b)"'):
+        clusterer.add(text + url[0], url=url, time=START)
+    clusterer.rename(1, "<b>Boats</b>")
+    page, markdown = clusterer.digest().html(), clusterer.digest().markdown()
+    assert "<img" not in page and "<b>Boats" not in page and "javascript:" not in page + markdown
+    assert r"\[gale\]" in markdown and r"\|" in markdown and "(https://example.org/a%20b%29%22)" in markdown
