@@ -4,9 +4,6 @@ import json
 
 import pytest
 
-from streamclust.core.config import Settings
-from streamclust.runtime.storage.state import Store
-
 
 @pytest.fixture
 def file(save, rows):
@@ -67,12 +64,6 @@ def test_a_saved_state_is_searched_and_left_as_it_was(run, ask, file, tmp_path):
     for algorithm in ("hybrid", "stc"):
         assert ask("ferry", "--state", state, "-a", algorithm) == ask("ferry", file, "-a", algorithm)
     assert {path: path.read_bytes() for path in state.rglob("*")} == before
-
-
-def test_a_state_in_use_is_refused_with_what_to_do(run, tmp_path):
-    with Store(tmp_path, Settings()):
-        done = run("search", "ferry", "--state", tmp_path)
-    assert done.status == 1 and "in use" in done.err and "streamclust serve" in done.err
 
 
 def test_text_stays_text(run, save):

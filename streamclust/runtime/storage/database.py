@@ -67,6 +67,8 @@ class Database:
 
     def _prepare(self) -> None:
         run = self._sql.execute
+        for setting in ("fullfsync = ON", "synchronous = FULL"):  # The last reader to close folds in the WAL.
+            run(f"PRAGMA {setting}")
         if not self._writing:
             run("BEGIN")
         application, version, changes = (
@@ -85,7 +87,7 @@ class Database:
                 raise self.absent()
             return
         self._check_pages()
-        for setting in ("fullfsync = ON", "journal_mode = WAL", "synchronous = FULL", "secure_delete = FAST"):
+        for setting in ("journal_mode = WAL", "secure_delete = FAST"):
             run(f"PRAGMA {setting}")
         self._outdated = bool(changes) and version < VERSION
         self._sql.executescript("BEGIN EXCLUSIVE; COMMIT" if changes else _SCHEMA)

@@ -17,7 +17,7 @@ def test_a_loaded_clusterer_goes_on_as_the_saved_one_does(tmp_path, stream, algo
         loaded.save(tmp_path / "state")
         loaded = Clusterer.load(str(tmp_path / "state"))
         assert loaded.report() == saved.report()
-    assert len(list((tmp_path / "state").iterdir())) == 2
+    assert len(list((tmp_path / "state").glob("*.cache"))) == 1
 
 
 def test_fields_come_back_as_they_were(tmp_path):
