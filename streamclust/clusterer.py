@@ -417,7 +417,9 @@ class Clusterer:
         require_labeller(labeller)
         clusterer = cls.__new__(cls)
         engine, clusterer._cursors = state.load(Path(path))
-        clusterer.engine = History.of(engine).keep(retention).retune(_with(engine.settings, **settings), fixed_topics)
+        clusterer.engine = (
+            History.of(engine).keep(retention).retune(_with(engine.settings, **settings), fixed_topics)
+        )
         clusterer._attach(labeller)
         return clusterer
 

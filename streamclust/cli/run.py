@@ -55,7 +55,11 @@ class Run:
             from streamclust.runtime.storage.recorder import Recorder
             from streamclust.runtime.storage.state import Store
 
-            saved = stack.enter_context(Store(state, settings, fixed_topics=fixed, retention=retention)) if state else None
+            saved = (
+                stack.enter_context(Store(state, settings, fixed_topics=fixed, retention=retention))
+                if state
+                else None
+            )
             mark = saved.recorded if saved else None
             recorder = stack.enter_context(closing(Recorder(record, settings, mark))) if record else None
             if sharded:

@@ -99,7 +99,9 @@ class BaseEngine(ABC):
             earlier = self.past.find(edit.snippets) if self.past else {}
             held = tuple(id for id in edit.snippets if id in self.ids or id not in earlier)
             self.log.reserve(len(held))
-            named = [clustering for clustering in self.clusterings if clustering.suggestions or clustering.fixed]
+            named = [
+                clustering for clustering in self.clusterings if clustering.suggestions or clustering.fixed
+            ]
             gone = [self.snippet(id) for id in held] if named or self.past else []
             self._delete(held, "\n".join(earlier.values()))
             parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))

@@ -47,7 +47,14 @@ _ENTERED = ("added", "replaced")
 class Store:
     """Opens a directory, or makes it. Within a `with` block, `commit` each batch that `engine` takes."""
 
-    def __init__(self, directory: Path, settings: Settings, *, fixed_topics: bool | None = None, retention: Retention = None) -> None:
+    def __init__(
+        self,
+        directory: Path,
+        settings: Settings,
+        *,
+        fixed_topics: bool | None = None,
+        retention: Retention = None,
+    ) -> None:
         """A state that has other settings is given these. `fixed_topics` is as for `retune`."""
         require_incremental(settings.algorithms, "keep a state")
         with ExitStack() as stack:
@@ -57,7 +64,9 @@ class Store:
                 require_changeable(settings_of(facts["settings"]), settings)
             else:
                 facts = _replace(database, Engine(settings), {})
-            self.engine, numbers, rows, rebuilt = recover(database, settings_of(facts["settings"]), facts, cached(database, facts))
+            self.engine, numbers, rows, rebuilt = recover(
+                database, settings_of(facts["settings"]), facts, cached(database, facts)
+            )
             self._history = history.Journal(self.engine, facts, retention)
             number_of = dict(zip(self.engine.ids, numbers, strict=True))
             retuned = self._retune(settings, fixed_topics)

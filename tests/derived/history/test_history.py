@@ -240,3 +240,17 @@ def test_users_text_stays_text():
     page, markdown = clusterer.digest().html(), clusterer.digest().markdown()
     assert "<img" not in page and "<b>Boats" not in page and "javascript:" not in page + markdown
     assert r"\[gale\]" in markdown and r"\|" in markdown and "(https://example.org/a%20b%29%22)" in markdown
+
+
+@pytest.mark.parametrize("changes", [{}, {"granularity": 0.5}, {"banned_labels": ("Piano tuning",)}])
+def test_other_settings_keep_the_history(tmp_path, changes):
+    texts = ["Piano tuning"] * 5 + [FERRY, TOMATO] * 6
+    before = fed([(text, n) for n, text in enumerate(texts)])
+    before.save(tmp_path)
+    with suppress(KeyboardInterrupt), Store(tmp_path, Settings(window=6, **changes)) as state:
+        batch = [Snippet(FERRY, f"f{n}", time=START + 99) for n in range(4)]
+        state.commit(batch, state.engine.feed(batch), {})
+        raise KeyboardInterrupt
+    topics = Clusterer.load(tmp_path, window=4, stemmer="none").digest().topics
+    assert [topic.count for topic in topics] == [10, 6, 5]
+    assert (topics[2].label == "Piano tuning") == ("banned_labels" not in changes)
