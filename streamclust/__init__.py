@@ -8,6 +8,7 @@ from streamclust.errors import InputError, StreamclustError
 
 if TYPE_CHECKING:
     from streamclust.clusterer import Clusterer
+    from streamclust.core.engine.alerts import Alert
     from streamclust.derived.explore import Hit, Match, Results, Selection, View, Word
     from streamclust.derived.themes import Theme
     from streamclust.estimators import TextClusterer
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from streamclust.runtime.streaming import stream
 
 __all__ = [
+    "Alert",
     "Assignment",
     "Cluster",
     "Clusterer",
@@ -36,6 +38,7 @@ __all__ = [
     "stream",
 ]
 _LAZY = {
+    "Alert": "streamclust.core.engine.alerts",
     "Clusterer": "streamclust.clusterer",
     "TextClusterer": "streamclust.estimators",
     "Theme": "streamclust.derived.themes",

@@ -11,8 +11,9 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from streamclust.core.batch import require_heeded
+from streamclust.core.batch import require_heeded, require_incremental
 from streamclust.core.config import DEFAULT_ALGORITHM, Settings, parse_model, parse_window
+from streamclust.core.engine.alerts import Alert, AlertRules
 from streamclust.core.engine.clustering import no_such_cluster
 from streamclust.core.engine.display import SHOWN, as_html, as_text
 from streamclust.core.engine.engine import Engine
@@ -234,6 +235,24 @@ class Clusterer:
         """How `clusters()` has changed since the last call. The first call reports every cluster."""
         with self._naming_best(None, wait), finishing(), self.engine.lock:
             return self._watcher.poll()
+
+    def alerts(self) -> list[Alert]:
+        """The bursts since the last call, in order. Arrivals raise them, and the latest 1,000 are kept."""
+        require_incremental(self.engine.settings.algorithms, "raise alerts")
+        with self.engine.lock:
+            return self.engine.alerts.take("python")
+
+    def tune_alerts(
+        self,
+        *,
+        least_size: int = AlertRules.least_size,
+        sensitivity: float = AlertRules.sensitivity,
+        watch: Iterable[str] = (),
+        ignore: Iterable[str] = (),
+    ) -> None:
+        """Set the rules for later arrivals. One that is left out goes back to its default."""
+        with self.engine.lock:
+            self.engine.alerts.rules = AlertRules(least_size, sensitivity, _several(watch), _several(ignore))
 
     @finishing()
     def history(self, cluster_id: int) -> dict[str, Any]:

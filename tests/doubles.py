@@ -49,6 +49,8 @@ class Mirror:
 
     def apply(self, events):
         for event in events:
+            if event["type"] == "alert":
+                continue
             old = self._held.pop(event["cluster_id"], None)
             members = [id for id in (old.members if old else ()) if id not in event.get("removed", ())]
             for number, id in enumerate(event.get("added", ())):

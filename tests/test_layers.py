@@ -24,7 +24,7 @@ LAYERS = [
     {"estimators"},
     {"runtime.pacing"},
     {"runtime.consumer"},
-    {"runtime.streaming", "runtime.scale"},
+    {"runtime.streaming", "runtime.delivery", "runtime.scale"},
     {"server"},
     {"cli"},
     {"__init__", "__main__"},

@@ -1,46 +1,102 @@
-"""--events and --webhook"""
+"""--events, --alerts and --webhook"""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
-from streamclust.cli.options import Command, Options
-from streamclust.cli.output import write_json
+from streamclust.cli.options import Options, together
+from streamclust.cli.output import end_torn_line, write_json
 from streamclust.core.batch import require_incremental
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
     from streamclust.cli.run import Run
+    from streamclust.core.engine.alerts import AlertRules
+    from streamclust.runtime.consumer import Consumer
     from streamclust.server.announcer import Announcer
 
+event_options = together(
+    click.option("--events", is_flag=True, help="Print the clusters' changes as JSON Lines."),
+    click.option("--alerts", is_flag=True, help="Print an alert for each new or rising topic, as it bursts."),
+    click.option("--webhook", metavar="URL", envvar="STREAMCLUST_WEBHOOK", help="Post alerts to this URL."),
+    click.option(
+        "--webhook-format",
+        type=click.Choice(["json", "slack", "discord", "teams"], case_sensitive=False),
+        help="What the receiver takes. Default: told by its host.",
+    ),
+    click.option("--alert-size", metavar="N", type=int, help="The fewest snippets for an alert. Default: 5."),
+    click.option(
+        "--alert-sensitivity", metavar="X", type=float, help="2 for more and earlier alerts, 0.5 for fewer."
+    ),
+    click.option(
+        "--alert-watch", metavar="WORD", multiple=True, help="Alert sooner on snippets with this word."
+    ),
+    click.option(
+        "--alert-ignore", metavar="WORD", multiple=True, help="Never alert on snippets with this word."
+    ),
+)
 
-def event_options(command: Command) -> Command:
-    events = click.option("--events", is_flag=True, help="Print the clusters' changes as JSON Lines.")
-    webhook = click.option(
-        "--webhook",
-        metavar="URL",
-        envvar="STREAMCLUST_WEBHOOK",
-        help="Post new and rising topics to this URL.",
-    )
-    return events(webhook(command))
+
+def _rules(saved: "AlertRules", options: Options) -> "AlertRules":
+    """As with other settings, an option replaces a saved number and adds to a saved list."""
+    given = {"least_size": options.get("alert_size"), "sensitivity": options.get("alert_sensitivity")}
+    for name in ("watch", "ignore"):
+        kept = () if f"alert_{name}" in (options.get("reset") or ()) else getattr(saved, name)
+        given[name] = tuple(dict.fromkeys((*kept, *options.get(f"alert_{name}", ()))))
+    return replace(saved, **{name: value for name, value in given.items() if value is not None})
 
 
 def announce(run: "Run", options: Options, interval: float = 0.0) -> "Announcer":
     """Start what the options ask for along with the run."""
     from streamclust.server.announcer import Announcer
 
-    if options.get("events") or options.get("webhook"):
-        require_incremental(run.consumer.engine.settings.algorithms, "give events")
-    announcer = Announcer(run.consumer, interval)
+    consumer, output_format = run.consumer, options["output_format"]
     if options.get("events"):
-        if options["output_format"] in ("json", "csv"):
-            raise InputError("--events prints JSON Lines. Use it with --format jsonl.")
+        require_incremental(consumer.engine.settings.algorithms, "give events")
+    if options.get("alerts") or options.get("webhook"):
+        require_incremental(consumer.engine.settings.algorithms, "raise alerts")
+    for name in ("events", "alerts"):
+        if options.get(name) and output_format in ("json", "csv"):
+            raise InputError(f"--{name} prints a line at a time. Use it with --format jsonl.")
+    saved = consumer.engine.alerts.rules
+    consumer.engine.alerts.rules = _rules(saved, options)
+    announcer = Announcer(consumer, interval)
+    if options.get("events"):
         announcer.listen(lambda events: write_json(*(event.as_dict() for event in events)))
+    if options.get("alerts"):
+        run.services.append(_printing_alerts(consumer, output_format == "jsonl" or options["events"]))
     if options.get("webhook"):
         from streamclust.server.webhook import Webhook, webhook_url
 
-        webhook = Webhook(webhook_url(options["webhook"]), run.consumer.engine)
-        announcer.listen(webhook)
+        webhook = Webhook(webhook_url(options["webhook"]), consumer, options.get("webhook_format"))
         run.services.append(webhook.running())
+    if consumer.state and consumer.engine.alerts.rules != saved:
+        consumer.state.commit([], [[]], {})
     run.services.append(announcer.running())
     return announcer
+
+
+@asynccontextmanager
+async def _printing_alerts(consumer: "Consumer", as_json: bool) -> AsyncIterator[None]:
+    """Those that the last run saved but did not print come first."""
+    from streamclust.cli.alert_lines import print_alert
+    from streamclust.runtime.delivery import Delivery
+
+    delivery = Delivery(consumer, "output")
+
+    def print_waiting(_: object = None) -> None:
+        for alert in delivery.waiting():
+            if as_json:
+                write_json({"type": "alert"} | alert.as_dict())
+            else:
+                print_alert(alert)
+            delivery.done(alert)
+
+    if consumer.state:
+        end_torn_line()
+    print_waiting()
+    consumer.subscribers.append(print_waiting)
+    yield

@@ -35,6 +35,8 @@ _RESETTABLE = {
     "side-field": "side_fields",
     "query": "query",
     "language": "language",
+    "alert-watch": "alert_watch",
+    "alert-ignore": "alert_ignore",
 }
 """By option: the settings for which it has no value that means "none"."""
 

@@ -44,16 +44,20 @@ def _reports(consumer: Consumer, parts: Parts | None) -> list[dict[str, Any]]:
     return reports
 
 
+def _announces(options: Options) -> bool:
+    return bool(options.get("events") or options.get("alerts"))
+
+
 def _prints_as_it_goes(consumer: Consumer, options: Options) -> bool:
     known_on_arrival = consumer.engine.incremental and not options.get("subclusters")
-    return known_on_arrival and bool(options["output_format"] == "jsonl" or options.get("events"))
+    return known_on_arrival and bool(options["output_format"] == "jsonl" or _announces(options))
 
 
 def prepare_stream(consumer: Consumer, options: Options, *, reads: Reads = "live") -> Callable[[], None]:
     """As `prepare`, for a command that follows a stream: JSON Lines are printed as snippets arrive."""
     if not _prints_as_it_goes(consumer, options):
         return prepare(consumer, options["output_format"], parts_from(consumer.engine, options), reads=reads)
-    if not options.get("events"):
+    if not _announces(options):
         consumer.outbox = lines = AssignmentLines(consumer)
         consumer.subscribers.append(lines)
     return lambda: None

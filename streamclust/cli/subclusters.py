@@ -33,7 +33,7 @@ def subclusters_option(
 def parts_from(engine: "BaseEngine", options: Options) -> Parts | None:
     if not (algorithm := options.get("subclusters")):
         return None
-    for other in ("events", "explain"):
+    for other in ("events", "alerts", "explain"):
         if options.get(other):
             raise InputError(
                 f"--subclusters divides the clusters that --{other} does not print. Use one of them."

@@ -80,6 +80,8 @@ class Api:
         self._counts: deque[tuple[float, int]] = deque([(time.monotonic(), 0)], _RATE_SECONDS)
         self._lags: deque[float] = deque(maxlen=_LAG_SECONDS)
         announcer.listeners.append(self.hub.publish)
+        self._alerted = self._engine.alerts.last_id
+        consumer.subscribers.append(self._send_alerts)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -91,6 +93,7 @@ class Api:
             web.get("/api/clusters/{id}", self.get_cluster),
             *(web.post(f"/api/clusters/{{id}}/{action}", self.post_edit) for action in _EDIT_BODIES),
             web.get("/api/themes", self.get_themes),
+            web.get("/api/alerts", self.get_alerts),
             web.get("/api/export", self.get_export),
             web.get("/api/events", self.get_events, allow_head=False),
             *self._searching.routes(),
@@ -185,6 +188,19 @@ class Api:
     async def get_themes(self, request: web.Request) -> web.Response:
         clustering = self._engine.clustering(request.query.get("algorithm"))
         return reply({"themes": as_data(await self._themes(clustering))})
+
+    def _send_alerts(self, _: object) -> None:
+        if alerts := self._engine.alerts.after(self._alerted):
+            self._alerted = alerts[-1].id
+            self.hub.send([{"type": "alert"} | alert.as_dict() for alert in alerts])
+
+    async def get_alerts(self, request: web.Request) -> web.Response:
+        after, limit = (number(request.query.get(name), name) for name in ("after", "limit"))
+        alerts = self._engine.alerts.after(after or 0)
+        alerts = alerts[:limit] if after is not None else alerts[::-1][:limit][::-1]
+        return reply(
+            {"alerts": [alert.as_dict() for alert in alerts], "last_id": self._engine.alerts.last_id}
+        )
 
     async def get_cluster(self, request: web.Request) -> web.Response:
         query, clustering = request.query, self._engine.clustering(request.query.get("algorithm"))

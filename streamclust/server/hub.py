@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from typing import Any
 
 import orjson
 
@@ -29,8 +30,12 @@ class Hub:
         self._closed = False
 
     def publish(self, events: list[Event]) -> None:
+        self.send([event.as_dict() for event in events])
+
+    def send(self, events: list[dict[str, Any]]) -> None:
+        """Each is named by its `type`."""
         first = self.last_id + 1
-        chunk = b"".join([_encoded(id, e.type, e.as_dict()) for id, e in enumerate(events, first)])
+        chunk = b"".join([_encoded(id, event["type"], event) for id, event in enumerate(events, first)])
         self.last_id += len(events)
         self._chunks.append((first, self.last_id, chunk))
         self._bytes += len(chunk)

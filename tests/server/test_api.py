@@ -13,6 +13,7 @@ from streamclust.core.engine import Engine
 from streamclust.runtime.consumer import Consumer
 from streamclust.server.announcer import Announcer
 from streamclust.server.app import Server
+from tests.bursts import ferries, steady
 from tests.cli.conftest import rows, run  # noqa: F401
 from tests.doubles import FIELDS, Mirror, texts_in_fields
 from tests.server.serving import events, serve
@@ -268,3 +269,17 @@ def test_kept_events_are_not_served_after_a_deletion():
         server.post("/api/delete", {"snippets": [1, 2]})
         with server.open("GET", f"/api/events?after={start}") as reply:
             assert next(events(reply))[1]["type"] == "resync"
+
+
+def test_an_alert_is_an_event_and_is_listed():
+    with serve("--alert-size", "6") as server:
+        with server.open("GET", "/api/events") as reply:
+            server.post("/api/snippets", [{"text": text} for text in steady(400)] + ferries(8))
+            sent = next(event for _, event in events(reply) if event["type"] == "alert")
+        (listed,) = server.get("/api/alerts?limit=5")["alerts"]
+        assert sent == {"type": "alert"} | listed and listed["count"] == 6
+        assert (
+            listed.keys()
+            == server.get("/openapi.json")["components"]["schemas"]["Alert"]["properties"].keys()
+        )
+        assert server.get("/api/alerts?after=1") == {"alerts": [], "last_id": 1}

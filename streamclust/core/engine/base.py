@@ -4,12 +4,15 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence
 from typing import Protocol
+from weakref import proxy
 
 from streamclust.core.config import Settings
+from streamclust.core.engine.alerts import Alerts
 from streamclust.core.engine.changes import Log
 from streamclust.core.engine.clustering import Clustering
 from streamclust.core.engine.edits import apply_edit
 from streamclust.core.engine.guard import Guard
+from streamclust.core.engine.judging import Judge
 from streamclust.core.engine.window import Window
 from streamclust.core.online.base import Grouping
 from streamclust.core.records import Assignment, Change, Copies, Edit, Snippet, domain_of, from_values
@@ -43,6 +46,11 @@ class BaseEngine(ABC):
             Clustering(name, algorithm, self.window, self.guard, self.log)
             for name, algorithm in algorithms.items()
         ]
+        self.alerts = Alerts()
+        """Those of the first algorithm. A batch method raises none."""
+        if self.clusterings[0].abilities.incremental:
+            engine = proxy(self)  # Without a cycle, a dropped engine frees its arrays at once.
+            self._judge = Judge(self.clusterings[0], self.alerts, lambda slots: engine._originals(slots))
         load_copies()
 
     @abstractmethod
@@ -96,13 +104,15 @@ class BaseEngine(ABC):
 
     def _edit(self, edit: Edit) -> int | None:
         if edit.action == "delete":
-            earlier = self.past.find(edit.snippets) if self.past else {}
+            earlier = self.alerts.find(edit.snippets)
+            for id, text in self.past.find(edit.snippets).items() if self.past else ():
+                earlier[id] = max(text, earlier.get(id, ""), key=len)
             held = tuple(id for id in edit.snippets if id in self.ids or id not in earlier)
             self.log.reserve(len(held))
             named = [
                 clustering for clustering in self.clusterings if clustering.suggestions or clustering.fixed
             ]
-            gone = [self.snippet(id) for id in held] if named or self.past else []
+            gone = [self.snippet(id) for id in held]
             self._delete(held, "\n".join(earlier.values()))
             parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))
             text = "\n".join([*parts, *earlier.values()])
@@ -113,6 +123,7 @@ class BaseEngine(ABC):
                 clustering.forget_reads()
             if self.past:
                 self.past.erase(edit.snippets, text)
+            self.alerts.erase(set(edit.snippets), text, self.ids, self.clustering().label)
             self.log.publish(Change("deleted", edit=edit._replace(snippets=held)))
             return None
         clustering = self.clustering(edit.algorithm)

@@ -220,6 +220,10 @@ class Clustering:
         """The built-in label and its runners-up, whatever name the cluster was given."""
         return _lines(self.table["text"][self.row_of(cluster_id)].tobytes())
 
+    def shown_phrases(self, cluster_id: int) -> list[str]:
+        """The label and its runners-up, as readers get them."""
+        return self._phrases(cluster_id, self.table["text"][self.row_of(cluster_id)].tobytes())
+
     def _build(self, rows: list[int]) -> list[Cluster]:
         """Many at once, since a call to numpy costs as much as a small cluster does."""
         ids, chosen, clusters = self.window.ids, np.array(rows), []

@@ -58,7 +58,7 @@ class Engine(BaseEngine):
     def structures(self) -> tuple[Any, ...]:
         """All compiled state, as nested tuples of arrays."""
         states = (algorithm.state for algorithm in self._algorithms.values())
-        return self.pipeline.corpus, self.pipeline.reader, *states
+        return self.pipeline.corpus, self.pipeline.reader, *states, self._running[0][1].lookout
 
     def feed(self, snippets: Sequence[SnippetValues]) -> list[list[Assignment]]:
         """Return each algorithm's assignments. How a stream is cut into calls changes nothing."""

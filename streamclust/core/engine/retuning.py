@@ -117,6 +117,8 @@ def _reindexed(
     snapshot.set_counts(engine, dict(old.counts))
     snapshot.set_clock(engine.window, snapshot.clock_of(old.window))
     engine.annotate(annotations)
+    engine.alerts.restore(old.alerts.saved(), old.alerts.last_id)
+    engine.alerts.delivered = old.alerts.delivered
     return engine
 
 

@@ -35,6 +35,8 @@ class Window:
         self.free: list[int] = []
         self.leaving: list[int] = []
         """Slots that the current batch has vacated. They are free from the next one."""
+        self._parting: list[SnippetValues] = []
+        """Their snippets, unless they were deleted."""
         self.gone: dict[str, list[SnippetValues | None]] | None = None
         """If expiry is watched: by id, each snippet that has left, or None if it was replaced or deleted."""
 
@@ -45,6 +47,11 @@ class Window:
 
     def snippet(self, slot: int) -> Snippet:
         return from_values(Snippet, self.values[slot])
+
+    def recall(self, slots: list[int]) -> list[Snippet]:
+        """Also those that leave with the current batch, which an algorithm may not have come to yet."""
+        parting = dict(zip(self.leaving, self._parting, strict=False))
+        return [from_values(Snippet, parting.get(slot) or self.values[slot]) for slot in slots]
 
     def fill(self, snippets: Sequence[Snippet], slots: Sequence[int]) -> None:
         """Give each snippet, which must have an id, its slot in an empty window."""
@@ -66,6 +73,7 @@ class Window:
         if self.leaving:
             self.free += self.leaving
             self.leaving.clear()
+            self._parting.clear()
         for snippet in snippets:
             read += 1
             values = snippet if type(snippet) is tuple else snippet[:]
@@ -120,6 +128,7 @@ class Window:
             self.counts["deleted"] += 1
             del self.slots[id]
             self._vacate(slot, steps, expired=False)
+        self._parting.clear()
         return steps
 
     def resize(self, size: int | timedelta | None) -> "array[int]":
@@ -147,6 +156,7 @@ class Window:
             self.gone.setdefault(self.ids[slot], []).append(self.values[slot] if expired else None)
         steps.append(-slot)
         self.leaving.append(slot)
+        self._parting.append(self.values[slot])
         self.values[slot] = _NOTHING
         if self.timeline:
             self.timeline.remove(slot)

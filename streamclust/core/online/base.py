@@ -14,6 +14,7 @@ from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.state import Grower
 from streamclust.core.kernels.tables import NONE, STALLED, Array, enlarge, wide
 from streamclust.core.labels.board import LABEL_BYTES, MOST_NOTES, NOTE, Board, ban, doubt_labels
+from streamclust.core.online.bursts import Lookout, new_lookout, suspects
 from streamclust.core.records import Abilities
 from streamclust.core.text.corpus import Corpus
 from streamclust.core.text.pipeline import Probe
@@ -34,9 +35,11 @@ def driver(add: Add, remove: Remove, finish: Add) -> Callable[..., int]:
 
     `add` returns STALLED for lack of room, and is then called again. `remove` needs none. After either, `finish`
     brings the labels up to date and returns the id of the snippet's cluster, or NONE. The step NONE only finishes.
+
+    The loop returns how many steps are done: as a negative number if it stopped after a suspected burst.
     """
 
-    def apply(state: Any, corpus: Corpus, steps: Array, done: int, ids: Array) -> int:
+    def apply(state: Any, corpus: Corpus, steps: Array, done: int, ids: Array, lookout: Lookout) -> int:
         arrived = 0
         for step in range(done):
             arrived += steps[step] > 0
@@ -47,6 +50,8 @@ def driver(add: Add, remove: Remove, finish: Add) -> Callable[..., int]:
             elif slot != NONE and add(state, corpus, slot) == STALLED:
                 return step
             ids[arrived] = finish(state, corpus, slot)
+            if steps[step] > 0 and suspects(lookout, slot, ids[arrived]):
+                return -step - 1
             arrived += steps[step] > 0
         return len(steps)
 
@@ -61,6 +66,12 @@ class Grouping(ABC):
     corpus: Corpus
     board: Board
     vectors: Vectors
+    on_suspicion: Callable[[int], None]
+    """Called with an arrival's slot if the `lookout` suspects a burst, before any later step is taken."""
+
+    @cached_property
+    def lookout(self) -> Lookout:
+        return new_lookout()
 
     @property
     def searcher(self) -> "Online | None":
@@ -161,7 +172,7 @@ class Online(Grouping):
         ban(self.board, settings.banned_labels)
         self._grower = Grower(self.state)
         self._used = self._in_use()
-        example = self._used, corpus, _NO_STEPS, 0, _NO_ID
+        example = self._used, corpus, _NO_STEPS, 0, _NO_ID, self.lookout
         self._run = load(self._apply, *example, variant=self._used is self.state)
 
     @property
@@ -193,10 +204,13 @@ class Online(Grouping):
     def apply(self, steps: "array[int]") -> Sequence[int]:
         """Add each positive slot and remove each negative one; return the cluster id, or NONE, of each arrival."""
         ids = _NO_ID * len(steps)
-        done = self._run(self._used, self.corpus, steps, 0, ids)
+        done = self._run(self._used, self.corpus, steps, 0, ids, self.lookout)
         while done < len(steps):
-            self._grow()
-            done = self._run(self._used, self.corpus, steps, done, ids)
+            if done < 0:
+                self.on_suspicion(steps[-done - 1])
+            else:
+                self._grow()
+            done = self._run(self._used, self.corpus, steps, abs(done), ids, self.lookout)
         return ids
 
     def delete(self, steps: "array[int]", text: bytes) -> None:

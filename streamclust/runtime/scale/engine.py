@@ -13,7 +13,9 @@ import numpy as np
 
 from streamclust.core.config import Settings
 from streamclust.core.engine import BaseEngine
+from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.tables import NONE, Array
+from streamclust.core.online.bursts import next_suspect
 from streamclust.core.online.merging import narrowness
 from streamclust.core.records import Assignment, Snippet, from_values
 from streamclust.core.text.copies import find_originals
@@ -38,6 +40,7 @@ class ShardedEngine(BaseEngine):
         super().__init__(settings, pipeline, {"hybrid": self._topics})
         self._turns = cycle(range(len(workers)))
         self._arrived = 0
+        self._next_suspect = load(next_suspect, self._topics.lookout, *[np.zeros(0, np.int64)] * 2, 0)
         self._deleted: list[tuple[int, Array, bytes]] = []
         """For each recent deletion: the jobs that were sent before it and are still open, its orders and its text."""
 
@@ -121,8 +124,17 @@ class ShardedEngine(BaseEngine):
         self.dispatch.release(addresses[~admitted])
         self._recount(addresses[admitted], np.concatenate(left))
         homes = self._topics.board.clusters.rows["id"][self.coordinator.homes(asked)]
+        self._look_for_bursts(ids, homes, admitted)
         found = [home or None for home in homes.tolist()]
         return list(map(from_values, repeat(Assignment), zip(ids, found, statuses, strict=True)))
+
+    def _look_for_bursts(self, ids: list[str], homes: Array, admitted: Array) -> None:
+        """As the topics stand after the whole job."""
+        slots = np.array([self.window.slots.get(id, NONE) for id in ids], np.int64)
+        held = admitted & (slots != NONE)
+        arguments, at = (self._topics.lookout, slots[held], homes[held]), -1
+        while (at := self._next_suspect(*arguments, at + 1)) < len(arguments[1]):
+            self._topics.on_suspicion(arguments[1].item(at))
 
     def _recount(self, entered: Array, left: Array) -> None:
         """Count the addresses that have entered and left the window."""

@@ -30,7 +30,8 @@ _STORED = "<i8"
 def head_of(engine: Engine, end: int) -> dict[str, Any]:
     """What is saved with every commit. `end` is the number that the next snippet will get."""
     last_ids = [clustering.last_id for clustering in engine.clusterings]
-    return {"end": end, "counts": dict(engine.counts), "last_ids": last_ids}
+    alerts = {"alerts": engine.alerts.last_id, "delivered": dict(engine.alerts.delivered)}
+    return {"end": end, "counts": dict(engine.counts), "last_ids": last_ids} | alerts
 
 
 def checkpoint_of(taken: snapshot.Snapshot, end: int, numbers: Array) -> dict[str, Any]:
@@ -106,6 +107,7 @@ def recover(
     checkpoint, head, edits = facts["checkpoint"], facts["head"], edits_after(facts)
     kept, later, rows = _read(database, checkpoint, head["end"])
     engine = Engine(settings)
+    engine.alerts.restore(facts.get("alerts"), checkpoint.get("alerts", 0))
     if arrays and checkpoint["cache"]["code"] != snapshot.code_of(engine):
         arrays = None
     rebuilt = arrays is None or not _replay(engine, arrays, checkpoint, kept, later, edits)
@@ -120,6 +122,8 @@ def recover(
         homes = [earlier + given for earlier, given in zip(kept.homes, later.homes, strict=True)]
         engine = snapshot.rebuild(settings, checkpoint, head, kept.snippets, later.snippets, homes)
     snapshot.set_counts(engine, head["counts"])
+    engine.alerts.restore(facts.get("alerts"), head.get("alerts", 0))
+    engine.alerts.delivered = dict(head.get("delivered", {}))
     number_of = dict(zip(_ids(kept.snippets + later.snippets), kept.numbers + later.numbers, strict=True))
     return Recovered(engine, [number_of[id] for id in engine.ids], rows, rebuilt)
 

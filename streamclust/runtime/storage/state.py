@@ -91,7 +91,7 @@ class Store:
             self._serial = self._edits[-1].serial if self._edits else facts["checkpoint"].get("edits", 0)
             self._unsaved: list[Change] = []
             self.engine.log.follow(self._unsaved.extend, EDITS)
-            self._sound = True
+            self._sound, self._alerts_version = True, self.engine.alerts.version
             self._note_dead(facts["checkpoint"])
             if rebuilt or retuned:
                 self._begin_checkpoint()
@@ -191,8 +191,10 @@ class Store:
         *,
         fold: bool = False,
     ) -> None:
-        """With what the history has gained, so that the two always agree."""
+        """With the alerts and what the history has gained, so that all three always agree."""
         gained = self._history.take(fold=fold)
+        if self._alerts_version != (alerts := self.engine.alerts).version:
+            facts, self._alerts_version = facts | {"alerts": alerts.saved()}, alerts.version
         self._database.commit(facts | gained, rows, dropped, traces=history.overwrites(gained))
 
     def _erase(self) -> None:
@@ -325,7 +327,7 @@ def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dic
         checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), taken.arrays())
     facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
     facts |= {"settings": plain_settings(engine.settings), "head": head_of(engine, len(snippets))}
-    facts |= {"checkpoint": checkpoint, "unerased": False}
+    facts |= {"checkpoint": checkpoint, "unerased": False, "alerts": engine.alerts.saved()}
     facts |= history.whole(engine) | history.summary(engine, np.arange(len(snippets)))
     rows = ((at, ARRIVALS, (snippets[at : at + BATCH], ())) for at in range(0, len(snippets), BATCH))
     database.commit(facts, rows, afresh=True)

@@ -28,6 +28,7 @@ from streamclust.runtime.scale.shard import Shard
 from streamclust.runtime.scale.shared_files import SharedFiles
 from streamclust.sources.files import FileSource
 from streamclust.sources.protocol import Batch, Repeat
+from tests.bursts import ferries, steady
 from tests.core.online.test_topics import narrow
 from tests.doubles import ListSource
 
@@ -286,3 +287,10 @@ def test_no_label_comes_from_a_deleted_snippet(under_way):
     for snippet in stream(300)[0]:
         engine.feed([snippet])
     engine.check_invariants()
+
+
+def test_workers_raise_alerts():
+    engine, snippets = sharded(2), [*map(Snippet, steady(600)), *(Snippet(**each) for each in ferries(24))]
+    for start in range(0, len(snippets), 6):
+        engine.feed(snippets[start : start + 6])
+    assert [(alert.kind, alert.label[:5]) for alert in engine.alerts.kept] == [("new", "Ferry")]

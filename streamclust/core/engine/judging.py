@@ -1,0 +1,241 @@
+"""Decide whether a suspected burst is worth an alert.
+
+The judge is called in mid-batch, straight after the arrival that the lookout suspects, and reads only what the
+algorithm holds at that moment. So the way that a stream is cut into batches changes no alert.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from itertools import compress
+from weakref import proxy
+
+import numpy as np
+
+from streamclust.core.engine.alerts import Alert, AlertRules, Alerts, Sample, words_in
+from streamclust.core.engine.clustering import Clustering
+from streamclust.core.kernels.tables import NONE, Array
+from streamclust.core.online.bursts import PACES
+from streamclust.core.records import Snippet, lookup
+from streamclust.core.text.markup import plain
+
+EVIDENCE = 18.0
+"""The log-likelihood ratio that a burst needs. Lower is sooner, and raises alerts on steady streams."""
+LIFT = 4.0
+"""How many times better its odds must be than before. Lower lets in a topic's daily ebb and flow."""
+WARM_UP = 200
+"""Arrivals before the first alert. Until then every topic is new."""
+BASELINE = 3
+"""A burst is compared with a stretch at least this many times as long."""
+MEMORY = 3000
+"""A past of more arrivals adds no certainty. More finds slower bursts, and mistakes rare subjects for news."""
+SUSPICION = 0.4
+"""The lookout's bar, as a share of the evidence. Lower costs time, and higher misses bursts that come in parts."""
+DRIFT = 1.2
+"""The lookout's. With less, it suspects gentler rises."""
+SPARSEST = 200
+"""A burst has at least one in so many of its stretch's arrivals. Sparser ones come from clusters that drift."""
+LONGEST = 256
+"""The most snippets that are weighed as one burst, unless the least size asks for more."""
+FEED_SHARE = 0.25
+"""An author of this share of the other recent snippets is a feed, whose snippets all count."""
+SAME_STORY = 500
+"""Within so many arrivals of an alert, a burst of the same telling words in another cluster is the same story."""
+AUTHORS = (
+    *("author", "author_id", "author_name", "user", "user_id", "username", "user_name", "screen_name"),
+    *("handle", "account", "did", "by", "creator", "sender", "from", "customer_id", "name"),
+)
+"""The usual names of the field, the likeliest first."""
+_IDENTITIES = ("id", "did", "acct", "handle", "username", "screen_name", "login", "email", "name")
+_NOBODY = ("", "[deleted]", "anonymous", "unknown")
+_SAMPLES, _SAMPLE_LENGTH, _READ = 3, 200, 2000
+
+
+def author_of(snippet: Snippet) -> str | None:
+    for name in AUTHORS if snippet.fields else ():
+        value = lookup(snippet.fields, name)
+        if isinstance(value, dict):
+            value = next((value[key] for key in _IDENTITIES if value.get(key) is not None), None)
+        if isinstance(value, str | int) and (author := str(value).strip().casefold()) not in _NOBODY:
+            return author
+    return None
+
+
+def evidence(count: Array, among: Array, earlier: Array, before: Array) -> Array:
+    """The log-likelihood ratio for two shares against one: `count` in `among` arrivals, and `earlier` in `before`.
+
+    It is 0 unless the odds have risen by `LIFT`.
+    """
+
+    def fit(some: Array, total: Array) -> Array:
+        terms = [n * np.log(np.maximum(n, 1e-9)) for n in (some, total - some, total)]
+        likelihood: Array = terms[0] + terms[1] - terms[2]
+        return likelihood
+
+    weight = np.minimum(np.maximum(MEMORY, BASELINE * among) / np.maximum(before, 1), 1)
+    earlier, before = weight * earlier, weight * before
+    ratio = fit(count, among) + fit(earlier, before) - fit(count + earlier, among + before)
+    found: Array = np.where(count * (before - earlier) > LIFT * earlier * (among - count), ratio, 0.0)
+    return found
+
+
+def _text(snippet: Snippet) -> str:
+    return f"{plain(snippet.title[:_READ])}\n{plain(snippet.text[:_READ])}".casefold()
+
+
+def _sample(id: str, snippet: Snippet) -> Sample:
+    line = " ".join(plain(snippet.title[:_READ]).split() or plain(snippet.text[:_READ]).split())
+    return Sample(id, line[:_SAMPLE_LENGTH], snippet.url, snippet.time)
+
+
+class Judge:
+    def __init__(
+        self, clustering: Clustering, alerts: Alerts, originals: Callable[[list[int]], list[int]]
+    ) -> None:
+        self._clustering, self._alerts, self._originals = clustering, alerts, originals
+        self._algorithm, self._window = clustering.algorithm, clustering.window
+        self._lookout = self._algorithm.lookout
+        judge = proxy(self)  # The engine holds it, and is freed without the garbage collector.
+        self._algorithm.on_suspicion = lambda slot: judge.judge(slot)
+        alerts.on_rules = lambda rules: judge._heed(rules)
+        self._heed(alerts.rules)
+
+    def _heed(self, rules: AlertRules) -> None:
+        self._lookout.control[["drift", "fading"]] = DRIFT, 1 / min(MEMORY, max(self._window.limit, WARM_UP))
+        self._lookout.control["bar"] = SUSPICION * EVIDENCE / rules.sensitivity / (2 if rules.watch else 1)
+
+    def judge(self, slot: int) -> None:
+        """O(the cluster's size), and the lookout then passes over a share of as many of its arrivals."""
+        algorithm, rules = self._algorithm, self._alerts.rules
+        row, control = algorithm.home(slot), self._lookout.control[0]
+        id, size = self._clustering.id_of(row), self._clustering.table["size"].item(row)
+        fewest = max(3, (rules.least_size + 1) // 2) if rules.watch else rules.least_size
+        if row == NONE or size < fewest or control["arrivals"] < WARM_UP:
+            return
+        slots = algorithm.members(row)
+        orders = algorithm.corpus.snippets.rows["order"][slots]
+        newest_first = (-orders).argsort()
+        slots, ages = slots[newest_first], orders.max() + 1 - orders[newest_first]
+        held = algorithm.vectors.totals["count"].item() or len(
+            self._window.slots
+        )  # Workers have the vectors.
+        extent = max(held, ages.item(-1))
+
+        counts = np.arange(1, min(size, max(LONGEST, 2 * rules.least_size)) + 1)
+        among = ages[: len(counts)]
+        strengths = evidence(counts, among, size - counts, extent - among)
+        strengths[(counts < fewest) | (extent - among < BASELINE * among)] = 0
+        strengths[among > SPARSEST * rules.sensitivity * counts] = 0
+        bar = EVIDENCE / rules.sensitivity / (2 if rules.watch else 1)
+        pace = self._lookout.paces[id % PACES]
+        pace["wait"] = size // LONGEST
+        if strengths.max() < bar / 4 or id in self._clustering.muted:
+            pace["count"], pace["run"], pace["score"] = control["exposure"] * size / extent, 0, 0
+        elif strengths.max() >= bar:
+            strengths *= self._fresh(slots, ages, len(counts), bar)
+            length = int(strengths.argmax()) + 1
+            if strengths.max() < bar or self._raise(id, slots[:length][::-1].tolist(), ages, extent):
+                pace["run"], pace["score"] = 0, 0
+            else:
+                pace["wait"] += length // 16
+
+    def _fresh(self, slots: Array, ages: Array, longest: int, bar: float) -> Array:
+        """For each length of burst: whether it is apart from the last one that had an alert.
+
+        Bursts are known by their snippets, so merges and splits change nothing. A new one has to stand out from
+        the time since the last, in which the cluster must have calmed down.
+        """
+        ids, told = self._window.ids, self._alerts.by_snippet
+        since = next((at for at, slot in enumerate(slots.tolist()) if ids[slot] in told), None)
+        if since is None:
+            return np.ones(longest, bool)
+        last, counts, among = told[ids[slots[since]]], np.arange(1, longest + 1), ages[:longest]
+        between, pause = np.maximum(since - counts, 0), np.maximum(ages[since] - among - 1, 0)
+        calmed = LIFT * (between + 1) * last.among < last.count * pause
+        fresh: Array = calmed & (evidence(counts, among, between, pause) >= bar / 2)
+        return fresh
+
+    def _raise(self, cluster_id: int, slots: list[int], ages: Array, extent: int) -> bool:
+        """Read the burst's snippets, given oldest first. Return whether it is dealt with, by an alert or not."""
+        window, rules, clustering = self._window, self._alerts.rules, self._clustering
+        among, earlier = ages.item(len(slots) - 1), len(ages) - len(slots)
+        snippets = window.recall(slots)
+        texts = list(map(_text, snippets))
+        counted = self._counted(slots, snippets, texts)
+        watched = 2 * sum(bool(rules.watches(text)) for text in compress(texts, counted)) > sum(counted)
+        count, ease = sum(counted), 2 if watched else 1
+        strength = evidence(*map(np.array, (count, among - len(slots) + count, earlier, extent - among)))
+        if count * ease < rules.least_size or count < 3 or strength * ease * rules.sensitivity < EVIDENCE:
+            return False
+        label, *phrases = clustering.shown_phrases(cluster_id)
+        if rules.ignores(label.casefold()) or self._retells(slots, list(compress(texts, counted)), among):
+            return True
+        ids = [window.ids[slot] for slot in slots]
+        shown = list(compress(zip(ids, snippets, strict=True), counted))[: -_SAMPLES - 1 : -1]
+        self._alerts.add(
+            Alert(
+                id=self._alerts.last_id + 1,
+                kind="new" if LIFT * earlier <= count else "rising",
+                cluster_id=cluster_id,
+                label=label,
+                time=snippets[-1].time,
+                since=snippets[0].time,
+                count=count,
+                before=round(earlier * among / (extent - among), 2),
+                among=among,
+                size=len(ages),
+                score=round(clustering.table["score"].item(clustering.row_of(cluster_id)), 3),
+                snippets=tuple(ids),
+                samples=tuple(_sample(*each) for each in shown),
+                phrases=tuple(phrases),
+                arrival=self._lookout.control["arrivals"].item(),
+            )
+        )
+        return True
+
+    def _others(self, burst: list[int], apart: int = 0) -> list[Snippet]:
+        """The latest arrivals outside the burst that the algorithm still holds.
+
+        The last `apart` are left out, but never the oldest quarter.
+        """
+        algorithm, slots = self._algorithm, np.setdiff1d(self._lookout.latest, [NONE, *burst])
+        held = algorithm.vectors.vectors.rows["size"][slots] if algorithm.searcher else algorithm.homes(slots)
+        slots = slots[held != NONE]
+        slots = slots[algorithm.corpus.snippets.rows["order"][slots].argsort()]
+        return self._window.recall(slots[: max(len(slots) - apart, len(slots) // 4)].tolist())
+
+    def _counted(self, slots: list[int], snippets: list[Snippet], texts: list[str]) -> list[bool]:
+        """Whether each is the first of its near-copies and of its author's, and has no ignored word."""
+        authors = list(map(author_of, snippets))
+        repeated = any(author and count > 1 for author, count in Counter(authors).items())
+        others = self._others(slots) if repeated else []
+        elsewhere = Counter(map(author_of, others))
+        feeds = {author for author, count in elsewhere.items() if count >= FEED_SHARE * len(others)}
+        seen: set[int | str | None] = set()
+        counted = []
+        for original, author, text in zip(self._originals(slots), authors, texts, strict=True):
+            marks: set[int | str | None] = {original} if not author or author in feeds else {original, author}
+            counted.append(seen.isdisjoint(marks) and not self._alerts.rules.ignores(text))
+            if counted[-1]:
+                seen |= marks
+        return counted
+
+    def _retells(self, slots: list[int], texts: list[str], among: int) -> bool:
+        """Whether a recent alert was for the same story, which is in two clusters."""
+        now = self._lookout.control["arrivals"].item()
+        recent = [alert for alert in self._alerts.kept if 0 <= now - alert.arrival <= SAME_STORY + among]
+        if not recent:
+            return False
+        others = self._others(slots, apart=among + now - recent[-1].arrival + recent[-1].among)
+        held = Counter(word for text in texts for word in words_in(text))
+        usual = Counter(word for other in others for word in words_in(_text(other)))
+        telling = {
+            word
+            for word, count in held.items()
+            if 2 * count >= len(texts) and count * len(others) > 2 * LIFT * usual[word] * len(texts)
+        }
+        for alert in recent:
+            told = Counter(word for sample in alert.samples for word in words_in(sample.text))
+            shared = sum(told[word] > 1 for word in telling)
+            if shared > 1 or 2 * shared > len(telling):
+                return True
+        return False
