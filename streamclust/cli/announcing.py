@@ -14,19 +14,10 @@ from streamclust.errors import InputError
 
 if TYPE_CHECKING:
     from streamclust.cli.run import Run
-    from streamclust.core.engine.alerts import AlertRules
     from streamclust.runtime.consumer import Consumer
     from streamclust.server.announcer import Announcer
 
-event_options = together(
-    click.option("--events", is_flag=True, help="Print the clusters' changes as JSON Lines."),
-    click.option("--alerts", is_flag=True, help="Print an alert for each new or rising topic, as it bursts."),
-    click.option("--webhook", metavar="URL", envvar="STREAMCLUST_WEBHOOK", help="Post alerts to this URL."),
-    click.option(
-        "--webhook-format",
-        type=click.Choice(["json", "slack", "discord", "teams"], case_sensitive=False),
-        help="What the receiver takes. Default: told by its host.",
-    ),
+alert_rule_options = together(
     click.option("--alert-size", metavar="N", type=int, help="The fewest snippets for an alert. Default: 5."),
     click.option(
         "--alert-sensitivity", metavar="X", type=float, help="2 for more and earlier alerts, 0.5 for fewer."
@@ -38,15 +29,30 @@ event_options = together(
         "--alert-ignore", metavar="WORD", multiple=True, help="Never alert on snippets with this word."
     ),
 )
+event_options = together(
+    click.option("--events", is_flag=True, help="Print the clusters' changes as JSON Lines."),
+    click.option("--alerts", is_flag=True, help="Print an alert for each new or rising topic, as it bursts."),
+    click.option("--webhook", metavar="URL", envvar="STREAMCLUST_WEBHOOK", help="Post alerts to this URL."),
+    click.option(
+        "--webhook-format",
+        type=click.Choice(["json", "slack", "discord", "teams"], case_sensitive=False),
+        help="What the receiver takes. Default: told by its host.",
+    ),
+    alert_rule_options,
+)
 
 
-def _rules(saved: "AlertRules", options: Options) -> "AlertRules":
+def set_alert_rules(consumer: "Consumer", options: Options) -> None:
     """As with other settings, an option replaces a saved number and adds to a saved list."""
+    saved = consumer.engine.alerts.rules
     given = {"least_size": options.get("alert_size"), "sensitivity": options.get("alert_sensitivity")}
     for name in ("watch", "ignore"):
         kept = () if f"alert_{name}" in (options.get("reset") or ()) else getattr(saved, name)
         given[name] = tuple(dict.fromkeys((*kept, *options.get(f"alert_{name}", ()))))
-    return replace(saved, **{name: value for name, value in given.items() if value is not None})
+    rules = replace(saved, **{name: value for name, value in given.items() if value is not None})
+    consumer.engine.alerts.rules = rules
+    if consumer.state and rules != saved:
+        consumer.state.commit([], [[]], {})
 
 
 def announce(run: "Run", options: Options, interval: float = 0.0) -> "Announcer":
@@ -61,8 +67,6 @@ def announce(run: "Run", options: Options, interval: float = 0.0) -> "Announcer"
     for name in ("events", "alerts"):
         if options.get(name) and output_format in ("json", "csv"):
             raise InputError(f"--{name} prints a line at a time. Use it with --format jsonl.")
-    saved = consumer.engine.alerts.rules
-    consumer.engine.alerts.rules = _rules(saved, options)
     announcer = Announcer(consumer, interval)
     if options.get("events"):
         announcer.listen(lambda events: write_json(*(event.as_dict() for event in events)))
@@ -73,8 +77,7 @@ def announce(run: "Run", options: Options, interval: float = 0.0) -> "Announcer"
 
         webhook = Webhook(webhook_url(options["webhook"]), consumer, options.get("webhook_format"))
         run.services.append(webhook.running())
-    if consumer.state and consumer.engine.alerts.rules != saved:
-        consumer.state.commit([], [[]], {})
+    set_alert_rules(consumer, options)
     run.services.append(announcer.running())
     return announcer
 

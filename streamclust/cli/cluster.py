@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from streamclust.cli.announcing import alert_rule_options, set_alert_rules
 from streamclust.cli.options import (
     clustering_options,
     field_options,
@@ -26,6 +27,7 @@ from streamclust.errors import InputError
 @click.option("--explain", metavar="ID", help="Show the words that put this snippet in its cluster.")
 @scaling_options
 @state_options
+@alert_rule_options
 @html_option
 @click.argument("files", metavar="FILE...", nargs=-1)
 @field_options
@@ -50,6 +52,7 @@ def cluster(output_format: str, explain: str | None, **options: Any) -> None:
     options |= {"explain": explain, "output_format": output_format}
     query, recorded = (source.query, source.settings) if source else (None, None)
     run = Run(settings_from(options, query=query, window=None, recorded=recorded), options)
+    set_alert_rules(run.consumer, options)
     earlier = set(run.consumer.engine.ids)
     parts = parts_from(run.consumer.engine, options)
     if explain is None:

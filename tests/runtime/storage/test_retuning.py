@@ -12,6 +12,7 @@ import pytest
 from streamclust import Clusterer
 from streamclust.core.config import Settings
 from streamclust.core.engine import Engine
+from streamclust.core.engine.alerts import AlertRules
 from streamclust.core.engine.retuning import retune
 from streamclust.core.online import ALGORITHMS
 from streamclust.core.records import Edit, Snippet
@@ -253,6 +254,26 @@ def test_options_that_are_not_given_again_stay_as_saved(run, tmp_path, news):
     cleared = settings_after("cluster", "--reset=stop-word", "--reset=query", "--stop-word=new")
     assert cleared == Settings(stop_words=("new",), granularity=2)
     assert "30 of its 50 snippets have left" in run("cluster", *state, "--window=20").err
+
+
+def test_a_change_keeps_the_alerts_and_history_and_can_set_their_rules(run, tmp_path, news):
+    old = Clusterer(window=150)
+    old.add_many(row | {"time": 1.7e9 + 600 * n} for n, row in enumerate(news))
+    old.add_many(
+        {"text": f"Zorblatt dam burst {row['text'].split()[2]}", "time": 1.7e9 + 180_000} for row in news[:40]
+    )
+    old.tune_alerts(watch="dam", ignore="piano")
+    old.save(tmp_path)
+    changes = "--granularity=2", "--window=100", "--alert-size=9", "--reset=alert-ignore"
+    assert run("cluster", "--state", tmp_path, *changes).status == 0
+    new, alerts = Clusterer.load(tmp_path), old.alerts()
+    assert alerts and new.alerts() == alerts
+    assert new.engine.alerts.rules == AlertRules(least_size=9, watch=("dam",))
+    days = [Counter(), Counter()]
+    for total, clusterer in zip(days, (old, new), strict=True):
+        for row in clusterer.topic_counts():
+            total[row["start"]] += row["count"]
+    assert len(days[0]) > 1 and days[0] == days[1]
 
 
 @pytest.mark.parametrize(
