@@ -11,6 +11,7 @@ from streamclust.core.online import ALGORITHMS
 from streamclust.core.records import Edit, Snippet
 from streamclust.derived.events import Watcher
 from streamclust.derived.explore import Explorer
+from streamclust.derived.history import History
 from streamclust.errors import InputError, NotFound
 from streamclust.runtime.scale.engine import ShardedEngine
 from streamclust.runtime.scale.local import LocalWorker
@@ -148,3 +149,13 @@ def test_the_log_accounts_for_the_window_and_its_clusters(engine, batches):
         assert {id: home for id, home in homes.items() if home} == {
             id: home for id, home in now.items() if home
         }
+
+
+def test_history_counts_each_snippet_once(new_engine, batches):
+    engine = new_engine()
+    history = History.of(engine).keep()
+    for batch in batches:
+        engine.feed([snippet._replace(time=1e9) for snippet in batch])
+    ledger = history.ledger()
+    assert ledger.unrecorded == (0 if engine.incremental else engine.counts["expired"])
+    assert sum(ledger.totals(0, 2e9).values()) + ledger.unrecorded == WINDOW + engine.counts["expired"]

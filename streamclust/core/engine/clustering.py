@@ -108,7 +108,8 @@ class Clustering:
         taken, notes.taken = notes.take(), []
         for kind, slot, source, target, members, text in taken:
             if slot:
-                label = self._phrases(source, text)[0] if KINDS[kind] == "left" and members > 1 else None
+                listed = KINDS[kind] == "left" and members > 1
+                label = self._phrases(source, text[: text.find(b"\n") + 1])[0] if listed else None
                 yield from_values(Change, (KINDS[kind], name, source, target, ids[slot], 0, label, None))
             else:
                 yield Change(KINDS[kind], name, source, target, members=members)

@@ -38,7 +38,7 @@ class History:
         self.rewritten = False
         """Whether the archive has changed in a way that no entry tells."""
         self.erased = False
-        """Whether a deletion has reached it."""
+        """Whether a deletion or a shorter retention has taken out text, of which no file is to keep a trace."""
         self._attach(engine)
 
     def _attach(self, engine: BaseEngine) -> None:
@@ -56,8 +56,9 @@ class History:
         """Begin to archive, with this retention or else the one that it has. Without a window that costs nothing."""
         seconds = parse_retention(retention)
         if seconds not in (None, self.archive.retention):
+            days = len(self.archive.days)
             self.archive.retain(seconds or 0.0)
-            self.rewritten = True
+            self.rewritten, self.erased = True, self.erased or len(self.archive.days) < days
         if self._engine.settings.window and self.archive.retention:
             self._follow()
         return self

@@ -1,7 +1,7 @@
 """What happened in a span of time, against the span before it."""
 
 from collections.abc import Iterator
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from math import ceil, floor, inf, sqrt
 from typing import Any, NamedTuple
 
@@ -231,8 +231,7 @@ def _settled(ledger: Ledger, span: Span) -> tuple[float, float, tzinfo]:
         until = now
     elif until is None:
         assert newest is not None
-        dates_only = not (ledger.times % DAY).any()
-        until = next_period(newest, "day" if dates_only else "hour", zone)
+        until = next_period(newest, "day" if ledger.dates_only else "hour", zone)
     if since is None:
         busy = ledger.weights[ledger.within(until - DAY, until)].sum() >= _BUSY_DAY
         brief = not (ledger.times < until - 2 * DAY).any()
@@ -305,6 +304,8 @@ def _notes(
             yield f"The snippets begin at {dated(first)}, so the span before is only partly covered."
         if count >= _FEW and last < until - max((until - since) / 5, HOUR):
             yield f"The snippets end at {dated(last)}, so this span is only partly covered."
+        if ledger.dates_only and local(last, zone).date() != local(last, UTC).date():
+            yield "Dates without a time are midnight in UTC, which is the day before in this zone. Use UTC for them."
     if ledger.undated:
         yield f"Snippets without a time are not counted: {ledger.undated:,}."
     if ledger.unrecorded:

@@ -78,6 +78,10 @@ class Ledger:
         ended = {id for id, topic in self._known.items() if topic.muted and id not in self._window.labels}
         return ended.union(self._window.muted)
 
+    @cached_property
+    def dates_only(self) -> bool:
+        return not (self.times % DAY).any()
+
     def newest(self) -> float | None:
         """Times that lie ahead count only if there is no other, since they are mostly wrong."""
         past = self.times[self.times <= time.time() + DAY]

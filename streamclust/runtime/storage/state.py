@@ -16,7 +16,7 @@ from streamclust.core.engine import Engine, snapshot
 from streamclust.core.engine.changes import EDITS
 from streamclust.core.engine.retuning import require_changeable
 from streamclust.core.kernels.tables import Array
-from streamclust.core.records import Assignment, Change, Snippet
+from streamclust.core.records import Assignment, Change, Edit, Snippet
 from streamclust.derived.history import History, Retention
 from streamclust.derived.history.ledger import Ledger
 from streamclust.runtime.storage import cache, history
@@ -98,6 +98,9 @@ class Store:
                 self._finish_checkpoint()
             if facts.get("unerased", self.engine.counts["deleted"]):
                 self._erase()
+            if self._history.history.erased:  # Deleting nothing clears what expiry has left behind.
+                self.engine.edit(Edit("delete"))
+                self.commit_edit()
             self._resources = stack.pop_all()
 
     def _retune(self, settings: Settings, fixed_topics: bool | None) -> bool:

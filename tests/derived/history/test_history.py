@@ -225,6 +225,16 @@ def test_deletion_reaches_samples_and_labels(tmp_path, running):
     assert leaks() == [] and Clusterer.load(tmp_path).digest().totals["all"]["count"] == 12
 
 
+def test_a_shorter_retention_erases_samples(tmp_path):
+    def leaks():
+        return any(b"Quixley" in path.read_bytes() for path in tmp_path.iterdir())
+
+    fed([("Zebulon Quixley complains", 0)] * 3 + [(FERRY, 9 * DAY)] * 20, window=10).save(tmp_path)
+    assert leaks()
+    with Store(tmp_path, Settings(window=10), retention="2d"):
+        assert not leaks()
+
+
 def test_a_state_of_format_1_has_its_window_counted(tmp_path):
     state = shutil.copytree(ROOT / "tests/runtime/storage/samples/span-1", tmp_path / "state")
     with storage.reading_history(state) as ledger:
