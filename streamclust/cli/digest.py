@@ -1,7 +1,6 @@
 """streamclust digest"""
 
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
@@ -12,6 +11,7 @@ import click
 from streamclust.cli.options import (
     Options,
     algorithm_option,
+    checked_span,
     field_options,
     file_source,
     ids_option,
@@ -71,21 +71,17 @@ def digest(**options: Any) -> None:
       streamclust digest tickets.csv --format html > digest.html
       streamclust digest tickets.csv --by week --format csv
     """
-    from streamclust.derived.spans import parse_when, parse_zone
 
     state, form, by = options["state"], options["output_format"], options["by"]
     if bool(state) == bool(options["files"]):
         raise InputError("A digest is of files or of a saved state. Give either FILE or --state DIR.")
     if by and (form in ("markdown", "html") or options["limit"]):
         raise InputError("--by lists all counts, as a table, json or csv. Use one of those, without --limit.")
-    zone, now = parse_zone(options["timezone"]), time.time()
-    for name in ("since", "until"):  # before the files are clustered
-        if options[name] is not None:
-            parse_when(options[name], now, zone, f"--{name}")
+    asked = checked_span(options)
 
     from streamclust.derived.history import digest as digests
 
-    span = digests.Span(options["since"], options["until"], options["timezone"], now if state else None)
+    span = digests.Span(*asked)
     with _saved(options) if state else nullcontext(_clustered(options)) as ledger:
         if by:
             counts = digests.topic_counts(ledger, by, span)

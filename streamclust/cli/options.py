@@ -1,5 +1,6 @@
 """The options that commands share, and the settings and source that they stand for."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -191,6 +192,17 @@ field_options = together(
     ),
 )
 file_options = together(click.argument("files", metavar="FILE...", nargs=-1, required=True), field_options)
+
+
+def checked_span(options: Options) -> tuple[str | None, str | None, str | None, float | None]:
+    """--since, --until, --timezone, and for a state the present time. Call it before any file is clustered."""
+    from streamclust.derived.spans import parse_when, parse_zone
+
+    zone, now = parse_zone(options["timezone"]), time.time()
+    for name in ("since", "until"):
+        if options[name] is not None:
+            parse_when(options[name], now, zone, f"--{name}")
+    return options["since"], options["until"], options["timezone"], now if options["state"] else None
 
 
 def file_source(options: Options, *, in_time_order: bool) -> "FileSource":

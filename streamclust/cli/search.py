@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ import click
 from streamclust.cli.options import (
     Options,
     algorithm_option,
+    checked_span,
     field_options,
     file_source,
     format_option,
@@ -85,7 +85,9 @@ def search(**options: Any) -> None:
     """
     words, options["files"] = _words_and_files(options["arguments"], options["state"])
     _require_one_way(words, options)
-    period = _period(options)
+    from streamclust.derived.explore import Period
+
+    period = Period(*checked_span(options))
     engine = _saved(options) if options["state"] else _clustered(options)
     clustering = engine.clustering(*map(str.lower, options["algorithms"]))
     _explore(engine, clustering, words, period, options)
@@ -137,18 +139,6 @@ def _require_one_way(words: str, options: Options) -> None:
         raise InputError("--subclusters names the algorithm for --subtopics or --gather. Add one of those.")
     if len(options["algorithms"]) > 1 or "all" in map(str.lower, options["algorithms"]):
         raise InputError("search reads the clusters of one algorithm. Name only one.")
-
-
-def _period(options: Options) -> "Period":
-    """A bound that cannot be read is refused before any file is clustered."""
-    from streamclust.derived.explore import Period
-    from streamclust.derived.spans import parse_when, parse_zone
-
-    zone, now = parse_zone(options["timezone"]), time.time()
-    for name in ("since", "until"):
-        if options[name] is not None:
-            parse_when(options[name], now, zone, f"--{name}")
-    return Period(options["since"], options["until"], zone, now if options["state"] else None)
 
 
 def _saved(options: Options) -> "BaseEngine":
