@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamclust.cli.settings_file import read_settings
-from streamclust.cli.signals import quitting_on_signal
 from streamclust.core.batch import ALL_ALGORITHMS, require_heeded
 from streamclust.core.config import (
     DEFAULT_ALGORITHM,
@@ -276,6 +275,8 @@ def saved_settings(options: Options) -> Settings | None:
             option = "--reset" if options.get("reset") else "--fixed-topics"
             raise InputError(f"{option} applies to what earlier runs have saved. Add --state DIR.")
         return None
+    from streamclust.cli.signals import quitting_on_signal
+
     with quitting_on_signal():
         from streamclust.runtime.storage import state
 
