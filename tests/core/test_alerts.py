@@ -32,6 +32,14 @@ def test_a_story_that_falls_into_several_clusters_has_one_alert():
     assert len(clusterer.alerts()) == 1
 
 
+def test_a_story_whose_clusters_are_each_too_small_is_found_by_its_words():
+    clusterer = Clusterer()
+    clusterer.tune_alerts(least_size=14)
+    clusterer.add_many(steady(600) + ferries(60, letters=2))
+    (alert,) = clusterer.alerts()
+    assert alert.size < 14 <= alert.count and all(id.startswith("f") for id in alert.snippets)
+
+
 def test_two_stories_at_once_have_an_alert_each():
     floods = [
         each["text"].replace("Ferry crossing cancelled", "River floods village") for each in ferries(8, 50)

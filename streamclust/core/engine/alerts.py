@@ -11,6 +11,8 @@ from typing import Any, Literal, NamedTuple
 from streamclust.core.config import is_count
 from streamclust.errors import InputError
 
+FEWEST = 3
+"""Fewer snippets are no burst under any rules."""
 KEPT = 1000
 """So many of the latest alerts."""
 _LETTER = r"[^\W\u0e00-\u0eff\u2e80-\ud7ff]"
@@ -87,8 +89,10 @@ class AlertRules:
     """Snippets with one of these words do not count, and a label with one raises nothing."""
 
     def __post_init__(self) -> None:
-        if not (is_count(self.least_size) and self.least_size >= 3):
-            raise InputError(f"The least size of an alert is {self.least_size!r}. Use a whole number from 3.")
+        if not (is_count(self.least_size) and self.least_size >= FEWEST):
+            raise InputError(
+                f"The least size of an alert is {self.least_size!r}. Use a whole number from {FEWEST}."
+            )
         if not (isinstance(self.sensitivity, (float, Real)) and 0.1 <= self.sensitivity <= 4):
             raise InputError(f"The sensitivity is {self.sensitivity!r}. Use 0.1 (few alerts) to 4 (many).")
         object.__setattr__(self, "least_size", int(self.least_size))

@@ -7,33 +7,36 @@ algorithm holds at that moment. So the way that a stream is cut into batches cha
 from collections import Counter
 from collections.abc import Callable
 from itertools import compress
+from typing import NamedTuple
 from weakref import proxy
 
 import numpy as np
 
-from streamclust.core.engine.alerts import Alert, AlertRules, Alerts, Sample, words_in
+from streamclust.core.engine.alerts import FEWEST, Alert, AlertRules, Alerts, Sample, words_in
 from streamclust.core.engine.clustering import Clustering
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.online.bursts import PACES
 from streamclust.core.records import Snippet, lookup
 from streamclust.core.text.markup import plain
 
-EVIDENCE = 18.0
+EVIDENCE = 18.5
 """The log-likelihood ratio that a burst needs. Lower is sooner, and raises alerts on steady streams."""
 LIFT = 4.0
 """How many times better its odds must be than before. Lower lets in a topic's daily ebb and flow."""
+WORD_DOUBT, WORD_FEWEST = 3.0, 6
+"""A word is the best of several, so its burst needs so much more evidence, and so many snippets."""
 WARM_UP = 200
 """Arrivals before the first alert. Until then every topic is new."""
 BASELINE = 3
 """A burst is compared with a stretch at least this many times as long."""
 MEMORY = 3000
 """A past of more arrivals adds no certainty. More finds slower bursts, and mistakes rare subjects for news."""
-SUSPICION = 0.4
+SUSPICION = 0.38
 """The lookout's bar, as a share of the evidence. Lower costs time, and higher misses bursts that come in parts."""
 DRIFT = 1.2
 """The lookout's. With less, it suspects gentler rises."""
-SPARSEST = 200
-"""A burst has at least one in so many of its stretch's arrivals. Sparser ones come from clusters that drift."""
+STRETCH, STRETCH_EACH = 400, 25
+"""A burst lies within so many arrivals, and so many more for each snippet. Clusters that drift give sparser."""
 LONGEST = 256
 """The most snippets that are weighed as one burst, unless the least size asks for more."""
 FEED_SHARE = 0.25
@@ -47,7 +50,7 @@ AUTHORS = (
 """The usual names of the field, the likeliest first."""
 _IDENTITIES = ("id", "did", "acct", "handle", "username", "screen_name", "login", "email", "name")
 _NOBODY = ("", "[deleted]", "anonymous", "unknown")
-_SAMPLES, _SAMPLE_LENGTH, _READ = 3, 200, 2000
+_SAMPLES, _SAMPLE_LENGTH, _READ, _WORDS_TRIED = 3, 200, 2000, 4
 
 
 def author_of(snippet: Snippet) -> str | None:
@@ -87,6 +90,17 @@ def _sample(id: str, snippet: Snippet) -> Sample:
     return Sample(id, line[:_SAMPLE_LENGTH], snippet.url, snippet.time)
 
 
+class _Burst(NamedTuple):
+    slots: Array
+    """Newest first."""
+    among: int
+    """The arrivals since its first."""
+    earlier: int
+    """The snippets of its kind before those, in a window of `extent` arrivals."""
+    extent: int
+    strength: float
+
+
 class Judge:
     def __init__(
         self, clustering: Clustering, alerts: Alerts, originals: Callable[[list[int]], list[int]]
@@ -101,42 +115,91 @@ class Judge:
 
     def _heed(self, rules: AlertRules) -> None:
         self._lookout.control[["drift", "fading"]] = DRIFT, 1 / min(MEMORY, max(self._window.limit, WARM_UP))
-        self._lookout.control["bar"] = SUSPICION * EVIDENCE / rules.sensitivity / (2 if rules.watch else 1)
+        self._lookout.control["bar"] = SUSPICION * self._bar(rules)
+
+    @staticmethod
+    def _bar(rules: AlertRules) -> float:
+        """The least evidence that any burst may do with."""
+        return EVIDENCE / rules.sensitivity / (2 if rules.watch else 1)
 
     def judge(self, slot: int) -> None:
         """O(the cluster's size), and the lookout then passes over a share of as many of its arrivals."""
         algorithm, rules = self._algorithm, self._alerts.rules
         row, control = algorithm.home(slot), self._lookout.control[0]
         id, size = self._clustering.id_of(row), self._clustering.table["size"].item(row)
-        fewest = max(3, (rules.least_size + 1) // 2) if rules.watch else rules.least_size
-        if row == NONE or size < fewest or control["arrivals"] < WARM_UP:
+        if row == NONE or size < FEWEST or control["arrivals"] < WARM_UP:
             return
-        slots = algorithm.members(row)
-        orders = algorithm.corpus.snippets.rows["order"][slots]
-        newest_first = (-orders).argsort()
-        slots, ages = slots[newest_first], orders.max() + 1 - orders[newest_first]
+        slots = self._newest_first(algorithm.members(row))
+        orders = algorithm.corpus.snippets.rows["order"]
+        now = max(orders.item(slot), orders.item(slots[0])) + 1
+        ages = now - orders[slots]
         held = algorithm.vectors.totals["count"].item() or len(
             self._window.slots
         )  # Workers have the vectors.
-        extent = max(held, ages.item(-1))
-
-        counts = np.arange(1, min(size, max(LONGEST, 2 * rules.least_size)) + 1)
-        among = ages[: len(counts)]
-        strengths = evidence(counts, among, size - counts, extent - among)
-        strengths[(counts < fewest) | (extent - among < BASELINE * among)] = 0
-        strengths[among > SPARSEST * rules.sensitivity * counts] = 0
-        bar = EVIDENCE / rules.sensitivity / (2 if rules.watch else 1)
+        extent, bar = max(held, ages.item(-1)), self._bar(rules)
+        strengths = self._strengths(ages[: max(LONGEST, 2 * rules.least_size)], size, extent)
         pace = self._lookout.paces[id % PACES]
         pace["wait"] = size // LONGEST
         if strengths.max() < bar / 4 or id in self._clustering.muted:
             pace["count"], pace["run"], pace["score"] = control["exposure"] * size / extent, 0, 0
-        elif strengths.max() >= bar:
-            strengths *= self._fresh(slots, ages, len(counts), bar)
+        elif strengths.max() >= bar / 2:
+            strengths *= self._fresh(slots, ages, len(strengths), bar)
             length = int(strengths.argmax()) + 1
-            if strengths.max() < bar or self._raise(id, slots[:length][::-1].tolist(), ages, extent):
+            own = _Burst(slots[:length], ages.item(length - 1), size - length, extent, strengths.max())
+            if (
+                own.strength < bar / 2
+                or (own.strength >= bar and self._raise(id, own))
+                or (
+                    (spread := self._spread(own, now))
+                    and spread.strength >= bar
+                    and self._raise(id, spread, WORD_FEWEST, WORD_DOUBT)
+                )
+            ):
                 pace["run"], pace["score"] = 0, 0
             else:
                 pace["wait"] += length // 16
+
+    def _newest_first(self, slots: Array) -> Array:
+        ordered: Array = slots[(-self._algorithm.corpus.snippets.rows["order"][slots]).argsort()]
+        return ordered
+
+    def _strengths(self, ages: Array, total: int, extent: int) -> Array:
+        """The evidence that the latest one, two and so on of `total` snippets are a burst."""
+        counts = np.arange(1, len(ages) + 1)
+        longest = (STRETCH + STRETCH_EACH * counts) * self._alerts.rules.sensitivity
+        strengths = evidence(counts, ages, total - counts, extent - ages)
+        strengths[(counts < FEWEST) | (extent - ages < BASELINE * ages) | (ages > longest)] = 0
+        return strengths
+
+    def _spread(self, own: _Burst, now: int) -> _Burst | None:
+        """The strongest burst of a word that most of a cluster's own has, among the latest arrivals of any cluster.
+
+        A story that is spread over several clusters, or hidden in a large one, stands out by its words.
+        """
+        if not self._algorithm.searcher:
+            return None
+        corpus, vectors, latest = self._algorithm.corpus, self._algorithm.vectors, self._latest()
+        places = vectors.vectors.rows[latest]
+        sizes = places["size"]
+        entries = np.arange(sizes.sum()) + (places["first"] + sizes - sizes.cumsum()).repeat(sizes)
+        terms, slots = vectors.entries.rows["term"][entries], latest.repeat(sizes)
+        words, counts = np.unique(terms[np.isin(slots, own.slots)], return_counts=True)
+        words = words[(counts >= FEWEST) & (2 * counts > len(own.slots))]
+        counts = (terms == words[:, None]).sum(1)
+        words, counts = words[counts >= WORD_FEWEST], counts[counts >= WORD_FEWEST]
+        totals, best = vectors.terms.rows["holders"][words], None
+        for at in np.lexsort((corpus.terms.rows["key"][words], totals / counts**2))[:_WORDS_TRIED].tolist():
+            holders, total = slots[terms == words[at]], totals.item(at)
+            ages = now - corpus.snippets.rows["order"][holders]
+            strengths = self._strengths(ages, total, own.extent) - WORD_DOUBT
+            strengths[: WORD_FEWEST - 1] = 0
+            length = int(strengths.argmax()) + 1
+            told = any(self._window.ids[slot] in self._alerts.by_snippet for slot in holders.tolist())
+            if not told and strengths.max() > (best.strength if best else 0):
+                best = _Burst(
+                    holders[:length], ages.item(length - 1), total - length, own.extent, strengths.max()
+                )
+        return best
 
     def _fresh(self, slots: Array, ages: Array, longest: int, bar: float) -> Array:
         """For each length of burst: whether it is apart from the last one that had an alert.
@@ -154,21 +217,28 @@ class Judge:
         fresh: Array = calmed & (evidence(counts, among, between, pause) >= bar / 2)
         return fresh
 
-    def _raise(self, cluster_id: int, slots: list[int], ages: Array, extent: int) -> bool:
-        """Read the burst's snippets, given oldest first. Return whether it is dealt with, by an alert or not."""
+    def _raise(self, cluster_id: int, burst: _Burst, fewest: int = FEWEST, doubt: float = 0.0) -> bool:
+        """Read the burst's snippets. Return whether it is dealt with, by an alert or not."""
         window, rules, clustering = self._window, self._alerts.rules, self._clustering
-        among, earlier = ages.item(len(slots) - 1), len(ages) - len(slots)
+        slots, (_, among, earlier, extent, _) = burst.slots[::-1].tolist(), burst
+        if len(slots) * (2 if rules.watch else 1) < rules.least_size:
+            return False
         snippets = window.recall(slots)
         texts = list(map(_text, snippets))
         counted = self._counted(slots, snippets, texts)
         watched = 2 * sum(bool(rules.watches(text)) for text in compress(texts, counted)) > sum(counted)
         count, ease = sum(counted), 2 if watched else 1
         strength = evidence(*map(np.array, (count, among - len(slots) + count, earlier, extent - among)))
-        if count * ease < rules.least_size or count < 3 or strength * ease * rules.sensitivity < EVIDENCE:
+        if (
+            count * ease < rules.least_size
+            or count < fewest
+            or (strength - doubt) * ease * rules.sensitivity < EVIDENCE
+        ):
             return False
         label, *phrases = clustering.shown_phrases(cluster_id)
         if rules.ignores(label.casefold()) or self._retells(slots, list(compress(texts, counted)), among):
             return True
+        cluster = clustering.table[clustering.row_of(cluster_id)]
         ids = [window.ids[slot] for slot in slots]
         shown = list(compress(zip(ids, snippets, strict=True), counted))[: -_SAMPLES - 1 : -1]
         self._alerts.add(
@@ -182,8 +252,8 @@ class Judge:
                 count=count,
                 before=round(earlier * among / (extent - among), 2),
                 among=among,
-                size=len(ages),
-                score=round(clustering.table["score"].item(clustering.row_of(cluster_id)), 3),
+                size=cluster["size"].item(),
+                score=round(cluster["score"].item(), 3),
                 snippets=tuple(ids),
                 samples=tuple(_sample(*each) for each in shown),
                 phrases=tuple(phrases),
@@ -192,16 +262,16 @@ class Judge:
         )
         return True
 
-    def _others(self, burst: list[int], apart: int = 0) -> list[Snippet]:
-        """The latest arrivals outside the burst that the algorithm still holds.
-
-        The last `apart` are left out, but never the oldest quarter.
-        """
-        algorithm, slots = self._algorithm, np.setdiff1d(self._lookout.latest, [NONE, *burst])
+    def _latest(self) -> Array:
+        """The slots of the latest arrivals that the algorithm still holds, newest first."""
+        algorithm, slots = self._algorithm, np.unique(self._lookout.latest)
         held = algorithm.vectors.vectors.rows["size"][slots] if algorithm.searcher else algorithm.homes(slots)
-        slots = slots[held != NONE]
-        slots = slots[algorithm.corpus.snippets.rows["order"][slots].argsort()]
-        return self._window.recall(slots[: max(len(slots) - apart, len(slots) // 4)].tolist())
+        return self._newest_first(slots[(held != NONE) & (slots != NONE)])
+
+    def _others(self, burst: list[int], apart: int = 0) -> list[Snippet]:
+        """The latest arrivals outside a burst. The last `apart` are left out, but never the oldest quarter."""
+        slots = np.setdiff1d(self._latest(), burst, assume_unique=True)
+        return self._window.recall(slots[min(apart, 3 * len(slots) // 4) :].tolist())
 
     def _counted(self, slots: list[int], snippets: list[Snippet], texts: list[str]) -> list[bool]:
         """Whether each is the first of its near-copies and of its author's, and has no ignored word."""
