@@ -24,7 +24,7 @@ SAMPLE = 32
 """The members that a label is chosen from. Each is called a voice."""
 CANDIDATES = 2 * SAMPLE
 """The members that an algorithm offers, of which near-copies are passed over."""
-SPOTS = 800
+SPOTS = 576
 """The words read from the sample, shared equally by its members."""
 _STRIDE = 97
 """A prime above CANDIDATES. Stepping by it visits them all, out of order."""

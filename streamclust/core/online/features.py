@@ -41,7 +41,12 @@ _CLUSTER = record(
     total="f8",  # the sum of LS's components, which is the squared length of √LS
     **FEATURE,
 )
-_POSTINGS = record(first="i4", size="i4", room="i4")
+_POSTINGS = record(
+    first="i4",
+    size="i4",
+    room="i4",
+    latest="i4",  # the position that was last looked up, which a review or a move asks for again
+)
 _CELL = record(cluster="i4", weight="f8")
 
 
@@ -114,6 +119,8 @@ def release(features: Features, vectors: Vectors, slot: int) -> None:
 def _position(features: Features, term: int, cluster: int) -> int:
     """That of a cluster's cell among a term's. It is made if there is none."""
     postings, cells = features.postings.rows[term], features.cells.rows
+    if 0 < postings.latest <= postings.size and cells[postings.first + postings.latest - 1].cluster == cluster:
+        return postings.latest
     if postings.room > SCANNED:
         place = features.places.rows[claim(features.places, pair(term, cluster))]
         position = place.value = place.value or postings.size + 1
@@ -122,6 +129,7 @@ def _position(features: Features, term: int, cluster: int) -> int:
         while position <= postings.size and cells[postings.first + position - 1].cluster != cluster:
             position += 1
     cells[postings.first + position - 1].cluster, postings.size = cluster, max(postings.size, position)
+    postings.latest = position
     return position
 
 

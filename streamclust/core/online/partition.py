@@ -131,7 +131,7 @@ class Partition(Online):
         topics, features = self.topics, self.topics.features
         cells: dict[int, dict[int, float]] = {}
         for term in np.flatnonzero(features.postings.rows["room"]).tolist():
-            first, size, room = features.postings.rows[term].tolist()
+            first, size, room, _ = features.postings.rows[term].tolist()
             counts = self.vectors.terms.rows[term]
             assert 0 < size == counts.spread <= counts.holders <= room, "a cell for each topic with the term"
             for cluster, weight in features.cells.rows[first : first + size].tolist():
