@@ -50,7 +50,7 @@ from streamclust.derived.spans import When, Zone
 from streamclust.derived.themes import Theme, Themer, as_data
 from streamclust.errors import InputError
 
-_BATCH = 512
+_BATCH = 2048
 
 
 def _several(values: Any) -> tuple[Any, ...]:

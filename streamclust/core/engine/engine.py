@@ -1,6 +1,8 @@
 """One window and one text pipeline, feeding one or more algorithms."""
 
+from array import array
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from datetime import timedelta
 from functools import partial
 from importlib import import_module
@@ -18,6 +20,7 @@ from streamclust.core.kernels.tables import most_rows
 from streamclust.core.online import ALGORITHMS
 from streamclust.core.online.base import Online
 from streamclust.core.records import Assignment, Snippet, SnippetValues, from_values
+from streamclust.core.text.ahead import read_ahead
 from streamclust.core.text.copies import find_originals
 from streamclust.core.text.corpus import Corpus
 from streamclust.core.text.embedding import encoder
@@ -99,12 +102,10 @@ class Engine(BaseEngine):
 
     def _feed_some(self, snippets: Iterator[SnippetValues]) -> list[list[Assignment]]:
         steps, arrivals, ids, unusual = self.window.plan(snippets)
-        self.pipeline.feed(steps, arrivals)
         results = []
         if followed := self.log.writers:
             self.log.reserve(len(steps))
-        for clustering, algorithm in self._running:
-            homes = algorithm.apply(steps)
+        for clustering, homes in zip(self.clusterings, self._place(steps, arrivals), strict=True):
             if len(ids) == 1:  # Setting up the iterators would cost more than they save.
                 result = [from_values(Assignment, (ids[0], homes[0] or None, "added"))]
             else:
@@ -120,6 +121,18 @@ class Engine(BaseEngine):
         if followed:
             self.log.collect()
         return results
+
+    def _place(self, steps: "array[int]", arrivals: list[SnippetValues]) -> list[Sequence[int]]:
+        """For each algorithm, the arrivals' cluster ids."""
+        if len(arrivals) < 2:
+            self.pipeline.feed(steps, arrivals)
+            return [algorithm.apply(steps) for _, algorithm in self._running]
+        homes: list[Any] = [[] for _ in self._running]
+        with closing(read_ahead(self.pipeline, steps, arrivals)) as parts:
+            for part, arrived in parts:
+                for found, (_, algorithm) in zip(homes, self._running, strict=True):
+                    found += algorithm.apply(part)[:arrived]
+        return homes
 
     def take_vectors(self, snippets: Sequence[SnippetValues]) -> None:
         require_hybrid(self.settings)

@@ -52,17 +52,18 @@ def view(function: F) -> F:
     return function
 
 
-def load(function: F, *example: object, variant: object = None) -> F:
+def load(function: F, *example: object, variant: object = None, nogil: bool = False) -> F:
     """Return `function` compiled for arguments of the same types as `example`.
 
     The result skips numba's dispatch, which takes longer than clustering a snippet does.
     It therefore checks no types: pass it exactly the kinds of value in `example`.
     A function that is loaded for several kinds needs a `variant` to tell them apart.
+    With `nogil`, other threads run while it does.
     """
     if (function, variant) not in _loaded:
         signature = tuple(argument_type(numba.typeof(value)) for value in example)
         with _compiling():
-            _loaded[function, variant] = _compile(function, signature)
+            _loaded[function, variant] = _compile(function, signature, OPTIONS | {"nogil": nogil})
     compiled: F = _loaded[function, variant][0]
     return compiled
 
@@ -83,7 +84,9 @@ def _compiling() -> Iterator[None]:
             gc.enable()
 
 
-def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> tuple[Any, Any]:
+def _compile(
+    function: Callable[..., Any], signature: tuple[Any, ...], options: dict[str, Any]
+) -> tuple[Any, Any]:
     """Return the entry point, and the dispatcher that keeps it alive."""
     # numba watches only a function's own file. Its cache files take the function's name, so a
     # name that covers everything the module imports keeps stale code from ever being loaded.
@@ -91,10 +94,10 @@ def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> tuple[
     stem = f"{function.__module__}.{function.__name__}."
     named.__qualname__ = stem + fingerprint(function.__module__)
     try:
-        dispatcher = numba.njit(cache=True, **OPTIONS)(named)
+        dispatcher = numba.njit(cache=True, **options)(named)
     except RuntimeError:
         _say("No cache folder is writable, so each start compiles. Set NUMBA_CACHE_DIR to one that is.")
-        dispatcher = numba.njit(**OPTIONS)(named)
+        dispatcher = numba.njit(**options)(named)
         return dispatcher.compile(signature), dispatcher
     folder, pattern = Path(dispatcher.stats.cache_path), f"*.{stem}*.nb?"
     files = list(folder.glob(pattern))

@@ -173,7 +173,7 @@ class Online(Grouping):
         self._grower = Grower(self.state)
         self._used = self._in_use()
         example = self._used, corpus, _NO_STEPS, 0, _NO_ID, self.lookout
-        self._run = load(self._apply, *example, variant=self._used is self.state)
+        self._run = load(self._apply, *example, variant=self._used is self.state, nogil=True)
 
     @property
     def searcher(self) -> "Online":

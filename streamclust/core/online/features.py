@@ -119,7 +119,10 @@ def release(features: Features, vectors: Vectors, slot: int) -> None:
 def _position(features: Features, term: int, cluster: int) -> int:
     """That of a cluster's cell among a term's. It is made if there is none."""
     postings, cells = features.postings.rows[term], features.cells.rows
-    if 0 < postings.latest <= postings.size and cells[postings.first + postings.latest - 1].cluster == cluster:
+    if (
+        0 < postings.latest <= postings.size
+        and cells[postings.first + postings.latest - 1].cluster == cluster
+    ):
         return postings.latest
     if postings.room > SCANNED:
         place = features.places.rows[claim(features.places, pair(term, cluster))]

@@ -39,6 +39,7 @@ def plain(text: str) -> str:
         text = _MARKUP.sub(lambda tag: "" if tag[1] else "\n", text)
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFKC", text.replace("™", ""))
+    # Without its two commonest changes, most text passes NFKC's quick check and is not rewritten.
+    text = unicodedata.normalize("NFKC", text.replace("™", "").replace("\xa0", " ").replace("…", "..."))
     # NFKC splits the Thai and Lao vowel "am" in two, as no writer or dictionary does.
     return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")

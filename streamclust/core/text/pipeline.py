@@ -4,7 +4,7 @@ import functools
 import math
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -57,12 +57,19 @@ class Pipeline:
         """`corpus.width`, where Python reads it faster."""
         self._lists = stop_lists()
         self._plain = self._rules.rewrite if self._rules.rewrites else plain
-        self._grow = Grower((self.corpus, self.reader))
-        self._read: Any = load(read, self.reader, self.corpus, self._lists, _NO_STEPS, b"", b"", b"")
+        self.grow = Grower((self.corpus, self.reader))
+        self._read: Any = load(
+            read, self.reader, self.corpus, self._lists, _NO_STEPS, b"", b"", b"", nogil=True
+        )
 
-    def feed(self, steps: "array[int]", arrivals: Sequence[SnippetValues]) -> None:
-        """Take a batch of steps, as `reader.read` does, with a snippet for each that arrives."""
-        clean, texts = self._plain, []
+    def feed(
+        self, steps: "array[int]", arrivals: Sequence[SnippetValues], grow: Callable[[], None] | None = None
+    ) -> None:
+        """Take a batch of steps, as `reader.read` does, with a snippet for each that arrives.
+
+        `grow` is called in place of `self.grow`.
+        """
+        clean, texts, grow = self._plain, [], grow or self.grow
         for snippet in arrivals:
             texts.append(clean(snippet[2]).encode("utf-8", "replace") if snippet[2] else b"")
             texts.append(clean(snippet[0]).encode("utf-8", "replace"))
@@ -70,7 +77,7 @@ class Pipeline:
         data, cuts, stems = _END.join(texts), b"", b""
         while end := self._read(self.reader, self.corpus, self._lists, steps, data, cuts, stems):
             if end == STALLED:
-                self._grow()
+                grow()
             elif end == UNCUT:
                 cuts = find_cuts(data)
             else:
@@ -78,12 +85,12 @@ class Pipeline:
         if self.sides and arrivals:
             slots = [slot for slot in steps if slot > 0]
             if lacks(self.corpus.sides, max(slots)):
-                self._grow()
+                grow()
             self.corpus.sides.rows["values"][slots] = [
                 self.sides.keys(from_values(Snippet, values)) for values in arrivals
             ]
         if self.width and arrivals:
-            self._store_vectors([slot for slot in steps if slot > 0], arrivals)
+            self._store_vectors([slot for slot in steps if slot > 0], arrivals, grow)
 
     def require_vectors(self, snippets: Sequence[SnippetValues]) -> None:
         """Refuse vectors of another width than the first. Call it before `feed`, if there may be any."""
@@ -96,10 +103,12 @@ class Pipeline:
                 )
         self.corpus.width[0] = self.width = usual
 
-    def _store_vectors(self, slots: list[int], arrivals: Sequence[SnippetValues]) -> None:
+    def _store_vectors(
+        self, slots: list[int], arrivals: Sequence[SnippetValues], grow: Callable[[], None]
+    ) -> None:
         meanings, none = self.corpus.meanings, bytes(2 * self.width)
         if lacks(meanings, len(self.corpus.snippets.rows) * self.width):
-            self._grow()
+            grow()
         given = np.frombuffer(b"".join(snippet[6] or none for snippet in arrivals), STORED)
         rows = meanings.rows[: len(self.corpus.snippets.rows) * self.width].reshape(-1, self.width)
         rows[slots] = given.reshape(-1, self.width)
