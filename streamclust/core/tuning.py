@@ -245,8 +245,8 @@ LONGEST_GAP = 3
 LABEL_LENGTH, LONG_LABEL = 3.2, 0.45
 """What is added to a label's length in words, outright and by the square of those past three. More of the first gives
 longer labels, and more of the second shorter ones."""
-STOP_LENGTH, PART_LENGTH, NAME_LENGTH = 0.15, 0.5, 0.3
-"""How long a function word, part of a word and a later word of a name read."""
+STOP_LENGTH, NAME_LENGTH = 0.15, 0.3
+"""How long a function word and a later word of a name read."""
 NAME_SHARE = 0.85
 """A word that has a capital this often is a name."""
 ONE_WORD_LABEL, JOINED_LABEL = 0.72, 0.83

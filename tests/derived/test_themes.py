@@ -110,7 +110,7 @@ def test_a_label_gives_the_common_word_or_else_the_largest_parts():
     clusterer = fed(banned_labels=FIELDS)
     labels = {cluster.id: cluster.label for cluster in clusterer.clusters()}
     for theme in clusterer.themes():
-        *parts, more = theme.label.split(", ")
+        *parts, more = theme.label.split(" · ")
         assert more == "…" and len(parts) > 1 and set(parts) <= {labels[id] for id in theme.clusters}
 
 
@@ -153,7 +153,7 @@ def test_themes_follow_edits():
     assert not any(FIELDS[0] in theme.label.lower() for theme in clusterer.themes())
 
 
-def test_a_label_does_not_start_with_part_of_an_unspaced_word():
+def test_a_label_does_not_start_with_a_lone_character():
     dice = random.Random(0)
     runs = ["".join(chr(dice.randrange(0x4E00, 0x9000)) for _ in range(6)) for _ in range(42)]
     fields, topics = runs[:6], runs[6:]

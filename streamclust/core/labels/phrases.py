@@ -16,7 +16,7 @@ from streamclust.core.kernels.maps import SEED, mix, pair
 from streamclust.core.kernels.tables import NONE, Array, Row, record
 from streamclust.core.labels.sample import APART, SPOTS, VAGUE, Sample, role_of
 from streamclust.core.text.corpus import KIND, Corpus
-from streamclust.core.text.scanner import NEUTRAL, NUMBER, PAIR, TITLE, WEAK
+from streamclust.core.text.scanner import NEUTRAL, NUMBER, TITLE, WEAK
 from streamclust.core.text.vectors import Vectors
 from streamclust.core.tuning import (
     EXCLUSIVE_POWER,
@@ -29,7 +29,6 @@ from streamclust.core.tuning import (
     NAME_LENGTH,
     NAME_SHARE,
     NUMBER_LABEL,
-    PART_LENGTH,
     PHRASE_POWER,
     QUERY_BONUS,
     QUERY_INSIDE,
@@ -160,7 +159,7 @@ def _score_word(word: Row, sample: Sample, corpus: Corpus, vectors: Vectors, voi
     spot = sample.spots[word.spot]
     kind, holders = spot.flags & KIND, max(vectors.terms.rows[spot.term].holders, 1)
     inside = min(1.0, word.voices / voices * size / holders)
-    word.words, word.say = PART_LENGTH if spot.flags & PAIR else 1.0, 1.0
+    word.words = word.say = 1
     if kind == NEUTRAL:
         word.words = word.say = 0
     elif inside < QUERY_INSIDE and holders > QUERY_SHARE * (vectors.totals[0].count + 8):
@@ -172,7 +171,7 @@ def _score_word(word: Row, sample: Sample, corpus: Corpus, vectors: Vectors, voi
             word.say = WEAK_LABEL
         elif not most_have(word, word.negations):
             role = role_of(sample, corpus, sample.voices[spot.voice], corpus.words.rows[spot.word])
-            word.say = VAGUE_LABEL if role & VAGUE else word.words
+            word.say = VAGUE_LABEL if role & VAGUE else 1.0
     word.value = word.say * inside**EXCLUSIVE_POWER * ((word.voices - 0.5) / voices) ** FREQUENT_POWER
     word.value *= 1 + TITLE_BONUS * word.titles / word.voices
     word.rarest, word.soundness, word.kin = word.voices, 1, _kin(sample, corpus, spot)

@@ -35,16 +35,16 @@ class ThemeLabels:
             return self._labels[int(topics[0])]
         common, examples = self._common(topics)
         if common and len(names := self._names(examples, common)) > 1:
-            return f"{common}: {names[0]}, {names[1]}"
+            return f"{common}: {names[0]} · {names[1]}"
         names = self._names(topics, "")
-        shown = names[:3] if len(", ".join(names[:3])) <= _LONGEST else names[:2]
-        return ", ".join(shown + ["…"] * (len(shown) < len(names)))
+        shown = names[:3] if len(" · ".join(names[:3])) <= _LONGEST else names[:2]
+        return " · ".join(shown + ["…"] * (len(shown) < len(names)))
 
     def _names(self, topics: Array, common: str) -> list[str]:
         """The topics' labels, but for those that add no word to the ones before."""
         names, said = [], set(common.casefold().split())
         for topic in topics[topics < len(self._labels)].tolist():
-            if not said.issuperset(words := self._labels[topic].casefold().split()):
+            if not said.issuperset(words := self._labels[topic].casefold().replace(",", "").split()):
                 names.append(self._labels[topic])
                 said.update(words)
         return names
@@ -72,7 +72,7 @@ class ThemeLabels:
             return "", topics
         entries = np.flatnonzero((sample.terms == scores.argmax()) & inside[self._entry_topics])
         phrase = self._spelled(entries[:: len(entries) // _SPELLINGS + 1])
-        if phrase.casefold() in self._banned:
+        if len(phrase) < 2 or phrase.casefold() in self._banned:
             return "", topics
         return phrase, owners[has & (terms == scores.argmax())]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamclust.core.kernels.tables import Array
 from streamclust.core.text.corpus import KIND, Corpus
-from streamclust.core.text.scanner import CONTENT, PAIR, WEAK
+from streamclust.core.text.scanner import CONTENT, WEAK
 from streamclust.core.text.word_vectors import WIDTH
 from streamclust.core.tuning import DOUBTED_LABEL, WEAK_EMPHASIS
 from streamclust.derived.themes import tuning
@@ -89,8 +89,6 @@ class Sample:
     def __init__(self, topics: Array, words: Words, sentences: Array | None) -> None:
         self.topics, self._texts = topics, words.texts
         records, kinds = words.records, words.records["flags"] & KIND
-        overlaps = np.append(records["flags"] & PAIR != 0, False)
-        fragments = overlaps[:-1] | overlaps[1:]
         kept = np.flatnonzero((kinds == CONTENT) | (kinds == WEAK))
         keys = words.owners[kept] << 32 | records["term"][kept]
         kept = kept[np.sort(np.unique(keys, return_index=True)[1])]
@@ -109,9 +107,9 @@ class Sample:
         """By entry. A snippet's weights are its unit tf-idf vector, less the terms that no other has."""
         self.starts = records["start"][shared].astype(np.int64)
         self.ends = self.starts + records["size"][shared]
-        unfit = (kinds[kept] == WEAK) | fragments[kept] | (words.doubts[kept] > DOUBTED_LABEL)
+        unfit = (kinds[kept] == WEAK) | (words.doubts[kept] > DOUBTED_LABEL)
         self.can_name = np.bincount(self.terms, unfit[shared], self.term_count) == 0
-        """By term: whether it is a whole word that says something."""
+        """By term: whether it is a word that says something."""
 
         used, pieces = np.unique(records["pieces"].ravel(), return_inverse=True)
         each = records["pieces"].shape[1]

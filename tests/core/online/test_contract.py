@@ -103,7 +103,7 @@ def test_same_result_beside_other_algorithms(algorithm, items):
     engine, alone = Engine(Settings(tuple(ALGORITHMS), window=90)), Clusterer(algorithm, window=90)
     position = list(ALGORITHMS).index(algorithm)
     assert engine.feed([Snippet(**item) for item in items])[position] == alone.add_many(items)
-    assert engine.clusterings[position].report() == alone.report()
+    assert engine.clusterings[position].report() == alone.engine.clustering().report()
 
 
 def test_none_one_and_two_snippets(algorithm):
