@@ -238,6 +238,8 @@ TITLE_BONUS, QUERY_BONUS = 0.3, 1.1
 FRAGMENT_SHARE, FRAGMENT, LOOSE_END = 0.7, 0.5, 0.8
 """A phrase that is this often part of a longer one counts for that much, or for the third if a function word parts
 them. So does one that runs over function words to a weak word."""
+TRUE_SHARE = 0.33
+"""A phrase with a word that fewer of the members have counts for less. More gives truer labels, and shorter."""
 UNFINISHED_SHARE = 0.85
 """A longer phrase that a content word follows this often has a loose end too."""
 LONGEST_GAP = 3

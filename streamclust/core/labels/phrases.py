@@ -7,6 +7,7 @@ A label is scored like an F measure: what its words say, over its length plus a 
 word that is nearly as telling as those it has, and no other.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,7 @@ from streamclust.core.tuning import (
     QUERY_SHARE,
     STOP_LENGTH,
     TITLE_BONUS,
+    TRUE_SHARE,
     UNFINISHED_SHARE,
     VAGUE_LABEL,
     WEAK_LABEL,
@@ -221,6 +223,7 @@ def score_phrases(
                 _score_word(phrase, sample, corpus, vectors, voices, size)
             else:
                 _score_run(phrase, phrases, spots)
+            phrase.soundness *= math.sqrt(min(phrase.rarest / voices / TRUE_SHARE, 1.0))
             term = corpus.terms.rows[spots[phrase.spot + phrase.length - 1].term]
             phrase.stems = mix(phrases[phrase.head].stems + SEED, term.key)
     for phrase in phrases[1:]:

@@ -149,3 +149,9 @@ def test_a_deleted_spelling_leaves_a_joined_label():
     assert clusterer.clusters()[0].label == "KelderBY, flood"
     clusterer.delete(range(1, 31))
     assert clusterer.clusters()[0].label == "Kelderby, flood"
+
+
+def test_a_word_that_few_members_have_does_not_narrow_the_label():
+    clusterer = Clusterer(granularity=0.1)
+    clusterer.add_many(f"{'swift ' * (n % 8 == 0)}transfer, q{n}x" for n in range(32))
+    assert clusterer.clusters()[0][1:3] == ("Transfer", 32)
