@@ -271,12 +271,12 @@ def _pick_typical(labeller: Labeller, snippets: Array, cluster: Row, spots: int,
         word = labeller.work.phrases[spot.single]
         voices[spot.voice].fit += word.voices * word.value / (voices[spot.voice].words + 4)
     for rank in range(TYPICAL):
-        best = 0
+        best, most, cluster.typical[rank] = 0, 0.0, NONE
         for v in range(count):
-            if voices[v].fit > voices[best].fit:
-                best = v
-        cluster.typical[rank] = snippets[voices[best].slot].order if count and voices[best].fit > 0 else NONE
-        voices[best].fit = 0
+            if voices[v].fit > most:
+                best, most = v, voices[v].fit
+        if most:
+            cluster.typical[rank], voices[best].fit = snippets[voices[best].slot].order, 0
 
 
 @subroutine
