@@ -84,7 +84,7 @@ class Clusterer:
     """Clusters snippets as they arrive. After each call, `clusters()` is current.
 
     `window` keeps only the latest snippets: a count, or a span of their own times ("6h" or a timedelta).
-    `retention` is how long topics' counts and samples outlast it, for `digest`: "90d" by default, "all" or "none".
+    `retention` is how long topics' counts and samples outlast it, for `digest`: a span such as "90d", or "all".
     A `granularity` of 2 gives finer topics, and one of 0.5 coarser ones.
     The words of `query` and `stop_words` join no snippets. `synonyms` maps words to those they count as.
     `stemmer` is "light", "snowball", "ngrams" or "none". `side_fields` are keys of `fields`, or "domain" or "links".
@@ -142,7 +142,8 @@ class Clusterer:
         )
         require_heeded(settings)
         self.engine = Engine(settings)
-        History.of(self.engine).keep(retention)
+        if retention is not None:  # It makes expiry slower, and keeps some text, so it has to be asked for.
+            History.of(self.engine).keep(retention)
         self._attach(labeller)
 
     def _attach(self, labeller: Labeller | None) -> None:

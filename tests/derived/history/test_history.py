@@ -131,7 +131,7 @@ def test_counts_survive_edits_expiry_and_kills(tmp_path, recordings, window, mon
 
 
 def fed(rows, **settings):
-    clusterer = Clusterer(**settings)
+    clusterer = Clusterer(**{"retention": "90d"} | settings)
     clusterer.add_many({"id": n, "text": text, "time": START + at} for n, (text, at) in enumerate(rows))
     return clusterer
 
