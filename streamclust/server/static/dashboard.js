@@ -16,6 +16,7 @@ import { Treemap } from "./treemap.js";
 const PAGE = 100;
 const REFRESH_MS = 1000;
 const REST_PER_WORK = 4; // A busy server or browser is asked less often.
+const LISTED_BY = ["view", "q", "kind", "theme", "since", "until"];
 const hasThirdColumn = matchMedia("(min-width: 1200px)");
 
 export class Dashboard {
@@ -59,7 +60,7 @@ export class Dashboard {
   }
 
   async run() {
-    await this.refresh(true);
+    await reporting(() => this.#arrive(this.trail.place, { view: null }))();
     for (let rest = REFRESH_MS; this.#backend.live; ) {
       await new Promise((resolve) => setTimeout(resolve, rest));
       const start = performance.now();
@@ -85,16 +86,13 @@ export class Dashboard {
   }
 
   /** Call when the search or the kind of cluster has changed. */
-  async filter() {
+  filter() {
     const { place } = this.trail;
-    const filter = { q: byId("search").value.trim(), kind: byId("kind").value };
-    if (place.view) return this.trail.go({ ...filter, view: null, selected: null });
-    if (place.finding) return this.trail.go({ ...filter, selected: null });
-    Object.assign(place, filter);
-    await this.#relist();
-    if (!hasThirdColumn.matches) return;
-    const ids = this.#report?.clusters.map(({ id }) => id) ?? [];
-    await this.select(ids.includes(this.#selected) ? this.#selected : (ids[0] ?? null));
+    const [q, kind] = [byId("search").value.trim(), byId("kind").value];
+    if (q === place.q && kind === place.kind) return Promise.resolve();
+    const typed = kind === place.kind;
+    // Typing is one step back, however many pauses it has.
+    return this.trail.go({ q, kind, typed, view: null, selected: null }, typed && place.typed && Boolean(q));
   }
 
   showMore() {
@@ -111,7 +109,7 @@ export class Dashboard {
   /** Show a cluster, or the one that it was merged into. Null, or a cluster that is gone, closes the panel. */
   async select(id) {
     if (this.trail.place.finding) return this.trail.go({ selected: id });
-    this.trail.place.selected = id;
+    this.trail.amend({ selected: id });
     this.#hasSelected ||= id !== null;
     this.#mark(id);
     if (id === null) return this.detail.close();
@@ -120,8 +118,7 @@ export class Dashboard {
 
   close() {
     if (this.picks.active) return byId("unpick").click();
-    this.select(null);
-    this.#opener?.focus();
+    if (this.#selected !== null || this.trail.place.finding) this.trail.go({ selected: null });
   }
 
   #mark(id) {
@@ -136,7 +133,8 @@ export class Dashboard {
   }
 
   async #arrive(place, left) {
-    const { view, finding, selected, q, kind } = place;
+    const { view, finding, selected, q, kind, since, until } = place;
+    this.#backend.range = { since, until };
     if (q !== byId("search").value.trim()) byId("search").value = q;
     byId("kind").value = kind;
     if (finding && !left.finding) this.#opener = document.activeElement;
@@ -147,7 +145,8 @@ export class Dashboard {
       byId("trail").hidden = !view;
       byId("path").replaceChildren(...["All clusters", ...(view?.path ?? [])].map((name) => element("li", {}, element("bdi", {}, legible(name)))));
     }
-    const moved = view !== left.view || q !== left.q || kind !== left.kind;
+    const moved = LISTED_BY.some((name) => place[name] !== left[name]);
+    this.#hasSelected ||= selected !== null;
     if (moved) await this.#relist();
     if (this.trail.place !== place) return;
     if (finding) {
@@ -157,11 +156,11 @@ export class Dashboard {
         throw error;
       });
     }
-    const first = moved && hasThirdColumn.matches ? this.#report.clusters[0]?.id : null;
+    const first = moved && hasThirdColumn.matches ? this.#report?.clusters[0]?.id : null;
     await this.select(selected ?? first ?? null);
     if (this.trail.place !== place) return;
     byId("detail").classList.remove("finding");
-    if (!document.activeElement.checkVisibility() || document.activeElement === document.body) {
+    if ("depth" in left && (!document.activeElement.checkVisibility() || document.activeElement === document.body)) {
       [this.#opener, byId("label"), byId("pick")].find((target) => target !== document.body && target?.checkVisibility())?.focus();
     }
   }
@@ -174,7 +173,7 @@ export class Dashboard {
   async #choose(id, label) {
     if (this.picks.active) return this.picks.toggle({ id, label });
     this.#opener = document.activeElement;
-    await this.select(id);
+    await this.trail.go({ selected: id }, id === this.#selected);
     if (!hasThirdColumn.matches) byId("label").focus();
   }
 

@@ -28,7 +28,7 @@ byId("pause").onclick = () => dashboard.togglePause();
 byId("close").onclick = byId("close-finding").onclick = () => dashboard.close();
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("dialog *, #search")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("dialog *, input:not([type=checkbox]), select")) return;
   if (event.key === "/") byId("search").focus();
   else if (event.key === "p" && backend.live) dashboard.togglePause();
   else if (event.key === "g" && backend.live) byId(dashboard.picks.active ? "gather" : "pick").click();

@@ -1,6 +1,7 @@
 // The page's calls to the HTTP API.
 
 import { Merges } from "./merges.js";
+import { Token } from "./token.js";
 
 const READ_TIMEOUT_MS = 20_000;
 
@@ -13,6 +14,9 @@ class Refusal extends Error {
 
 export class Server {
   live = true;
+  /** The time range, which goes with every request that does not name its own. */
+  range = { since: "", until: "" };
+  #token = new Token();
   #merges = new Merges((signal) => this.#request("events", { signal }));
 
   async clusters(parameters) {
@@ -55,16 +59,22 @@ export class Server {
   }
 
   async read(path, parameters) {
-    const given = Object.entries(parameters).filter(([, value]) => value !== "");
     const signal = AbortSignal.timeout(READ_TIMEOUT_MS);
-    return (await this.#request(`${path}?${new URLSearchParams(given)}`, { signal })).json();
+    return (await this.#request(`${path}?${new URLSearchParams(parameters)}`, { signal })).json();
+  }
+
+  #address(path) {
+    const address = new URL(`api/${path}`, location.href);
+    const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+    const given = { ...this.range, ...Object.fromEntries(address.searchParams) };
+    if (given.since || given.until) given.timezone ??= timeZone;
+    address.search = new URLSearchParams(Object.entries(given).filter(([, value]) => value !== ""));
+    return address;
   }
 
   async #request(path, options = {}) {
-    // Not URLSearchParams, which would turn the + of a base64 token into a space.
-    const token = location.hash.match(/[#&]token=([^&]+)/)?.[1];
-    const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${decodeURIComponent(token)}` }) };
-    const reply = await fetch(`api/${path}`, { ...options, headers, cache: "no-store" }).catch(() => {
+    const send = (headers) => fetch(this.#address(path), { ...options, headers: { ...options.headers, ...headers }, cache: "no-store" });
+    const reply = await this.#token.authorize(send).catch(() => {
       throw new Error("The server does not answer. Check that streamclust serve is running.");
     });
     if (reply.ok) return reply;

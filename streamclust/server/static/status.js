@@ -3,7 +3,7 @@
 import { byId, setText } from "./dom.js";
 import { counted } from "./format.js";
 
-const STATES = { live: "Live", paused: "Paused", disconnected: "Disconnected", snapshot: "Snapshot" };
+const STATES = { live: "Live", paused: "Paused", disconnected: "Disconnected", locked: "Locked", snapshot: "Snapshot" };
 
 export function showState(state) {
   byId("status").dataset.state = state;
@@ -12,9 +12,8 @@ export function showState(state) {
 }
 
 export function showProblem(error) {
-  const locked = "This server needs its token. Add #token=YOUR_TOKEN to the end of this page's address.";
-  setText(byId("problem"), error.status === 401 ? locked : `${error.message} The page keeps trying.`);
-  showState("disconnected");
+  setText(byId("problem"), `${error.message} The page keeps trying.`);
+  showState(error.status === 401 ? "locked" : "disconnected");
 }
 
 function emptiness({ counts }, { q, kind }, live) {

@@ -144,3 +144,24 @@ def test_outliers_on_a_phone(page, stream):
     page.keyboard.press("Escape")
     expect(page.locator("#detail")).to_be_hidden()
     expect(page.locator("#outliers")).to_be_focused()
+
+
+def test_the_address_holds_the_view_and_back_stays_on_the_page(page, stream):
+    page.set_viewport_size({"width": 360, "height": 740})
+    press(page, "Close")
+    for q in "flood", "flood trains":
+        page.locator("#search").fill(q)
+        expect_clusters(page, report := stream.get(f"/api/clusters?q={q.replace(' ', '+')}"))
+    second = report["clusters"][1]
+    page.locator("#list button").nth(1).click()
+    expect(page).to_have_url(f"http://127.0.0.1:{stream.port}/#q=flood+trains&cluster={second['id']}")
+    page.reload()
+    expect(page.locator("#label")).to_have_text(second["label"])
+    page.go_back()
+    expect(page.locator("#detail")).to_be_hidden()
+    expect(page.locator("#search")).to_have_value("flood trains")
+    page.go_back()
+    expect_clusters(page, stream.get("/api/clusters"))
+
+    with page.expect_request(lambda request: "api/clusters?since=2020-01-01&" in request.url):
+        page.evaluate("location.hash = 'since=2020-01-01'")

@@ -1,4 +1,5 @@
 import re
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
@@ -173,13 +174,23 @@ def test_markup_stays_text(page, server, markup_rows, assert_harmless):
     assert_harmless()
 
 
-def test_a_token_comes_from_the_address(page, server):
+def test_a_token_is_asked_for_or_comes_from_the_address(page, server):
     page.expected_failures.append("401")
-    server.start("--token", token := "a+long/enough=token-for-a-test")
+    server.start("--token", token := "a+long/enough=token&for%20a-test")
     page.goto(server.url)
-    expect(page.locator("#problem")).to_contain_text("#token=")
-    page.goto(f"{server.url}#token={token}")
+    expect(page.locator("#unlock")).to_contain_text("needs its token")
+    for typed, answer in ("a guess", "That token is wrong"), (token, "Live"):
+        page.get_by_label("Token").fill(typed)
+        press(page, "Unlock")
+        expect(page.get_by_text(answer).first).to_be_visible()
+    page.reload()
     expect(page.locator("#status")).to_have_text("Live")
+
+    for spelled in token, quote(token):
+        tab = page.context.new_page()
+        tab.goto(f"{server.url}#q=ferry&token={spelled}")
+        expect(tab.locator("#status")).to_have_text("Live")
+        assert tab.url == f"{server.url}#q=ferry"
 
 
 def test_many_clusters_are_drawn_a_page_at_a_time(page, server):
