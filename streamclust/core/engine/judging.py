@@ -19,7 +19,7 @@ from streamclust.core.online.bursts import PACES
 from streamclust.core.records import Snippet, lookup
 from streamclust.core.text.markup import plain
 
-EVIDENCE = 18.5
+EVIDENCE = 19.0
 """The log-likelihood ratio that a burst needs. Lower is sooner, and raises alerts on steady streams."""
 LIFT = 4.0
 """How many times better its odds must be than before. Lower lets in a topic's daily ebb and flow."""
@@ -31,7 +31,7 @@ BASELINE = 3
 """A burst is compared with a stretch at least this many times as long."""
 MEMORY = 3000
 """A past of more arrivals adds no certainty. More finds slower bursts, and mistakes rare subjects for news."""
-SUSPICION = 0.38
+SUSPICION = 0.36
 """The lookout's bar, as a share of the evidence. Lower costs time, and higher misses bursts that come in parts."""
 DRIFT = 1.2
 """The lookout's. With less, it suspects gentler rises."""
@@ -68,16 +68,14 @@ def evidence(count: Array, among: Array, earlier: Array, before: Array) -> Array
 
     It is 0 unless the odds have risen by `LIFT`.
     """
-
-    def fit(some: Array, total: Array) -> Array:
-        terms = [n * np.log(np.maximum(n, 1e-9)) for n in (some, total - some, total)]
-        likelihood: Array = terms[0] + terms[1] - terms[2]
-        return likelihood
-
     weight = np.minimum(np.maximum(MEMORY, BASELINE * among) / np.maximum(before, 1), 1)
     earlier, before = weight * earlier, weight * before
-    ratio = fit(count, among) + fit(earlier, before) - fit(count + earlier, among + before)
-    found: Array = np.where(count * (before - earlier) > LIFT * earlier * (among - count), ratio, 0.0)
+    cells = count, among - count, earlier, before - earlier
+    margins = among, before, count + earlier, cells[1] + cells[3]
+    table = np.array([*cells, among + before, *margins])
+    terms = table * np.log(np.maximum(table, 1e-9))
+    ratio = terms[:5].sum(0) - terms[5:].sum(0)
+    found: Array = np.where(cells[0] * cells[3] > LIFT * cells[1] * cells[2], ratio, 0.0)
     return found
 
 
