@@ -16,6 +16,7 @@ from aiohttp import web
 from streamclust.core.engine import Clustering
 from streamclust.core.engine.bisection import bisect
 from streamclust.core.records import Cluster, Edit
+from streamclust.derived.explore import Part
 from streamclust.derived.themes import Theme, Themer, as_data
 from streamclust.derived.trends import Trends
 from streamclust.errors import InputError
@@ -29,7 +30,8 @@ from streamclust.server.guard import reply
 from streamclust.server.hub import Hub
 from streamclust.server.inbox import Inbox, Stopping
 from streamclust.server.matching import matching_clusters, matching_members
-from streamclust.server.parameters import body_of, cluster_id_of, flag, list_in, number
+from streamclust.server.narrowing import narrowed, outline, theme_of
+from streamclust.server.parameters import body_of, cluster_id_of, flag, list_in, number, period_of
 from streamclust.server.searching import Searching
 from streamclust.sources.live.base import Health
 
@@ -73,6 +75,7 @@ class Api:
         self.consumer, self.announcer, self.health = consumer, announcer, health
         self.inbox, self.hub = Inbox(consumer), Hub()
         self.clients = 0
+        self._posted = False
         self._engine, self._trends = consumer.engine, announcer.watcher.trends
         self._searching = Searching(self._engine)
         self._themers = {each.name: Themer(self._engine, each) for each in self._engine.clusterings}
@@ -120,6 +123,7 @@ class Api:
             snippet.vector for snippet in batch.snippets
         ):  # Refused in the consumer, they would end the run.
             self._engine.take_vectors(batch.snippets)
+        self._posted = True
         given = await self.inbox.add(batch, arrived)
         assignments = [{"id": id, "cluster_id": cluster, "status": status} for id, cluster, status in given]
         return reply({"assignments": assignments, "rejected": [each._asdict() for each in batch.rejected]})
@@ -140,16 +144,26 @@ class Api:
         query, members = request.query, flag(request, "members", True)
         limit, muted = number(query.get("limit"), "limit"), flag(request, "muted", False)
         clustering = self._engine.clustering(query.get("algorithm"))
+        theme_id = number(query.get("theme"), "theme")
+        theme = None if theme_id is None else theme_of(await self._themes(clustering), theme_id)
         if members:
             await self.announcer.draw_level()
-        elif not query.keys() & {"q", "trending", "muted"}:
+        elif not query.keys() & {"q", "trending", "muted", "theme", "since", "until"}:
             await in_turns(clustering.prepare(limit))
         found = await self._trending(clustering) if flag(request, "trending", False) else None
         if q := query.get("q", "").strip():
             kept = None if found is None else {cluster.id for cluster in found}
-            found = await matching_clusters(clustering, await self._searching.prepared(request), q, muted)
+            found = await matching_clusters(
+                clustering, await self._searching.prepared(request), q, muted, period_of(request)
+            )
             found = [cluster for cluster in found if kept is None or cluster.id in kept]
-        return reply(await self._report(request, limit=limit, members=members, muted=muted, found=found))
+        part, count = self._searching.part(request), {}
+        if part or theme is not None:
+            found, count["cluster_count"] = narrowed(clustering, found, theme, part, muted, limit)
+        report = await self._report(
+            request, limit=limit, members=members, muted=muted, found=found, part=part
+        )
+        return reply(report | count)
 
     async def _trending(self, clustering: Clustering) -> list[Cluster]:
         """From the poll for events, since judging every cluster in one go would stall the stream."""
@@ -161,10 +175,15 @@ class Api:
             await self.announcer.catch_up()
         return self.announcer.watcher.trending()
 
-    async def _report(self, request: web.Request, *, members: bool, **choice: Any) -> dict[str, Any]:
+    async def _report(
+        self, request: web.Request, *, members: bool, part: Part | None = None, **choice: Any
+    ) -> dict[str, Any]:
         """All is of one moment, but for the histories and samples. With `members`, call `draw_level` first."""
         clustering, start = self._engine.clustering(request.query.get("algorithm")), self.consumer.clock.now()
         report = views.overview(clustering, members=members, **choice) | self.consumer.timings(start)
+        report["range"] = part.counts() if part else None
+        if part and members:
+            report["unclustered"] = part.keep(report["unclustered"])
         themes = self._themes(clustering) if flag(request, "themes", members) else None
         if members:  # A client may apply events to these, so they must be as of `last_event_id`.
             self.announcer.poll_members()
@@ -172,12 +191,16 @@ class Api:
         report |= {
             "rate": round((self.consumer.lag.count - count) / max(time.monotonic() - since, 1), 1),
             "recent_p99_ms": list(self._lags),
+            "streaming": self._posted or any(health.state != "done" for health in self.health),
             "sources": [asdict(health) for health in self.health],
             "last_event_id": self.hub.last_id,
         }
         trends = self._trends if clustering is self._engine.clustering() else Trends(clustering)
         await in_turns(trends.prepare())
-        summaries = (views.summary(clustering, self._engine, trends, c, members) for c in report["clusters"])
+        summaries = (
+            views.summary(clustering, self._engine, trends, c, members, bool(part))
+            for c in report["clusters"]
+        )
         report["clusters"] = await in_turns(summaries)
         return report | {"themes": as_data(await themes)} if themes else report
 
@@ -187,7 +210,8 @@ class Api:
 
     async def get_themes(self, request: web.Request) -> web.Response:
         clustering = self._engine.clustering(request.query.get("algorithm"))
-        return reply({"themes": as_data(await self._themes(clustering))})
+        leading, themes = number(request.query.get("leading"), "leading"), await self._themes(clustering)
+        return reply({"themes": outline(clustering, themes, self._searching.part(request), leading)})
 
     def _send_alerts(self, _: object) -> None:
         if alerts := self._engine.alerts.after(self._alerted):
@@ -206,6 +230,8 @@ class Api:
         query, clustering = request.query, self._engine.clustering(request.query.get("algorithm"))
         limit = number(query.get("limit"), "limit")
         cluster, q = views.find_cluster(clustering, cluster_id_of(request)), query.get("q", "").strip()
+        if part := self._searching.part(request):
+            cluster = part.narrowed(cluster)
         return reply(
             views.detail(
                 clustering,
@@ -213,7 +239,10 @@ class Api:
                 cluster,
                 offset=number(query.get("offset"), "offset") or 0,
                 limit=PAGE if limit is None else limit,
-                found=matching_members(cluster, self._searching.explorer(request), q) if q else None,
+                found=matching_members(cluster, self._searching.explorer(request), q, period_of(request))
+                if q
+                else None,
+                narrowed=bool(part),
                 trends=self._trends if clustering is self._engine.clustering() else None,
             )
         )

@@ -3,7 +3,6 @@
 import asyncio
 import csv
 import io
-import time
 from collections.abc import Iterable
 
 from aiohttp import web
@@ -11,12 +10,14 @@ from aiohttp import web
 from streamclust.core.engine import BaseEngine
 from streamclust.derived.history import History
 from streamclust.derived.history.digest import LIMIT, Span, count_rows, digest, topic_counts
+from streamclust.derived.history.timeline import timeline
 from streamclust.errors import InputError
 from streamclust.server.guard import reply
-from streamclust.server.parameters import count, number
+from streamclust.server.parameters import count, number, numbers, period_of
 from streamclust.sources.spreadsheet import inert
 
 _MOST_TOPICS = 1000
+_MOST_EDGES = 400
 _FILES = {"csv": ("csv", "text/csv"), "markdown": ("md", "text/markdown"), "html": ("html", "text/html")}
 
 
@@ -27,7 +28,11 @@ class Digests:
         self._engine, self._history = engine, History.of(engine).keep()
 
     def routes(self) -> list[web.RouteDef]:
-        return [web.get("/api/digest", self.get_digest), web.get("/api/counts", self.get_counts)]
+        return [
+            web.get("/api/digest", self.get_digest),
+            web.get("/api/counts", self.get_counts),
+            web.get("/api/timeline", self.get_timeline),
+        ]
 
     async def get_digest(self, request: web.Request) -> web.Response:
         form, limit = _format(request, "json", *_FILES), count(request, "limit", LIMIT, _MOST_TOPICS)
@@ -55,11 +60,23 @@ class Digests:
 
         return await asyncio.to_thread(answer)
 
+    async def get_timeline(self, request: web.Request) -> web.Response:
+        edges, among = (
+            numbers(request, "edges", _MOST_EDGES) or [],
+            numbers(request, "clusters", _MOST_TOPICS),
+        )
+        if edges != sorted(edges):
+            raise InputError("The edges are not in order. Give the earliest first.")
+        span, ledger = self._span(request), self._history.ledger()
+        since, until, now, _ = span.bounds(ledger)
+        if since is not None and until is None:
+            until = max(now, since + 1)
+        return reply(await asyncio.to_thread(timeline, ledger, since, until, edges, among))
+
     def _span(self, request: web.Request) -> Span:
         if self._engine.clustering(request.query.get("algorithm")) is not self._engine.clustering():
             raise InputError("Only the first algorithm has a history. Leave out algorithm.")
-        since, until, zone = (request.query.get(name) or None for name in ("since", "until", "timezone"))
-        return Span(since, until, zone, time.time())
+        return Span(*period_of(request))
 
 
 def _format(request: web.Request, *known: str) -> str:

@@ -20,7 +20,7 @@ from streamclust.derived.trends import Trends
 from streamclust.errors import InputError, NotFound
 from streamclust.server import views
 from streamclust.server.guard import reply
-from streamclust.server.parameters import MOST_CHARACTERS, body_of, cluster_id_of, list_in
+from streamclust.server.parameters import MOST_CHARACTERS, body_of, cluster_id_of, list_in, period_of
 from streamclust.server.worker import Worker
 
 MOST_SNIPPETS = 50_000
@@ -97,11 +97,12 @@ class Gathering:
             require_known(method)
         clustering = self._engine.clustering(request.query.get("algorithm"))
         by_order: dict[int, str] = {}
+        part = self._explorer(request).part(period_of(request))
         for id in dict.fromkeys(cluster_ids):
             if (label := clustering.label(id)) is None:
                 raise no_such_cluster(id)
             labels.append(label)
-            page = clustering.members(id, MOST_SNIPPETS)
+            page = clustering.members(id, MOST_SNIPPETS, within=part.inside if part else None)
             by_order.update(zip(page.orders, page.ids, strict=True))
             _check_count(max(page.total, len(by_order)))
         async for ids in _slices(snippet_ids):

@@ -1,10 +1,13 @@
 """What a request asks for, in its address or its JSON body."""
 
+import re
+import time
 from typing import Any
 
 import orjson
 from aiohttp import web
 
+from streamclust.derived.explore import Period
 from streamclust.errors import InputError
 
 MOST_BODY_BYTES = 8_000_000
@@ -26,6 +29,23 @@ def flag(request: web.Request, name: str, default: bool) -> bool:
 
 def cluster_id_of(request: web.Request) -> int:
     return number(request.match_info["id"], "The cluster's id") or 0
+
+
+def period_of(request: web.Request) -> Period:
+    since, until, zone = (request.query.get(name) or None for name in ("since", "until", "timezone"))
+    return Period(since, until, zone, time.time())
+
+
+def numbers(request: web.Request, name: str, most: int) -> list[int] | None:
+    """Whole numbers that are parted by commas."""
+    if name not in request.query:
+        return None
+    parts = request.query[name].split(",")
+    if len(parts) > most or not all(re.fullmatch(r"-?\d{1,15}", part) for part in parts):
+        raise InputError(
+            f"{name} is {request.query[name][:40]!r}. Use up to {most} whole numbers, as in 3,7."
+        )
+    return list(map(int, parts))
 
 
 def count(request: web.Request, name: str, default: int, most: int) -> int:

@@ -1,7 +1,6 @@
 """The routes that find snippets, clusters and words. Each reads in short steps between batches."""
 
 import asyncio
-import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,12 +9,12 @@ from aiohttp import web
 from streamclust.core.config import Settings
 from streamclust.core.engine import BaseEngine, Engine
 from streamclust.core.records import Snippet
-from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Period, Results
+from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Part, Results
 from streamclust.errors import InputError
 from streamclust.server import views
 from streamclust.server.announcer import in_turns
 from streamclust.server.guard import reply
-from streamclust.server.parameters import body_of, count, list_in, text_in
+from streamclust.server.parameters import body_of, count, list_in, period_of, text_in
 
 MOST_RESULTS = 100
 MOST_PER_CLUSTER = 20
@@ -66,6 +65,10 @@ class Searching:
     def explorer(self, request: web.Request) -> Explorer:
         return self._explorers[self._engine.clustering(request.query.get("algorithm")).name]
 
+    def part(self, request: web.Request) -> Part | None:
+        """The snippets of the request's time range, if it has one."""
+        return self.explorer(request).part(period_of(request))
+
     async def prepared(self, request: web.Request) -> Explorer:
         """The same, once its next read of the clusters will be short."""
         explorer = self.explorer(request)
@@ -74,10 +77,10 @@ class Searching:
 
     async def get_search(self, request: web.Request) -> web.Response:
         per_cluster = count(request, "per_cluster", PER_CLUSTER, MOST_PER_CLUSTER)
-        since, until, zone = (request.query.get(name) or None for name in ("since", "until", "timezone"))
-        period = Period(since, until, zone, time.time())
         return self._results(
-            (await self.prepared(request)).search(_query(request), _limit(request), per_cluster, period)
+            (await self.prepared(request)).search(
+                _query(request), _limit(request), per_cluster, period_of(request)
+            )
         )
 
     async def get_related(self, request: web.Request) -> web.Response:
@@ -89,18 +92,26 @@ class Searching:
         text, id = text_in(body, "text") or None, body.get("id")
         if id is not None and type(id) not in (str, int):
             raise InputError("id is not a string. Give the id of one snippet.")
-        return self._results((await self.prepared(request)).similar(text, id=id, limit=_limit(request)))
+        return self._results(
+            (await self.prepared(request)).similar(
+                text, id=id, limit=_limit(request), period=period_of(request)
+            )
+        )
 
     async def post_feedback(self, request: web.Request) -> web.Response:
         body = await body_of(request, "like", "unlike", "q")
         like, unlike = (list_in(body, side, MOST_EXAMPLES) for side in ("like", "unlike"))
         return self._results(
-            (await self.prepared(request)).feedback(like, unlike, text_in(body, "q"), _limit(request))
+            (await self.prepared(request)).feedback(
+                like, unlike, text_in(body, "q"), _limit(request), period_of(request)
+            )
         )
 
     async def get_outliers(self, request: web.Request) -> web.Response:
         async with self._one_copy:
-            *_, hits = await in_turns((await self.prepared(request)).outliers_in_steps(_limit(request)))
+            *_, hits = await in_turns(
+                (await self.prepared(request)).outliers_in_steps(_limit(request), period_of(request))
+            )
         return reply({"snippets": self._shown(hit for hit in hits or () if hit.id in self._engine.ids)})
 
     async def post_lookup(self, request: web.Request) -> web.Response:

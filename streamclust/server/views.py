@@ -52,6 +52,7 @@ def detail(
     limit: int | None = None,
     found: list[str] | None = None,
     trends: Trends | None = None,
+    narrowed: bool = False,
 ) -> dict[str, Any]:
     """One cluster with a page of the `found` snippets, or of all, newest first.
 
@@ -60,7 +61,7 @@ def detail(
     if found is None:
         found = sorted(cluster.members, key=lambda id: engine.snippet(id).time or 0)[::-1]
     groups = engine.fold(found)
-    head = summary(clustering, engine, trends or Trends(clustering), cluster, members=False)
+    head = summary(clustering, engine, trends or Trends(clustering), cluster, False, narrowed)
     return head | {"total": len(groups), "snippets": [shown(engine, g) for g in groups[offset:][:limit]]}
 
 
@@ -88,15 +89,23 @@ def _own_id(id: str, snippet: Snippet) -> str | None:
 
 
 def summary(
-    clustering: Clustering, engine: BaseEngine, trends: Trends, cluster: Cluster, members: bool
+    clustering: Clustering,
+    engine: BaseEngine,
+    trends: Trends,
+    cluster: Cluster,
+    members: bool,
+    narrowed: bool = False,
 ) -> dict[str, Any]:
-    """A cluster with its sample and history. Keep `trends` between calls to reuse its work."""
+    """A cluster with its sample and history. Keep `trends` between calls to reuse its work.
+
+    One that is `narrowed` to a time range has only some of its members, which show no trend.
+    """
     own = cluster._asdict()
     if not members:
         del own["members"]
     return (
         own
-        | trends.history(cluster)
+        | (trends.history_of(cluster.members) | {"trend": None} if narrowed else trends.history(cluster))
         | {"sample": sample(engine, cluster), "muted": cluster.id in clustering.muted}
     )
 

@@ -43,9 +43,9 @@ class Arrays:
         table = self._clustering.table
         return table["id"], table["size"], table["version"]
 
-    def ranked(self) -> Array:
-        """The rows of the listed clusters, best first."""
-        return self._clustering._ranked(muted=False)
+    def ranked(self, muted: bool = False) -> Array:
+        """The rows of the listed clusters, or of the muted ones, best first."""
+        return self._clustering._ranked(muted)
 
     def members_of(self, rows: Array) -> Array:
         return self._algorithm.members_of(rows)

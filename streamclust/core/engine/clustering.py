@@ -149,8 +149,12 @@ class Clustering:
         *,
         after: int | None = None,
         newest_first: bool = False,
+        within: Array | None = None,
     ) -> MemberPage:
-        """A page of a cluster's snippets, or with None of those in no cluster. Arrivals shift no later page."""
+        """A page of a cluster's snippets, or with None of those in no cluster. Arrivals shift no later page.
+
+        `within` says by slot which snippets to keep to.
+        """
         with self._guard.lock:
             if cluster_id is None:
                 slots = self._unclustered()
@@ -158,6 +162,8 @@ class Clustering:
                 slots = self.algorithm.members(row)
             else:
                 raise no_such_cluster(cluster_id)
+            if within is not None:
+                slots = slots[within[slots]]
             sign, orders = -1 if newest_first else 1, self.algorithm.corpus.snippets.rows["order"]
             rest = slots if after is None else slots[sign * orders[slots] > sign * after]
             page = rest[(sign * orders[rest]).argsort(kind="stable")[:limit]]

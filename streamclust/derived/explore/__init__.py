@@ -17,6 +17,7 @@ from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster
 from streamclust.derived.explore import examples, keywords, outliers, thesaurus
 from streamclust.derived.explore.membership import Membership
+from streamclust.derived.explore.part import Part
 from streamclust.derived.explore.period import Period
 from streamclust.derived.explore.ranking import PER_CLUSTER, hits_of
 from streamclust.derived.explore.results import Hit, Match, Results, Word
@@ -31,6 +32,7 @@ __all__ = [
     "Hit",
     "Ids",
     "Match",
+    "Part",
     "Period",
     "Results",
     "Selection",
@@ -105,15 +107,25 @@ class Explorer:
         with self._engine.lock:
             return period.bounds(self._times)
 
+    def part(self, period: Period) -> Part | None:
+        """The snippets of a period, or None if that has no bounds. It needs no words, so any engine has it."""
+        if period.since is None and period.until is None:
+            return None
+        with self._engine.lock:
+            inside = self._times.between(
+                *(self.bounds(period) if self._times.newest() is not None else (None, None))
+            )
+            return Part(self._space.arrays, self._clustering, inside)
+
     def outliers(self, limit: int = LIMIT) -> list[Hit]:
         """The snippets furthest from every cluster. Those without a content word are left out."""
         with self._reading(limit=limit):
             return [hit for step in self._outliers(self._space, self._members(), limit) for hit in step or ()]
 
-    def outliers_in_steps(self, limit: int = LIMIT) -> Iterator[list[Hit] | None]:
+    def outliers_in_steps(self, limit: int = LIMIT, period: Period = _ALWAYS) -> Iterator[list[Hit] | None]:
         """The last step gives them. The engine may be fed between steps, and those that leave are left out."""
         with self._reading(limit=limit):
-            return self._outliers(self._space.frozen(), copy(self._members()), limit)
+            return self._outliers(self._space.frozen(), copy(self._members()), limit, self._within(period))
 
     def prepare(self) -> Iterator[None]:
         """Do in short steps what the next read would do in one. The engine may be fed between them."""
@@ -123,8 +135,10 @@ class Explorer:
                 left = self._membership.prepare()
             yield
 
-    def _outliers(self, space: Space, membership: Membership, limit: int) -> Iterator[list[Hit] | None]:
-        distances = yield from outliers.distances(space, membership, limit)
+    def _outliers(
+        self, space: Space, membership: Membership, limit: int, within: Array | None = None
+    ) -> Iterator[list[Hit] | None]:
+        distances = yield from outliers.distances(space, membership, limit, within)
         with self._reading():
             slots, now = best(distances, space.orders, limit), self._space
             slots = slots[(now.orders[slots] == space.orders[slots]) & (now.sizes[slots] > 0)]

@@ -63,7 +63,9 @@ def _measure(
         found[slot] = max(1 - grained(nearest), GRAIN)
 
 
-def distances(space: Space, membership: Membership, limit: int) -> Generator[None, None, Array]:
+def distances(
+    space: Space, membership: Membership, limit: int, within: Array | None
+) -> Generator[None, None, Array]:
     """By slot: one less the cosine with the nearest centroid. It may be 0 for any but the `limit` furthest.
 
     It works in short steps. If the engine is fed between them, `space` must be frozen and `membership` a copy.
@@ -76,6 +78,8 @@ def distances(space: Space, membership: Membership, limit: int) -> Generator[Non
     slots = np.concatenate(
         [np.flatnonzero((space.sizes > 0) & (clustered == side)) for side in (False, True)]
     )
+    if within is not None:
+        slots = slots[within[slots]]
     found, dots, done = np.zeros(len(space.sizes)), np.zeros(len(bounds)), 0
     furthest = found[:0]
     while done < len(slots):
