@@ -16,8 +16,9 @@ from streamclust.cli.options import (
 )
 from streamclust.cli.output import warn
 from streamclust.cli.page import html_option, saving_page
+from streamclust.cli.saving import check_outputs, saves, saving_options
 from streamclust.cli.scaling import scaling_options, shared_out
-from streamclust.cli.subclusters import parts_from, subclusters_option
+from streamclust.cli.subclusters import subclusters_option
 from streamclust.errors import InputError
 
 
@@ -28,6 +29,7 @@ from streamclust.errors import InputError
 @scaling_options
 @state_options
 @alert_rule_options
+@saving_options
 @html_option
 @click.argument("files", metavar="FILE...", nargs=-1)
 @field_options
@@ -45,22 +47,23 @@ def cluster(output_format: str, explain: str | None, **options: Any) -> None:
 
     if explain is not None and output_format == "csv":
         raise InputError("--explain has no CSV form. Use --format table or json.")
+    if explain is not None and options["output"]:
+        raise InputError("--explain prints its answer. Leave out --output.")
     if not options["files"] and not saved_settings(options):
         missing = f"There is no saved state in {options['state']}. " if options["state"] else ""
         raise click.UsageError(f"{missing}Missing argument 'FILE...'.")
     source = file_source(options, in_time_order=False) if options["files"] else None
     options |= {"explain": explain, "output_format": output_format}
+    check_outputs(options, options["files"])
     query, recorded = (source.query, source.settings) if source else (None, None)
     run = Run(settings_from(options, query=query, window=None, recorded=recorded), options)
     set_alert_rules(run.consumer, options)
     earlier = set(run.consumer.engine.ids)
-    parts = parts_from(run.consumer.engine, options)
-    if explain is None:
-        finish = results.prepare(run.consumer, output_format, parts, reads="files" if source else "live")
-    else:
-        finish = results.prepare_explanation(run.consumer.engine, output_format, explain)
+    finish = results.prepare(run.consumer, options, reads="files" if source else "live")
     with saving_page(run.consumer, options):
         run.consume([shared_out(source, run.consumer, options)] if source else [], view="progress")
+        if saves(options):
+            run.require_whole_input()
     if earlier:
         _note_returned_ids(earlier, run.consumer.engine.ids)
     try:

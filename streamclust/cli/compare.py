@@ -4,6 +4,7 @@ import shutil
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ import click
 
 from streamclust.cli.measuring import measuring_options, print_table, progress_bar, read_all, write_figures
 from streamclust.cli.options import file_source, settings_from
-from streamclust.cli.output import warn
+from streamclust.cli.output import printable, warn
+from streamclust.cli.saving import save
 from streamclust.core.batch import ALL_ALGORITHMS
 from streamclust.core.records import Snippet
 from streamclust.derived.evaluation.charts import Bars, svg
@@ -33,6 +35,10 @@ _ALWAYS = {
     "snippet_tolerance": "Tolerance",
     "total_ms": "Total ms",
 }
+_VARIED = {
+    name: name for name in ("granularity", "similarity", "stemmer", "language", "window", "model", "query")
+} | {"clusters": "clusters_asked"}
+"""The settings that may be given several values, each with its name among the figures."""
 _STYLES = {"clusters": ",.0f", "total_ms": ",.1f"}
 
 
@@ -56,11 +62,18 @@ def compare(
 
     It gives coverage, overlap, cohesion, time, sample labels, and tolerance: how well the clusters of 50-word
     excerpts agree with those of whole texts. With --truth it also scores them against the true topics.
+
+    Repeat a setting, as in --granularity 1 --granularity 3, to get a row for each value.
     """
     source = file_source(options, in_time_order=False)
-    settings = settings_from(
-        options, query=None if group_by else source.query, window=None, default=["all"], every=ALL_ALGORITHMS
-    )
+    given = {name: list(dict.fromkeys(options[name])) or [None] for name in _VARIED}
+    choices = [dict(zip(given, values, strict=True)) for values in product(*given.values())]
+    varied = [name for name, values in given.items() if len(values) > 1]
+    query = None if group_by else source.query
+    variants = [
+        settings_from(options | choice, query=query, window=None, default=["all"], every=ALL_ALGORITHMS)
+        for choice in choices
+    ]
     snippets = read_all(source)
     topics = None if truth is None else _values(snippets, truth, "--truth", source.name)
     groups: dict[str | None, list[int]] = defaultdict(list)
@@ -79,19 +92,43 @@ def compare(
     with progress_bar() as progress:
         from streamclust.derived.evaluation.comparison import Case, compare
 
-        cases = [
-            Case(
-                settings.query or key or "", [snippets[n] for n in rows], topics and [topics[n] for n in rows]
-            )
-            for key, rows in groups.items()
-        ]
-        scores = compare(cases, settings, clock=clock, progress=progress)
+        scores: list[dict[str, Any]] = []
+        for done, (choice, settings) in enumerate(zip(choices, variants, strict=True)):
+            cases = [
+                Case(
+                    settings.query or key or "",
+                    [snippets[n] for n in rows],
+                    topics and [topics[n] for n in rows],
+                )
+                for key, rows in groups.items()
+            ]
+
+            def advance(doing: str, share: float, done: int = done) -> None:
+                progress(doing, (done + share) / len(variants))
+
+            shown = {_VARIED[name]: choice[name] for name in varied}
+            found = compare(cases, settings, clock=clock, progress=advance)
+            scores += [{"algorithm": row["algorithm"]} | shown | row for row in found]
+    algorithms = variants[0].algorithms
+    scores.sort(key=lambda row: algorithms.index(row["algorithm"]))
+    named = [row | {"algorithm": _name(row, varied)} for row in scores]
     if output_format == "table":
-        _print(scores, len(cases))
+        _print(named, len(groups))
     else:
         write_figures(scores, output_format)
     if plot:
-        plot.write_text(svg(_charts(scores)), encoding="utf-8")
+        save(plot, [svg(_charts(named)).encode()])
+
+
+for _option in compare.params:
+    _option.multiple |= _option.name in _VARIED
+
+
+def _name(row: Mapping[str, Any], varied: Sequence[str]) -> str:
+    """Such as "hybrid, granularity 3"."""
+    values = {name: row[_VARIED[name]] for name in varied}
+    parts = (f"{name} {value:{'g' if isinstance(value, float) else ''}}" for name, value in values.items())
+    return printable(", ".join([row["algorithm"], *parts]))
 
 
 def _values(snippets: Sequence[Snippet], field: str, option: str, name: str) -> list[str | None]:

@@ -120,8 +120,7 @@ def _clustered(options: Options) -> "Ledger":
 
 
 def _write_digest(result: "Digest", form: str) -> None:
-    from streamclust.cli.output import CONTROLS, warn
-    from streamclust.cli.rows import write_csv
+    from streamclust.cli.output import CONTROLS, warn, write_csv
 
     if form == "json":
         write_json(result.as_dict())
@@ -156,7 +155,7 @@ def _table(result: "Digest", width: int) -> Iterator[str]:
 
 
 def _write_counts(counts: list[dict[str, Any]], by: str, form: str) -> None:
-    from streamclust.cli.rows import write_csv
+    from streamclust.cli.output import write_csv
     from streamclust.derived.history.digest import count_rows
 
     if form == "json":

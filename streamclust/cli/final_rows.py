@@ -1,21 +1,18 @@
 """The user's rows, written when the input has ended."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import chain, product
 from typing import Any
 
-from streamclust.cli.homes import NOWHERE, EarlierRuns, Home, Homes, Stay
-from streamclust.cli.output import warn, write_json
-from streamclust.cli.rows import Row, cluster_columns, own_fields, theme_columns, unused_names, write_csv
+from streamclust.cli.homes import EarlierRuns, Homes, Stay
+from streamclust.cli.output import warn
 from streamclust.cli.subclusters import Parts
-from streamclust.core.engine.fixing import new_clusters
 from streamclust.core.records import Snippet
+from streamclust.derived.tables import NOWHERE, Home, Placing, Row, Table, new_topics, own_fields, row_table
 from streamclust.derived.themes import Themer, labels_by_cluster
 from streamclust.runtime.consumer import Applied, Consumer
 from streamclust.sources.pages import STATUS
 
-_ROWS_PER_WRITE = 1000
 _UNPRINTED = "unprinted rows"
 """Its name among a state's cursors."""
 
@@ -27,14 +24,20 @@ class FinalRows:
     those again, so the window's come first. For a pipe it is an `Outbox`, and they do so only after a broken run.
     """
 
-    def __init__(self, consumer: Consumer, parts: Parts | None, *, as_csv: bool) -> None:
-        self._engine, self._parts, self._as_csv = consumer.engine, parts, as_csv
+    def __init__(
+        self,
+        consumer: Consumer,
+        parts: Parts | None,
+        themers: Sequence[Themer],
+        deliver: Callable[[Table], None],
+    ) -> None:
+        self._engine, self._parts, self._themers, self._deliver = consumer.engine, parts, themers, deliver
         self._cursors = consumer.state.cursors if consumer.state else {}
         self._homes, self._earlier = (
             Homes(self._engine),
             EarlierRuns(self._engine) if len(self._engine) else None,
         )
-        self._rows: list[Mapping[str, Any]] = []
+        self._rows: list[Row] = []
         self._stays: list[Stay | None] = []
         self._passed: dict[int, Snippet] = {}
         """By place among the rows."""
@@ -76,21 +79,18 @@ class FinalRows:
         self._written = True
         if self._passed and self._earlier:
             self._place_passed(self._earlier)
-        own = list(dict.fromkeys(chain.from_iterable(self._rows)))
-        added = unused_names(cluster_columns(self._engine, divided=bool(self._parts)), own)
-        themes = unused_names(theme_columns(self._engine), own)
-        first = self._engine.clustering()
-        marks, new = unused_names(["new_cluster"] if first.fixed else [], own), set(new_clusters(first))
-        columns = own + added + themes + marks
-        if self._as_csv:
-            write_csv([columns])
-        for rows in self._with_clusters(added, themes):
-            for mark, row in product(marks, rows):
-                row[mark] = row[added[0]] in new if row[added[0]] else None
-            if self._as_csv:
-                write_csv(map(row.get, columns) for row in rows)
-            else:
-                write_json(*rows)
+        places = [at for at, stay in enumerate(self._stays) if stay not in self._homes.deleted]
+        placings = [
+            Placing(
+                clustering.name,
+                self._clusters(places, at),
+                labels_by_cluster(self._themers[at].themes()),
+                self._subclusters(places, at) if self._parts else None,
+            )
+            for at, clustering in enumerate(self._engine.clusterings)
+        ]
+        rows = [self._rows[at] for at in places]
+        self._deliver(row_table(rows, placings, new=new_topics(self._engine.clustering())))
 
     def _place_passed(self, earlier: EarlierRuns) -> None:
         """Find the clusters of the rows that earlier runs have read."""
@@ -115,30 +115,19 @@ class FinalRows:
                 found = [homes.of(stay, at)[0] for at in range(len(self._engine.clusterings))]
                 self._left_earlier[place] = [self._homes.labelled(id, at) for at, id in enumerate(found)]
 
-    def _with_clusters(self, columns: Sequence[str], for_themes: Sequence[str]) -> Iterator[list[Row]]:
-        themes = [labels_by_cluster(Themer(self._engine, each).themes()) for each in self._engine.clusterings]
-        algorithms, part_of = len(self._engine.clusterings), cache(self._part_of)
-        deleted = self._homes.deleted
-        width = len(columns) // algorithms
-        for start in range(0, len(self._rows), _ROWS_PER_WRITE):
-            rows = [{**row} for row in self._rows[start : start + _ROWS_PER_WRITE]]
-            for at in range(algorithms):
-                id_column, label_column, *below = columns[at * width : (at + 1) * width]
-                for place, row in enumerate(rows, start):
-                    stay, left = self._stays[place], self._left_earlier.get(place)
-                    row[id_column], row[label_column] = left[at] if left else self._homes.of(stay, at)
-                    if below:
-                        held = stay and not left and not self._homes.has_left(stay)
-                        part = part_of(at, row[id_column]).get(stay[0]) if stay and held else None
-                        row.update(zip(below, part or NOWHERE, strict=True))
-            for id_column, column, labels in zip(columns[::width], for_themes, themes, strict=True):
-                for row in rows:
-                    row[column] = labels.get(row[id_column])
-            yield (
-                [row for at, row in enumerate(rows, start) if self._stays[at] not in deleted]
-                if deleted
-                else rows
-            )
+    def _clusters(self, places: Sequence[int], algorithm: int) -> Iterator[Home]:
+        for place in places:
+            left = self._left_earlier.get(place)
+            yield left[algorithm] if left else self._homes.of(self._stays[place], algorithm)
+
+    def _subclusters(self, places: Sequence[int], algorithm: int) -> Iterator[Home]:
+        part_of = cache(self._part_of)
+        for place, (cluster, _) in zip(places, self._clusters(places, algorithm), strict=True):
+            stay = self._stays[place]
+            if stay and place not in self._left_earlier and not self._homes.has_left(stay):
+                yield part_of(algorithm, cluster).get(stay[0], NOWHERE)
+            else:
+                yield NOWHERE
 
     def _part_of(self, algorithm: int, cluster: int | None) -> dict[str, Home]:
         """For each member of a cluster, the id and label of the first of its parts that holds it."""

@@ -7,12 +7,13 @@ from rich.cells import cell_len
 from rich.segment import Segment
 
 from streamclust.cli.drawing import ACCENT, BOLD, DIM, Line, bar, clip, colour, counted, pad
-from streamclust.cli.output import warn, write_json
-from streamclust.cli.rows import Row, write_csv
+from streamclust.cli.output import warn, write_csv, write_json
 from streamclust.cli.table import new_console, print_lines
 from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.core.records import Cluster
 from streamclust.derived.explore import Hit, Match, Results, Word
+
+Row = dict[str, Any]
 
 _HIT_COLUMNS = ("id", "score", "cluster_id", "cluster_label", "title", "text", "url")
 _CLUSTER_COLUMNS = ("id", "label", "size", "score", "members")

@@ -7,15 +7,13 @@ from functools import cache
 from streamclust.core.engine import BaseEngine, Engine
 from streamclust.core.records import Assignment, Change, Snippet
 from streamclust.derived.departures import Departures
+from streamclust.derived.tables import NOWHERE, Home
 from streamclust.sources.bookmark import row_keys
 from streamclust.sources.pages import original
 
 Stay = tuple[str, int]
 """One time in the window: a snippet's id, and how many snippets had that id before."""
-Home = tuple[int | None, str | None]
-"""A cluster's id and label."""
 
-NOWHERE: Home = None, None
 _BATCH = 500
 IN_THE_WINDOW = "added", "replaced", "duplicate"
 

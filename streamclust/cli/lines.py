@@ -6,8 +6,8 @@ from typing import Any
 
 from streamclust.cli.homes import IN_THE_WINDOW
 from streamclust.cli.output import end_torn_line, write_json
-from streamclust.cli.rows import cluster_columns, own_fields, unused_names
 from streamclust.core.records import Assignment, Snippet
+from streamclust.derived.tables import cluster_columns, own_fields, unused_names
 from streamclust.runtime.consumer import Applied, Consumer
 from streamclust.sources.live.intake import ID_FIELD
 
@@ -25,7 +25,7 @@ class AssignmentLines:
     def __init__(self, consumer: Consumer) -> None:
         self._engine = consumer.engine
         self._cursors = consumer.state.cursors if consumer.state else {}
-        self._wanted = ["snippet_status", *cluster_columns(self._engine)]
+        self._wanted = ["snippet_status", *cluster_columns(self._engine.settings.algorithms)]
         self._added = self._wanted
         self._written = 0
         """How many rows of the current batch were written before it was saved."""

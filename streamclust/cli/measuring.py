@@ -17,7 +17,7 @@ from streamclust.cli.options import (
     setting_options,
     together,
 )
-from streamclust.cli.output import warn, write_json
+from streamclust.cli.output import warn, write_csv, write_json
 from streamclust.core.records import Snippet
 from streamclust.errors import InputError
 
@@ -114,8 +114,6 @@ def progress_bar() -> Iterator["Progress"]:
 def write_figures(rows: Sequence[Mapping[str, Any]], output_format: str) -> None:
     """As json, jsonl or csv."""
     if output_format == "csv":
-        from streamclust.cli.rows import write_csv
-
         flat = [dict(_cells(row)) for row in rows]
         write_csv([flat[0], *(row.values() for row in flat)])
     else:

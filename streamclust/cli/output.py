@@ -5,10 +5,11 @@ import os
 import re
 import stat
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-import orjson
+from streamclust.runtime.storage.tables.text import as_text, csv_blocks, to_json
 
 # C0 and C1 controls but for tab and newline, and the marks that reorder a line's text.
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -46,14 +47,21 @@ def end_torn_line() -> None:
                 write(b"\n")
 
 
-def to_json(value: object) -> bytes:
-    return orjson.dumps(value, default=str, option=orjson.OPT_NON_STR_KEYS)
+def json_lines(values: Iterable[object]) -> bytes:
+    """One value a line. JSON escapes only C0 controls by itself; terminals obey C1 controls too."""
+    lines = b"\n".join([*map(to_json, values), b""]).replace(b"\x7f", rb"\u007f")
+    return _C1_IN_UTF8.sub(lambda control: rb"\u%04x" % control[1][0], lines)
 
 
 def write_json(*values: object) -> None:
-    """Write one value a line. JSON escapes only C0 controls by itself; terminals obey C1 controls too."""
-    lines = b"\n".join([*map(to_json, values), b""]).replace(b"\x7f", rb"\u007f")
-    write(_C1_IN_UTF8.sub(lambda control: rb"\u%04x" % control[1][0], lines))
+    write(json_lines(values))
+
+
+def write_csv(rows: Iterable[Iterable[object]]) -> None:
+    if sys.stdout.isatty():
+        rows = (["" if cell is None else CONTROLS.sub("", as_text(cell)) for cell in row] for row in rows)
+    for block in csv_blocks(rows):
+        write(block)
 
 
 def leaves_terminal_free() -> bool:

@@ -1,6 +1,5 @@
 """--html: a run's result as a page to send to someone."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from streamclust.cli.options import Options
-from streamclust.cli.output import warn
+from streamclust.cli.saving import require_writable, save
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,8 +19,8 @@ def _writable(_: click.Context, __: click.Parameter, path: Path | None) -> Path 
     """Refuse now what would fail only after a long run."""
     if path and path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--html {path} does not name a page to write. Use a name such as clusters.html.")
-    if path and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise InputError(f"--html {path}: {path.parent} is not a folder that you can write to. Use another.")
+    if path:
+        require_writable(path, "--html")
     return path
 
 
@@ -43,12 +42,6 @@ def saving_page(consumer: "Consumer", options: Options) -> Iterator[None]:
         return
     from streamclust.server.export import export_page
 
-    inputs = [Path(name) for name in options["files"]]
-    if any(path.resolve() == each.resolve() for each in inputs):
-        raise InputError(f"{path} is both read and written by --html. Save the page under another name.")
     yield
-    try:
-        path.write_bytes(export_page(consumer, [each.name for each in inputs]))
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Give --html another path.") from error
-    warn(f"Saved {path}. Open it in a browser.")
+    names = [Path(name).name for name in options["files"]]
+    save(path, [export_page(consumer, names)], "Open it in a browser.")

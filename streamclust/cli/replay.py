@@ -16,6 +16,7 @@ from streamclust.cli.options import (
     storage_options,
 )
 from streamclust.cli.page import html_option, saving_page
+from streamclust.cli.saving import check_outputs, saves, saving_options
 from streamclust.cli.scaling import scaling_options
 from streamclust.cli.subclusters import subclusters_option
 from streamclust.core.config import STREAM_WINDOW
@@ -53,6 +54,7 @@ rate_option = click.option(
 @scaling_options
 @storage_options
 @event_options
+@saving_options
 @html_option
 @file_options
 def replay(**options: Any) -> None:
@@ -62,6 +64,7 @@ def replay(**options: Any) -> None:
     100,000 snippets are kept unless --window says otherwise. Ctrl-C stops and prints the result.
     """
     source = file_source(options, in_time_order=True)
+    check_outputs(options, source.paths)
     record = options["record"]
     if record and any(record.resolve() == Path(path).resolve() for path in source.paths):
         raise InputError(f"{record} is both replayed and recorded to. Record to another file.")
@@ -92,4 +95,6 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
     finish = results.prepare_stream(run.consumer, options, reads="pipe" if source.live else "files")
     with saving_page(run.consumer, options):
         run.consume([source], pace, view=results.stream_view(run.consumer, options))
+        if saves(options) and not source.live:
+            run.require_whole_input()
     finish()

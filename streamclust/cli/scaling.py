@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from streamclust.cli.options import Options, together
+from streamclust.cli.saving import format_of
 from streamclust.core.config import Settings
 from streamclust.errors import InputError
 
@@ -78,9 +79,8 @@ def shared_out(source: "FileSource", consumer: "Consumer", options: Options) -> 
 
     engine = consumer.engine
     assert isinstance(engine, ShardedEngine)
-    in_order = (
-        engine.settings.window or options["output_format"] in ("csv", "jsonl") or options["fetch_pages"]
-    )
+    form = format_of(options["output"]) if options.get("output") else options["output_format"]
+    in_order = engine.settings.window or form not in ("table", "json") or options["fetch_pages"]
     if in_order or not SharedFiles.suit(source, engine.coordinator.shards):
         return source
     return SharedFiles(source, engine)

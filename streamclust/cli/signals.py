@@ -22,6 +22,15 @@ def quitting_on_signal() -> AbstractContextManager[None]:
     return _on_first_signal(quit_now)
 
 
+def raising_on_signal() -> AbstractContextManager[None]:
+    """For work that has to clear up after itself, which SIGTERM would not let it do."""
+
+    def interrupt() -> None:
+        raise KeyboardInterrupt
+
+    return _on_first_signal(interrupt)
+
+
 def stopping_on_signal(stop: Callable[[], None]) -> AbstractContextManager[None]:
     """Call `stop` on the running event loop, between two batches."""
     loop = asyncio.get_running_loop()

@@ -14,6 +14,7 @@ from streamclust.cli.options import (
     storage_options,
     together,
 )
+from streamclust.cli.saving import check_outputs, saves, saving_options
 from streamclust.cli.scaling import scaling_options
 from streamclust.core.batch import require_incremental
 from streamclust.core.config import STREAM_WINDOW
@@ -45,6 +46,7 @@ live_options = together(
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--once", is_flag=True, help="Fetch the current results page by page, and exit.")
+@saving_options
 @live_options
 def tail(**options: Any) -> None:
     """Follow searches, feeds, streams and growing files, and watch their clusters form.
@@ -63,6 +65,10 @@ def tail(**options: Any) -> None:
     announce(run, options)
     finish = results.prepare_stream(run.consumer, options)
     run.consume(sources, view=results.stream_view(run.consumer, options))
+    if saves(options):
+        require_survivor(sources)
+        if options["once"]:
+            run.require_whole_input()
     if len(run.consumer.engine) or any(source.health.state != "failed" for source in sources):
         finish()
     require_survivor(sources)
@@ -87,6 +93,7 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
     if not settings.query and len(queries) == 1 and any(queries) and not saved_settings(options):
         settings = replace(settings, query=sources[0].query)
 
+    check_outputs(options, [source.address.url for source in sources])
     record = options["record"]
     if record and any(os.path.realpath(source.address.url) == str(record.resolve()) for source in sources):
         raise InputError(f"{record} is both followed and recorded to. Record to another file.")

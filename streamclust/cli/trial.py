@@ -11,6 +11,7 @@ import click
 from streamclust.cli.measuring import measuring_options, print_table, progress_bar, read_all, write_figures
 from streamclust.cli.options import file_source, settings_from
 from streamclust.cli.output import warn
+from streamclust.cli.saving import save
 from streamclust.core.batch import ALL_ALGORITHMS
 from streamclust.derived.evaluation.charts import Bars, Curves, svg
 from streamclust.errors import InputError
@@ -66,7 +67,7 @@ def trial(
     else:
         write_figures(timings, output_format)
     if plot:
-        plot.write_text(svg(_charts(timings)), encoding="utf-8")
+        save(plot, [svg(_charts(timings)).encode()])
 
 
 def _parse_sizes(values: Sequence[str]) -> list[int]:

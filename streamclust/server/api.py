@@ -1,8 +1,6 @@
 """The routes under /api."""
 
 import asyncio
-import csv
-import io
 import time
 from collections import deque
 from collections.abc import Awaitable, Sequence
@@ -22,7 +20,7 @@ from streamclust.derived.trends import Trends
 from streamclust.errors import InputError
 from streamclust.runtime.consumer import Consumer
 from streamclust.runtime.lag import milliseconds
-from streamclust.server import bodies, views
+from streamclust.server import bodies, downloads, views
 from streamclust.server.announcer import Announcer, in_turns
 from streamclust.server.digests import Digests
 from streamclust.server.gathering import Gathering
@@ -286,19 +284,19 @@ class Api:
         return cluster_id
 
     async def get_export(self, request: web.Request) -> web.Response:
-        kind = request.query.get("format", "json").lower()
-        if kind == "json":
+        form, table = downloads.wanted(request)
+        clustering = self._engine.clustering(request.query.get("algorithm"))
+        if form == "json":
             await self.announcer.draw_level()
-            response = reply(await self._report(request, members=True))
-        elif kind == "csv":
-            clustering, text = self._engine.clustering(request.query.get("algorithm")), io.StringIO()
-            rows = views.csv_rows(self._engine, clustering)
-            await in_turns(map(csv.writer(text).writerow, rows(await self._themes(clustering))))
-            response = web.Response(text=text.getvalue(), content_type="text/csv")
+            write = downloads.with_snippets(self._engine)
+            found = clustering.clusters() + clustering.clusters(muted=True)
+            body = await asyncio.to_thread(write, await self._report(request, members=True, found=found))
         else:
-            raise InputError(f"There is no format {kind[:40]!r}. Use json or csv.")
-        response.headers["Content-Disposition"] = f'attachment; filename="clusters.{kind}"'
-        return response
+            if form == "xlsx" or table == "topics":
+                await in_turns(clustering.prepare())
+            themer = self._themers[clustering.name]
+            body = await asyncio.to_thread(downloads.tables(request, self._engine, clustering, themer))
+        return downloads.attachment(body, form, table)
 
     async def get_events(self, request: web.Request) -> web.StreamResponse:
         spelled = request.headers.get("Last-Event-ID") or request.query.get("after")

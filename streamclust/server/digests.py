@@ -1,9 +1,6 @@
 """The routes that count topics over time."""
 
 import asyncio
-import csv
-import io
-from collections.abc import Iterable
 
 from aiohttp import web
 
@@ -12,9 +9,9 @@ from streamclust.derived.history import History
 from streamclust.derived.history.digest import LIMIT, Span, count_rows, digest, topic_counts
 from streamclust.derived.history.timeline import timeline
 from streamclust.errors import InputError
+from streamclust.server.downloads import csv_body
 from streamclust.server.guard import reply
 from streamclust.server.parameters import count, number, numbers, period_of
-from streamclust.sources.spreadsheet import inert
 
 _MOST_TOPICS = 1000
 _MOST_EDGES = 400
@@ -42,8 +39,8 @@ class Digests:
             result = digest(ledger, span, limit)
             if form == "json":
                 return reply(result.as_dict())
-            text = _csv(result.rows()) if form == "csv" else getattr(result, form)()
-            return _download(text, f"digest-{result.since:%Y-%m-%d}", form)
+            body = csv_body(request, result.rows()) if form == "csv" else getattr(result, form)().encode()
+            return _download(body, f"digest-{result.since:%Y-%m-%d}", form)
 
         return await asyncio.to_thread(answer)
 
@@ -56,7 +53,7 @@ class Digests:
             counts = topic_counts(ledger, by, span, topic)
             if form == "json":
                 return reply({"by": by, "counts": counts})
-            return _download(_csv(count_rows(counts)), f"counts-by-{by}", form)
+            return _download(csv_body(request, count_rows(counts)), f"counts-by-{by}", form)
 
         return await asyncio.to_thread(answer)
 
@@ -86,15 +83,9 @@ def _format(request: web.Request, *known: str) -> str:
     return form
 
 
-def _csv(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(
-        [inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
-    )
-    return text.getvalue()
-
-
-def _download(text: str, name: str, form: str) -> web.Response:
+def _download(body: bytes, name: str, form: str) -> web.Response:
     extension, kind = _FILES[form]
     disposition = f'attachment; filename="{name}.{extension}"'
-    return web.Response(text=text, content_type=kind, headers={"Content-Disposition": disposition})
+    return web.Response(
+        body=body, content_type=kind, charset="utf-8", headers={"Content-Disposition": disposition}
+    )

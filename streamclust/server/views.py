@@ -1,19 +1,13 @@
 """The clusters as plain data for a page. These need only an engine."""
 
-from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.core.engine.clustering import no_such_cluster
-from streamclust.core.records import Cluster, Copies, Event, Snippet
+from streamclust.core.records import Cluster, Copies, Event
 from streamclust.core.text.markup import plain
-from streamclust.core.times import in_utc
-from streamclust.derived.themes import Theme, labels_by_cluster
 from streamclust.derived.trends import Trends
-from streamclust.sources.fields import has_value
-from streamclust.sources.spreadsheet import inert
 
-Row = Sequence[object]
 _SAMPLE_LENGTH = 300
 
 
@@ -63,29 +57,6 @@ def detail(
     groups = engine.fold(found)
     head = summary(clustering, engine, trends or Trends(clustering), cluster, False, narrowed)
     return head | {"total": len(groups), "snippets": [shown(engine, g) for g in groups[offset:][:limit]]}
-
-
-def csv_rows(engine: BaseEngine, clustering: Clustering) -> Callable[[Sequence[Theme]], Iterator[Row]]:
-    """Given the themes of this moment, the result makes a row for each snippet. The stream may go on meanwhile."""
-    snippets, homes, labels = engine.snippets(), clustering.homes(), clustering.labels()
-    own = {id: key for id in engine.ids if "#" in id and (key := _own_id(id, engine.snippet(id)))}
-
-    def rows(themes: Sequence[Theme]) -> Iterator[Row]:
-        theme_of, added = labels_by_cluster(themes), ("cluster_id", "cluster_label", "theme")
-        yield "id", "title", "text", "url", "time", *added, *["snippet_id"] * bool(own)
-        for (id, snippet), home in zip(snippets, homes, strict=True):
-            time = "" if snippet.time is None else in_utc(snippet.time).isoformat()
-            cluster = (home, inert(labels[home])) if home and home in labels else ("", "")
-            texts = own.get(id, id), snippet.title, snippet.text, snippet.url or ""
-            yield *map(inert, texts), time, *cluster, inert(theme_of.get(home, "")), *[inert(id)] * bool(own)
-
-    return rows
-
-
-def _own_id(id: str, snippet: Snippet) -> str | None:
-    """The id as the user wrote it, if it has been given a number to keep it apart from another record's."""
-    key = id.rpartition("#")[0]
-    return key if key and has_value(snippet.fields, key) and not has_value(snippet.fields, id) else None
 
 
 def summary(

@@ -39,6 +39,21 @@ def test_compare_scores_against_the_truth(run, path, grouping):
     assert row["coverage"] == round(6 / 7, 4)
 
 
+def test_compare_gives_a_row_for_each_value_of_a_setting(run, path, tmp_path):
+    def scores(*more):
+        found = json.loads(run("compare", path, *BOTH, *more, "-f", "json").out)
+        return [{name: value for name, value in row.items() if not name.endswith("_ms")} for row in found]
+
+    both = scores("--clusters", 1, "--clusters", 2, "--clusters", 1)
+    assert [row.pop("clusters_asked") for row in both] == [1, 2, 1, 2]
+    assert both[::2] == scores("--clusters", 1) != scores("--clusters", 2) == both[1::2]
+
+    varied = "--granularity", 1, "--granularity", 3, "--stemmer", "none", "--stemmer", "light"
+    table = run("compare", path, "-a", "hybrid", *varied, "--plot", tmp_path / "a.svg").out
+    names = {f"hybrid, granularity {x}, stemmer {stemmer}" for x in (1, 3) for stemmer in ("none", "light")}
+    assert all(name in table for name in names) and names <= texts_in(tmp_path / "a.svg")
+
+
 @pytest.mark.parametrize("command", [("trial", "--trials", 1), ("trial", "--sizes", "3,6"), ("compare",)])
 def test_every_format_and_the_plot_name_each_algorithm(run, path, command, tmp_path):
     def output(*more):

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from streamclust import Clusterer, cli
-from streamclust.cli import final_rows, lines
+from streamclust.cli import lines, results
 from streamclust.core.online import ALGORITHMS
 
 
@@ -189,7 +189,7 @@ def test_a_pipe_writes_the_window_first_only_after_a_broken_run(run, rows, tmp_p
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(final_rows, "write_csv", fail)
+        patch.setattr(results, "write_csv", fail)
         patch.setattr(cli, "_discard_output", lambda: None)
         assert piped(rows[:3]) == ""
     assert (piped(rows[3:5]), piped(rows[5:])) == ("abcde", "fg")

@@ -84,7 +84,8 @@ def test_concurrent_posts_each_get_their_own_answer(shared):
 
 def test_a_posted_text_needs_no_letters(shared):
     shared.post("/api/snippets", {"id": "digits", "title": "1984", "text": "404"})
-    assert "digits,1984,404," in shared.get("/api/export?format=csv")
+    last = shared.get("/api/export")["snippets"][-1]
+    assert (last["id"], last["title"], last["text"]) == ("digits", "1984", "404")
 
 
 def test_a_file_neither_replaces_another_nor_doubles_itself(shared):

@@ -74,7 +74,7 @@ def test_an_upload_keeps_both_records_with_one_id(server):
     assert "'k0' as 'k0#2'" in " ".join(reply["notes"])
     found = server.post("/api/lookup", {"snippets": ["k0", "k0#2", "k0#3", "k1"]})["snippets"]
     assert [snippet["text"][-5:] for snippet in found] == ["first", "lat 0", "lat 1", "lat 2"]
-    rows = csv.DictReader(io.StringIO(server.get("/api/export?format=csv")))
+    rows = csv.DictReader(io.StringIO(server.get("/api/export?format=csv&snippet_ids=true")))
     assert [row["snippet_id"] for row in rows if row["id"] == "k0"] == ["k0", "k0#2", "k0#3"]
     assert upload(server, "other.csv", table([1], lambda _: "k0")) == (0, 1, 0)
 
@@ -91,8 +91,8 @@ def test_a_state_knows_rows_after_a_kill_and_beyond_its_window(tmp_path, run):  
     run("replay", path, *given)
     with serve(*given) as server:
         assert upload(server, "a.csv", table(range(210))) == (10, 200, 0)
-        last = list(csv.DictReader(io.StringIO(server.get("/api/export?format=csv"))))[-1]
-        server.ask("DELETE", f"/api/snippets/{last['id']}")
+        last = list(csv.DictReader(io.StringIO(server.get("/api/export?format=csv&snippet_ids=true"))))[-1]
+        server.ask("DELETE", f"/api/snippets/{last['snippet_id']}")
     with serve(*given) as server:
         assert upload(server, "a.csv", table(range(220))) == (10, 210, 0)
         assert upload(server, "a.csv", table([300, 215, 205])) == (1, 2, 0)

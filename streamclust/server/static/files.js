@@ -6,6 +6,13 @@ import { counted, number } from "./format.js";
 import { reporting, toast } from "./toast.js";
 
 const NOTES_SHOWN = 3;
+// Without a byte order mark, Excel garbles a CSV file's accents.
+const EXPORTS = {
+  JSON: { query: "format=json", name: "clusters.json" },
+  "Topics CSV": { query: "format=csv&table=topics&bom=true", name: "topics.csv" },
+  CSV: { query: "format=csv&bom=true", name: "clusters.csv" },
+  Excel: { query: "format=xlsx", name: "clusters.xlsx" },
+};
 
 export function offerUploads(server, showResult) {
   const upload = reporting(async (file) => {
@@ -41,11 +48,14 @@ export function offerUploads(server, showResult) {
 
 export function offerExport(server) {
   byId("export").onclick = reporting(async () => {
-    const explanation = "CSV has a row for each snippet. JSON lists each cluster with its members.";
-    const format = (await askToChoose("Export the clusters", explanation, ["JSON", "CSV"]))?.toLowerCase();
-    if (!format) return;
-    const href = URL.createObjectURL(await server.download(format));
-    element("a", { href, download: `clusters.${format}` }).click();
+    const explanation =
+      "CSV has your rows with their clusters, and Topics CSV a row for each topic. Excel has a sheet of each. " +
+      "JSON has every cluster and snippet.";
+    const chosen = EXPORTS[await askToChoose("Export the clusters", explanation, Object.keys(EXPORTS))];
+    if (!chosen) return;
+    const waiting = toast(`Preparing ${chosen.name}…`);
+    const href = URL.createObjectURL(await server.download(chosen.query).finally(() => waiting.remove()));
+    element("a", { href, download: chosen.name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   });
 }

@@ -44,8 +44,8 @@ export class Server {
     return (await this.#request(`files?name=${encodeURIComponent(file.name)}`, { method: "POST", headers, body: file })).json();
   }
 
-  async download(format) {
-    return (await this.#request(`export?format=${format}`)).blob();
+  async download(query) {
+    return (await this.#request(`export?${query}`)).blob();
   }
 
   /** The id of the cluster that this one was merged into, or null. */

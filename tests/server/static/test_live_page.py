@@ -75,7 +75,13 @@ def test_a_dropped_recording_fills_the_page(page, server, news):
     press(page, "Export")
     with page.expect_download() as download:
         press(page, "CSV")
-    assert "Ossel" in download.value.path().read_text(encoding="utf-8")
+    text = download.value.path().read_text(encoding="utf-8")
+    assert "Ossel" in text and text.startswith("\ufeff")
+    press(page, "Export")
+    with page.expect_download() as download:
+        press(page, "Excel")
+    assert download.value.suggested_filename == "clusters.xlsx"
+    assert download.value.path().read_bytes().startswith(b"PK")
 
 
 def test_edits_reach_the_server(page, server, two_topics):

@@ -1,0 +1,75 @@
+"""The window as a file to download. Each function copies it now, and returns a call for another thread."""
+
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import Any
+
+from aiohttp import web
+
+from streamclust.core.engine import BaseEngine, Clustering
+from streamclust.derived.tables import topic_table, window_rows
+from streamclust.derived.themes import Themer
+from streamclust.errors import InputError
+from streamclust.runtime.storage.tables.text import csv_blocks, to_json
+from streamclust.server.parameters import flag
+
+_TYPES = {
+    "json": "application/json",
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+def wanted(request: web.Request) -> tuple[str, str]:
+    """The format, and the table if that is CSV."""
+    form, table = request.query.get("format", "json").lower(), request.query.get("table", "rows").lower()
+    if form not in _TYPES:
+        raise InputError(f"There is no format {form[:40]!r}. Use {', '.join(_TYPES)}.")
+    if table != "rows" and (table, form) != ("topics", "csv"):
+        raise InputError(f"There is no table {table[:40]!r} as {form}. Use table=topics with format=csv.")
+    return form, table
+
+
+def csv_body(request: web.Request, rows: Iterable[Iterable[object]]) -> bytes:
+    return b"".join(csv_blocks(rows, bom=flag(request, "bom", False)))
+
+
+def tables(
+    request: web.Request, engine: BaseEngine, clustering: Clustering, themer: Themer
+) -> Callable[[], bytes]:
+    form, table = wanted(request)
+    if table == "topics":
+        main = topic_table(engine, [clustering], [themer])
+    else:
+        main = window_rows(engine, clustering, themer, with_ids=flag(request, "snippet_ids", False))
+    topics = topic_table(engine, [clustering], [themer]) if form == "xlsx" else None
+
+    def body() -> bytes:
+        made = main()
+        if not topics:
+            return csv_body(request, chain([made.columns], made.cells()))
+        from streamclust.runtime.storage.tables.xlsx import workbook
+
+        return workbook(made, topics())
+
+    return body
+
+
+def with_snippets(engine: BaseEngine) -> Callable[[dict[str, Any]], bytes]:
+    """The call takes the report of this moment."""
+    snippets = engine.snippets()
+
+    def body(report: dict[str, Any]) -> bytes:
+        listed = [
+            {"id": id, "title": s.title, "text": s.text, "url": s.url, "time": s.time, "fields": s.fields}
+            for id, s in snippets
+        ]
+        return to_json(report | {"snippets": listed})
+
+    return body
+
+
+def attachment(body: bytes, form: str, table: str) -> web.Response:
+    name = "topics" if table == "topics" else "clusters"
+    headers = {"Content-Type": _TYPES[form], "Content-Disposition": f'attachment; filename="{name}.{form}"'}
+    return web.Response(body=body, headers=headers)
