@@ -87,7 +87,7 @@ class Event(NamedTuple):
 class Edit(NamedTuple):
     """A user's correction. It lasts: the algorithm does not undo it."""
 
-    action: Literal["rename", "merge", "split", "move", "mute", "unmute", "delete"]
+    action: Literal["rename", "merge", "split", "move", "mute", "unmute", "undo", "delete"]
     cluster: int | None = None
     other: int | None = None
     """The cluster to merge with."""

@@ -50,7 +50,9 @@ class BaseEngine(ABC):
         """Those of the first algorithm. A batch method raises none."""
         if self.clusterings[0].abilities.incremental:
             engine = proxy(self)  # Without a cycle, a dropped engine frees its arrays at once.
-            self._judge = Judge(self.clusterings[0], self.alerts, lambda slots: engine._originals(slots))
+            self._judge = Judge(
+                self.clusterings[0], self.alerts, lambda slots: engine._originals(slots, numbers=False)
+            )
         load_copies()
 
     @abstractmethod
@@ -66,8 +68,8 @@ class BaseEngine(ABC):
         """No label is to keep the words of these snippets, or of the text of `earlier` ones."""
 
     @abstractmethod
-    def _originals(self, slots: list[int]) -> list[int]:
-        """For each slot, a number that its near-copies share."""
+    def _originals(self, slots: list[int], numbers: bool) -> list[int]:
+        """For each slot, a key that its near-copies share. `numbers` is as for `find_originals`."""
 
     def __len__(self) -> int:
         self.require_whole()
@@ -182,7 +184,7 @@ class BaseEngine(ABC):
         """Group near-copies, in order of first appearance."""
         ids = list(ids)
         with self.lock:
-            originals = self._originals([self.window.slot_of(id) for id in ids])
+            originals = self._originals([self.window.slot_of(id) for id in ids], numbers=True)
         groups: dict[int, list[str]] = {}
         for id, original in zip(ids, originals, strict=True):
             groups.setdefault(original, []).append(id)

@@ -196,8 +196,8 @@ class Engine(BaseEngine):
             algorithm.apply(steps)
         self.log.publish()
 
-    def _originals(self, slots: list[int]) -> list[int]:
-        return find_originals(self.pipeline.corpus, slots)
+    def _originals(self, slots: list[int], numbers: bool) -> list[int]:
+        return find_originals(self.pipeline.corpus, slots, numbers)
 
     def check_invariants(self) -> None:
         super().check_invariants()

@@ -283,7 +283,7 @@ def _pick_typical(labeller: Labeller, snippets: Array, cluster: Row, spots: int,
 def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, row: int, offered: int) -> None:
     """Label a cluster from `labeller.candidates[:offered]`, which are members of it."""
     cluster, sample, work = board.clusters.rows[row], labeller.sample, labeller.work
-    voices = choose_voices(sample.voices, corpus, labeller.candidates[:offered])
+    voices = choose_voices(sample.voices, sample.roles, corpus, labeller.candidates[:offered])
     least, written, spots = 2, 0, 0
     unname(board, row)
     while least and not written:

@@ -15,8 +15,9 @@ import numpy as np
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.maps import SEED, mix, pair
 from streamclust.core.kernels.tables import NONE, Array, Row, record
-from streamclust.core.labels.sample import APART, SPOTS, VAGUE, Sample, role_of
+from streamclust.core.labels.sample import APART, SPOTS, Sample, role_of
 from streamclust.core.text.corpus import KIND, Corpus
+from streamclust.core.text.roles import VAGUE
 from streamclust.core.text.scanner import NEUTRAL, NUMBER, TITLE, WEAK
 from streamclust.core.text.vectors import Vectors
 from streamclust.core.tuning import (

@@ -4,19 +4,16 @@ Function words are left out, so "card is not working" and "card still not workin
 to a word, such as a negation, is kept with that word.
 """
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.core.kernels.jit import kernel, subroutine
-from streamclust.core.kernels.maps import find, new_map
+from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.tables import NONE, Array, Row, record, wide
-from streamclust.core.text.characters import decode, fold, text_key
+from streamclust.core.text.characters import decode, fold
 from streamclust.core.text.copies import alike
 from streamclust.core.text.corpus import KIND, Corpus
-from streamclust.core.text.detection import mark_texts
-from streamclust.core.text.languages import word_list
+from streamclust.core.text.roles import AUXILIARY, NEGATION, PARTICLE, role_at, word_roles
 from streamclust.core.text.scanner import BREAK, HYPHEN, NEUTRAL, PAIR, STOP
 from streamclust.core.tuning import DOUBTED_LABEL, LONGEST_GAP
 
@@ -28,8 +25,6 @@ SPOTS = 576
 """The words read from the sample, shared equally by its members."""
 _STRIDE = 97
 """A prime above CANDIDATES. Stepping by it visits them all, out of order."""
-_ROLES = "negations", "auxiliaries", "particles", "vague"
-NEGATION, AUXILIARY, PARTICLE, VAGUE = (1 << n for n in range(len(_ROLES)))
 APART = 100
 """The gap before a spot that no phrase can reach from the spot before."""
 
@@ -55,29 +50,20 @@ class Sample(NamedTuple):
     voices: Array
     spots: Array
     roles: Array
-    """The rows of a map from a word's `text_key` to its roles. They are read-only, and shared."""
-
-
-@functools.cache
-def _roles() -> Array:
-    roles = new_map(2048)
-    for bit, name in enumerate(_ROLES):
-        mark_texts(roles, word_list(name), 1 << bit)
-    roles.rows.flags.writeable = False
-    return roles.rows
+    """As `word_roles` gives them."""
 
 
 def new_sample() -> Sample:
-    return Sample(np.zeros(SAMPLE, _VOICE), np.zeros(SPOTS + 1, _SPOT), _roles())
+    return Sample(np.zeros(SAMPLE, _VOICE), np.zeros(SPOTS + 1, _SPOT), word_roles())
 
 
 @kernel
-def choose_voices(voices: Array, corpus: Corpus, candidates: Array) -> int:
+def choose_voices(voices: Array, roles: Array, corpus: Corpus, candidates: Array) -> int:
     """Pass over near-copies, so that they cannot outvote other wording; return how many are chosen."""
     snippets, count = corpus.snippets.rows, 0
     for i in range(len(candidates)):
         slot, other = candidates[i * _STRIDE % len(candidates)], 0
-        while other < count and not alike(snippets, corpus.words.rows, slot, voices[other].slot):
+        while other < count and not alike(corpus, roles, slot, voices[other].slot):
             other += 1
         if other == count:
             voices[count].slot, count = slot, count + 1
@@ -94,15 +80,10 @@ def choose_voices(voices: Array, corpus: Corpus, candidates: Array) -> int:
     return count
 
 
-@subroutine
-def _role(roles: Array, characters: Array, text: Array, start: int, end: int) -> int:
-    return roles[find(roles, text_key(characters, text, start, end))].value
-
-
 @kernel
 def role_of(sample: Sample, corpus: Corpus, voice: Row, word: Row) -> int:
     start = voice.start + word.start
-    return _role(sample.roles, corpus.characters, corpus.text.rows, start, start + word.size)
+    return role_at(sample.roles, corpus.characters, corpus.text.rows, start, start + word.size)
 
 
 @kernel

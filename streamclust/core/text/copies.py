@@ -7,7 +7,9 @@ import numpy as np
 from streamclust.core.kernels.jit import kernel, load
 from streamclust.core.kernels.maps import SEED, Map, claim, mix, new_map
 from streamclust.core.kernels.tables import NONE, Array
-from streamclust.core.text.corpus import KIND, SKETCH_BINS, Corpus, new_corpus
+from streamclust.core.text.characters import DIGIT, decode, describe, text_key
+from streamclust.core.text.corpus import KIND, SKETCH_BINS, Corpus, new_corpus, words_of
+from streamclust.core.text.roles import NEGATION, role_at, word_roles
 from streamclust.core.text.scanner import WEAK
 from streamclust.core.tuning import COPY_OVERLAP, COPY_RESEMBLANCE
 
@@ -49,8 +51,8 @@ def _same_words(first: Array, second: Array) -> bool:
 
 
 @kernel
-def alike(snippets: Array, words: Array, first: int, second: int) -> bool:
-    """Whether two slots hold near-copies. The sketches rule out most pairs; the opening words decide."""
+def _same_wording(snippets: Array, words: Array, first: int, second: int) -> bool:
+    """The sketches rule out most pairs; the opening words decide."""
     one, other = snippets[first], snippets[second]
     return resemblance(one.sketch, other.sketch) >= COPY_RESEMBLANCE and _same_words(
         words[one.first : one.first + min(one.words, _COMPARED)],
@@ -58,25 +60,68 @@ def alike(snippets: Array, words: Array, first: int, second: int) -> bool:
     )
 
 
-def _originals(snippets: Array, words: Array, slots: Array, bands: Map, originals: Array) -> None:
+@kernel
+def _has_digit(characters: Array, text: Array, at: int, end: int) -> bool:
+    while at < end:
+        code, at = decode(text, at)
+        if describe(characters, code).kind == DIGIT:
+            return True
+    return False
+
+
+@kernel
+def _claims(corpus: Corpus, roles: Array, slot: int, numbers: bool) -> int:
+    """A hash of the few words that can turn a text's sense: what it negates, and if asked its `numbers`."""
+    key, negated, text = SEED, False, corpus.text.rows
+    for word in words_of(corpus, slot):
+        start = corpus.snippets.rows[slot].start + word.start
+        if role_at(roles, corpus.characters, text, start, start + word.size) & NEGATION:
+            key, negated = mix(key, NEGATION), True
+        elif numbers and _has_digit(corpus.characters, text, start, start + word.size):
+            key = mix(key, text_key(corpus.characters, text, start, start + word.size))
+        elif negated and word.flags & KIND >= WEAK:
+            key, negated = mix(key, corpus.terms.rows[word.term].key), False
+    return key
+
+
+@kernel
+def alike(corpus: Corpus, roles: Array, first: int, second: int) -> bool:
+    """Whether two slots hold near-copies, whatever their numbers."""
+    if not _same_wording(corpus.snippets.rows, corpus.words.rows, first, second):
+        return False
+    return _claims(corpus, roles, first, False) == _claims(corpus, roles, second, False)
+
+
+def _originals(
+    corpus: Corpus, roles: Array, slots: Array, numbers: int, bands: Map, originals: Array
+) -> None:
+    snippets, words = corpus.snippets.rows, corpus.words.rows
     for i in range(len(slots)):
         bins, originals[i] = snippets[slots[i]].sketch, i
+        claims = _claims(corpus, roles, slots[i], numbers != 0)
         for band in range(_BANDS):
-            key = mix(SEED, band)
+            key = mix(claims, band)
             for b in range(band, SKETCH_BINS, _BANDS):
                 key = mix(key, bins[b])
             entry = bands.rows[claim(bands, key)]
             earlier = entry.value - 1
-            if originals[i] == i and entry.value != NONE and alike(snippets, words, slots[i], slots[earlier]):
+            if (
+                originals[i] == i
+                and entry.value != NONE
+                and _same_wording(snippets, words, slots[i], slots[earlier])
+            ):
                 originals[i] = originals[earlier]
             entry.value = i + 1
 
 
-def find_originals(corpus: Corpus, slots: list[int]) -> list[int]:
-    """For each slot, the position of the earliest one that it copies, or its own. O(len(slots))."""
+def find_originals(corpus: Corpus, slots: list[int], numbers: bool) -> list[int]:
+    """For each slot, the position of the earliest one that it copies, or its own. O(their words).
+
+    With `numbers`, texts that differ in a number are no copies. Without, all that one template gave are.
+    """
     originals = np.zeros(len(slots), np.int64)
     bands = new_map(2 << (_BANDS * len(slots)).bit_length())
-    arguments = corpus.snippets.rows, corpus.words.rows, np.array(slots, np.int64), bands, originals
+    arguments = corpus, word_roles(), np.array(slots, np.int64), int(numbers), bands, originals
     load(_originals, *arguments)(*arguments)
     return originals.tolist()
 
@@ -84,4 +129,4 @@ def find_originals(corpus: Corpus, slots: list[int]) -> list[int]:
 @functools.cache
 def load_copies() -> None:
     """Load its kernel now, rather than in mid-stream."""
-    find_originals(new_corpus(), [])
+    find_originals(new_corpus(), [], numbers=True)

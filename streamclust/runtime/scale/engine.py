@@ -95,11 +95,11 @@ class ShardedEngine(BaseEngine):
             "A run on workers takes no vectors. Leave them out, or run without --workers and --ray."
         )
 
-    def _originals(self, slots: list[int]) -> list[int]:
+    def _originals(self, slots: list[int], numbers: bool) -> list[int]:
         """The words are read again, in a pipeline of their own."""
-        pipeline, numbers = Pipeline(self.settings), np.arange(len(slots)) + 1
-        pipeline.feed(steps_of(numbers, NOTHING), [self.window.snippet(slot) for slot in slots])
-        return find_originals(pipeline.corpus, numbers.tolist())
+        pipeline, own = Pipeline(self.settings), np.arange(len(slots)) + 1
+        pipeline.feed(steps_of(own, NOTHING), [self.window.snippet(slot) for slot in slots])
+        return find_originals(pipeline.corpus, own.tolist(), numbers)
 
     def _admit(self, snippets: Sequence[Snippet], addresses: Array) -> list[Assignment]:
         """A shard has clustered duplicates too. Their addresses are given up at once."""
