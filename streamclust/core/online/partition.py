@@ -107,9 +107,9 @@ class Partition(Online):
         return found
 
     def pin(self, row: int, slots: list[int]) -> None:
-        """Keep a cluster from merging or splitting, and these members from leaving it."""
-        self.topics.topics.rows["edited"][row] = True
-        self.topics.members.rows["pinned"][slots] = True
+        """Keep a cluster from merging or splitting, and these members from leaving it. Other bits stay."""
+        self.topics.topics.rows["edited"][row] |= 1
+        self.topics.members.rows["pinned"][slots] |= 1
 
     def pinned(self) -> tuple[Array, Array]:
         """The rows and the slots that `pin` was given."""
