@@ -95,6 +95,6 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
     finish = results.prepare_stream(run.consumer, options, reads="pipe" if source.live else "files")
     with saving_page(run.consumer, options):
         run.consume([source], pace, view=results.stream_view(run.consumer, options))
-        if saves(options) and not source.live:
+        if saves(options) and not (source.live and len(run.consumer.engine)):
             run.require_whole_input()
     finish()

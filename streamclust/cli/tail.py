@@ -67,7 +67,7 @@ def tail(**options: Any) -> None:
     run.consume(sources, view=results.stream_view(run.consumer, options))
     if saves(options):
         require_survivor(sources)
-        if options["once"]:
+        if options["once"] or not len(run.consumer.engine):
             run.require_whole_input()
     if len(run.consumer.engine) or any(source.health.state != "failed" for source in sources):
         finish()

@@ -145,6 +145,15 @@ def test_an_interrupted_run_leaves_the_earlier_file(run, path, earlier, monkeypa
     assert is_untouched(earlier)
 
 
+def test_so_does_a_stream_that_is_stopped_before_its_first_snippet(run, path, earlier, monkeypatch):
+    async def stopped(consumer, *_):
+        consumer.stop()
+
+    monkeypatch.setattr(Consumer, "run", stopped)
+    assert run("tail", path, "-o", earlier).status == 1
+    assert is_untouched(earlier)
+
+
 def fill_disk():
     raise OSError(errno.ENOSPC, "No space left on device")
 
