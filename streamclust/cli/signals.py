@@ -1,6 +1,5 @@
 """What Ctrl-C and SIGTERM do at each stage of a run."""
 
-import asyncio
 import os
 import signal
 import time
@@ -33,6 +32,8 @@ def raising_on_signal() -> AbstractContextManager[None]:
 
 def stopping_on_signal(stop: Callable[[], None]) -> AbstractContextManager[None]:
     """Call `stop` on the running event loop, between two batches."""
+    import asyncio
+
     loop = asyncio.get_running_loop()
     return _on_first_signal(lambda: loop.call_soon_threadsafe(stop))
 
