@@ -2,12 +2,16 @@
 
 import json
 import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 ROOT = Path(__file__).parents[1]
+ISOLATED = ROOT / "tools" / "isolated"
 CHECKED = os.environ.setdefault("NUMBA_BOUNDSCHECK", "1") != "0"
 os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / ("numba" if CHECKED else "numba-unchecked"))
 
@@ -20,6 +24,22 @@ def recordings():
     """The rows of each packaged recording, by name."""
     paths = (ROOT / "replay_data").glob("*.jsonl")
     return {p.stem: [json.loads(line) for line in p.read_text(encoding="utf-8").splitlines()] for p in paths}
+
+
+@pytest.fixture(scope="session")
+def isolated():
+    """Run Python in a network that has only loopback. Ray and Firefox are never started anywhere else."""
+    if not shutil.which("unshare") or subprocess.run([ISOLATED, "true"], capture_output=True).returncode:
+        pytest.skip("A private network namespace needs Linux, root and iproute2.")
+
+    def run(*arguments):
+        environment = os.environ | {"PYTHONPATH": str(ROOT)}
+        command = [ISOLATED, sys.executable, *arguments]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
+        assert done.returncode == 0, done.stderr[-3000:]
+        return done
+
+    return run
 
 
 def pytest_addoption(parser):
