@@ -105,11 +105,16 @@ class Engine(BaseEngine):
         results = []
         if followed := self.log.writers:
             self.log.reserve(len(steps))
-        for clustering, homes in zip(self.clusterings, self._place(steps, arrivals), strict=True):
-            if len(ids) == 1:  # Setting up the iterators would cost more than they save.
-                result = [from_values(Assignment, (ids[0], homes[0] or None, "added"))]
+        if alone := len(ids) < 2:
+            self.pipeline.feed(steps, arrivals)
+        else:
+            placed = self._place(steps, arrivals)
+        for clustering, algorithm in self._running:
+            if alone:  # Setting up the iterators would cost more than they save.
+                homes = algorithm.apply(steps)
+                result = [from_values(Assignment, (ids[0], homes[0] or None, "added"))] if ids else []
             else:
-                values = zip(ids, [home or None for home in homes], repeat("added"))
+                values = zip(ids, [home or None for home in placed.pop(0)], repeat("added"))
                 result = list(map(from_values, repeat(Assignment), values))
             for at, id, status in unusual:
                 if status == "replaced":
@@ -122,12 +127,9 @@ class Engine(BaseEngine):
             self.log.collect()
         return results
 
-    def _place(self, steps: "array[int]", arrivals: list[SnippetValues]) -> list[Sequence[int]]:
+    def _place(self, steps: "array[int]", arrivals: list[SnippetValues]) -> list[list[int]]:
         """For each algorithm, the arrivals' cluster ids."""
-        if len(arrivals) < 2:
-            self.pipeline.feed(steps, arrivals)
-            return [algorithm.apply(steps) for _, algorithm in self._running]
-        homes: list[Any] = [[] for _ in self._running]
+        homes: list[list[int]] = [[] for _ in self._running]
         with closing(read_ahead(self.pipeline, steps, arrivals)) as parts:
             for part, arrived in parts:
                 for found, (_, algorithm) in zip(homes, self._running, strict=True):

@@ -14,29 +14,23 @@ import numpy as np
 
 from streamclust.core.engine.alerts import FEWEST, Alert, AlertRules, Alerts, Sample, words_in
 from streamclust.core.engine.clustering import Clustering
+from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.online.bursts import PACES
+from streamclust.core.online.evidence import LIFT, MEMORY, evidence, find_words, weigh_runs
 from streamclust.core.records import Snippet, lookup
 from streamclust.core.text.markup import plain
 
 EVIDENCE = 19.0
 """The log-likelihood ratio that a burst needs. Lower is sooner, and raises alerts on steady streams."""
-LIFT = 4.0
-"""How many times better its odds must be than before. Lower lets in a topic's daily ebb and flow."""
 WORD_DOUBT, WORD_FEWEST = 3.0, 6
 """A word is the best of several, so its burst needs so much more evidence, and so many snippets."""
 WARM_UP = 200
 """Arrivals before the first alert. Until then every topic is new."""
-BASELINE = 3
-"""A burst is compared with a stretch at least this many times as long."""
-MEMORY = 3000
-"""A past of more arrivals adds no certainty. More finds slower bursts, and mistakes rare subjects for news."""
 SUSPICION = 0.36
 """The lookout's bar, as a share of the evidence. Lower costs time, and higher misses bursts that come in parts."""
 DRIFT = 1.2
 """The lookout's. With less, it suspects gentler rises."""
-STRETCH, STRETCH_EACH = 400, 25
-"""A burst lies within so many arrivals, and so many more for each snippet. Clusters that drift give sparser."""
 LONGEST = 256
 """The most snippets that are weighed as one burst, unless the least size asks for more."""
 FEED_SHARE = 0.25
@@ -50,6 +44,7 @@ AUTHORS = (
 """The usual names of the field, the likeliest first."""
 _IDENTITIES = ("id", "did", "acct", "handle", "username", "screen_name", "login", "email", "name")
 _NOBODY = ("", "[deleted]", "anonymous", "unknown")
+_NOTHING = np.zeros(0, np.int64)
 _SAMPLES, _SAMPLE_LENGTH, _READ, _WORDS_TRIED = 3, 200, 2000, 4
 
 
@@ -61,22 +56,6 @@ def author_of(snippet: Snippet) -> str | None:
         if isinstance(value, str | int) and (author := str(value).strip().casefold()) not in _NOBODY:
             return author
     return None
-
-
-def evidence(count: Array, among: Array, earlier: Array, before: Array) -> Array:
-    """The log-likelihood ratio for two shares against one: `count` in `among` arrivals, and `earlier` in `before`.
-
-    It is 0 unless the odds have risen by `LIFT`.
-    """
-    weight = np.minimum(np.maximum(MEMORY, BASELINE * among) / np.maximum(before, 1), 1)
-    earlier, before = weight * earlier, weight * before
-    cells = count, among - count, earlier, before - earlier
-    margins = among, before, count + earlier, cells[1] + cells[3]
-    table = np.array([*cells, among + before, *margins])
-    terms = table * np.log(np.maximum(table, 1e-9))
-    ratio = terms[:5].sum(0) - terms[5:].sum(0)
-    found: Array = np.where(cells[0] * cells[3] > LIFT * cells[1] * cells[2], ratio, 0.0)
-    return found
 
 
 def _text(snippet: Snippet) -> str:
@@ -110,6 +89,11 @@ class Judge:
         self._algorithm.on_suspicion = lambda slot: judge.judge(slot)
         alerts.on_rules = lambda rules: judge._heed(rules)
         self._heed(alerts.rules)
+        self._weigh_runs = load(weigh_runs, _NOTHING, 0, 0, 0, 0.0, _NOTHING.astype(float))
+        if self._algorithm.searcher:
+            self._find_words = load(
+                find_words, self._algorithm.vectors, _NOTHING, 0, _NOTHING, _NOTHING.reshape(0, 2)
+            )
 
     def _heed(self, rules: AlertRules) -> None:
         self._lookout.control[["drift", "fading"]] = DRIFT, 1 / min(MEMORY, max(self._window.limit, WARM_UP))
@@ -163,10 +147,8 @@ class Judge:
 
     def _strengths(self, ages: Array, total: int, extent: int) -> Array:
         """The evidence that the latest one, two and so on of `total` snippets are a burst."""
-        counts = np.arange(1, len(ages) + 1)
-        longest = (STRETCH + STRETCH_EACH * counts) * self._alerts.rules.sensitivity
-        strengths = evidence(counts, ages, total - counts, extent - ages)
-        strengths[(counts < FEWEST) | (extent - ages < BASELINE * ages) | (ages > longest)] = 0
+        strengths = np.zeros(len(ages))
+        self._weigh_runs(ages, total, extent, FEWEST, self._alerts.rules.sensitivity, strengths)
         return strengths
 
     def _spread(self, own: _Burst, now: int) -> _Burst | None:
@@ -177,13 +159,14 @@ class Judge:
         if not self._algorithm.searcher:
             return None
         corpus, vectors, latest = self._algorithm.corpus, self._algorithm.vectors, self._latest()
-        places = vectors.vectors.rows[latest]
-        sizes = places["size"]
-        entries = np.arange(sizes.sum()) + (places["first"] + sizes - sizes.cumsum()).repeat(sizes)
-        terms, slots = vectors.entries.rows["term"][entries], latest.repeat(sizes)
-        words, counts = np.unique(terms[np.isin(slots, own.slots)], return_counts=True)
-        words = words[(counts >= FEWEST) & (2 * counts > len(own.slots))]
-        counts = (terms == words[:, None]).sum(1)
+        latest = latest.astype(np.int64)
+        found = np.empty((vectors.vectors.rows["size"][latest].sum(), 2), np.int64)
+        burst, least = (
+            np.array([*{*latest.tolist()} & {*own.slots.tolist()}], np.int64),
+            len(own.slots) // 2 + 1,
+        )
+        terms, slots = found[: self._find_words(vectors, burst, max(least, FEWEST), latest, found)].T
+        words, counts = np.unique(terms, return_counts=True)
         words, counts = words[counts >= WORD_FEWEST], counts[counts >= WORD_FEWEST]
         totals, best = vectors.terms.rows["holders"][words], None
         for at in np.lexsort((corpus.terms.rows["key"][words], totals / counts**2))[:_WORDS_TRIED].tolist():
@@ -212,7 +195,8 @@ class Judge:
         last, counts, among = told[ids[slots[since]]], np.arange(1, longest + 1), ages[:longest]
         between, pause = np.maximum(since - counts, 0), np.maximum(ages[since] - among - 1, 0)
         calmed = LIFT * (between + 1) * last.among < last.count * pause
-        fresh: Array = calmed & (evidence(counts, among, between, pause) >= bar / 2)
+        runs = zip(*(each.tolist() for each in (counts, among, between, pause)), strict=True)
+        fresh: Array = calmed & [evidence(*run) >= bar / 2 for run in runs]
         return fresh
 
     def _raise(self, cluster_id: int, burst: _Burst, fewest: int = FEWEST, doubt: float = 0.0) -> bool:
@@ -226,7 +210,7 @@ class Judge:
         counted = self._counted(slots, snippets, texts)
         watched = 2 * sum(bool(rules.watches(text)) for text in compress(texts, counted)) > sum(counted)
         count, ease = sum(counted), 2 if watched else 1
-        strength = evidence(*map(np.array, (count, among - len(slots) + count, earlier, extent - among)))
+        strength = evidence(count, among - len(slots) + count, earlier, extent - among)
         if (
             count * ease < rules.least_size
             or count < fewest

@@ -16,7 +16,7 @@ from streamclust.core.kernels.tables import NONE, STALLED, Array, enlarge, wide
 from streamclust.core.labels.board import LABEL_BYTES, MOST_NOTES, NOTE, Board, ban, doubt_labels
 from streamclust.core.online.bursts import Lookout, new_lookout, suspects
 from streamclust.core.records import Abilities
-from streamclust.core.text.corpus import Corpus
+from streamclust.core.text.corpus import Corpus, expect_vectors
 from streamclust.core.text.pipeline import Probe
 from streamclust.core.text.vectors import Vectors
 
@@ -45,6 +45,8 @@ def driver(add: Add, remove: Remove, finish: Add) -> Callable[..., int]:
             arrived += steps[step] > 0
         for step in range(done, len(steps)):
             slot = wide(abs(steps[step]))
+            if step + 1 < len(steps) and steps[step + 1] > 0:
+                expect_vectors(corpus, wide(steps[step + 1]))
             if steps[step] < 0:
                 remove(state, corpus, slot)
             elif slot != NONE and add(state, corpus, slot) == STALLED:

@@ -142,18 +142,15 @@ def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, ti
     feature, cells, places = features.clusters.rows[cluster], features.cells.rows, features.places
     square = squares = total = 0.0
     for entry in entries_of(vectors, slot):
-        postings, weight = features.postings.rows[entry.term], times * np.float64(entry.weight)
+        own, term = entry.weight, vectors.terms.rows[entry.term]
+        postings, weight = features.postings.rows[entry.term], times * np.float64(own)
         position = _position(features, entry.term, cluster)
         cell = cells[postings.first + position - 1]
-        square, squares, total = (
-            square + weight * (2 * cell.weight + weight),
-            squares + weight * entry.weight,
-            total + weight,
-        )
-        term = vectors.terms.rows[entry.term]
-        term.spread += (cell.weight == 0) - (cell.weight == -weight)
+        held = cell.weight
+        square, squares, total = square + weight * (2 * held + weight), squares + weight * own, total + weight
+        term.spread += (held == 0) - (held == -weight)
         term.mass += weight
-        cell.weight += weight
+        cell.weight = held + weight
         if position > FRONT:
             front = (position + feature.count) % FRONT
             rival = cells[postings.first + front]
@@ -191,12 +188,15 @@ def search(features: Features, vectors: Vectors, slot: int, depth: int) -> int:
     for entry in entries_of(vectors, slot):
         postings, weight = features.postings.rows[entry.term], entry.weight
         for cell in features.cells.rows[postings.first : postings.first + min(postings.size, depth)]:
-            cluster = clusters[cell.cluster]
-            found[count] = cell.cluster
-            count += (cluster.dot == 0) & (cell.weight != 0)
-            cluster.dot += weight * cell.weight
-            cluster.most = max(cluster.most, weight * cell.weight)
-            cluster.root += weight * np.sqrt(np.float32(cell.weight))
+            row, held = (
+                cell.cluster,
+                cell.weight,
+            )  # Read once: the compiler must assume that a store changes them.
+            cluster, term = clusters[row], weight * held
+            dot, most, root = cluster.dot, cluster.most, cluster.root
+            found[count], count = row, count + ((dot == 0) & (held != 0))
+            cluster.dot, cluster.root = dot + term, root + weight * np.sqrt(np.float32(held))
+            cluster.most = max(most, term)
     return count
 
 
@@ -207,15 +207,23 @@ def shortlist(features: Features, count: int, expected: float) -> int:
     The fit is the cosine to √LS, less chance. The root makes several words in common count for more than one,
     however frequent that is in the cluster.
     """
-    clusters, found, best, listed = features.clusters.rows, features.found.rows, 0.0, 0
+    clusters, found, best = features.clusters.rows, features.found.rows, 0.0
     for i in range(count):
         cluster = clusters[found[i]]
         beyond_chance = 1 - np.float32(expected * cluster.count) / np.float32(cluster.dot)
         cluster.fit = np.float32(cluster.root) / np.sqrt(np.float32(cluster.total)) * beyond_chance
         best = max(best, cluster.fit)
+    return to_front(features, count, SHORTLISTED * best)
+
+
+@kernel
+def to_front(features: Features, count: int, least: float) -> int:
+    """Put first those of so many results that fit better than `least`; return how many they are."""
+    found, listed = features.found.rows, 0
     for i in range(count):
-        found[i], found[listed] = found[listed], found[i]
-        listed += clusters[found[listed]].fit > SHORTLISTED * best
+        row = found[i]
+        found[i], found[listed] = found[listed], row
+        listed += features.clusters.rows[row].fit > least
     return listed
 
 

@@ -12,10 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel, view
-from streamclust.core.kernels.native import prefetch
 from streamclust.core.kernels.tables import FIRST, NONE, USED, Array, Table, lacks, new_table, record, wide
 from streamclust.core.online.features import Features, cohesion_sum
-from streamclust.core.text.corpus import KIND, Corpus, words_of
+from streamclust.core.text.corpus import KIND, Corpus, expect_vectors, words_of
 from streamclust.core.text.scanner import NEUTRAL, NUMBER, WEAK
 from streamclust.core.text.vectors import Vectors, entries_of
 from streamclust.core.text.word_vectors import WIDTH
@@ -179,12 +178,9 @@ def _sum_words(summed: Array, corpus: Corpus, vectors: Vectors, slot: int) -> No
     If most words have no vector, the few that have, such as a brand in a Russian text, cannot speak for it.
     """
     words, trusted, majority = words_of(corpus, slot)[:WORDS_SUMMED], True, 0
-    lines = corpus.word_vectors.lines
+    expect_vectors(corpus, slot)
     for word in words:
         majority += (word.flags & KIND != NUMBER) * (1 if word.pieces[0] != NONE else -1)
-        for piece in word.pieces:
-            prefetch(lines[2 * piece])
-            prefetch(lines[2 * piece + 1])
     for i in range(WIDTH):
         summed[i] = 0
     for at in range(len(words) - 1 if majority > 0 else -1, -1, -1):

@@ -2,6 +2,7 @@
 
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.tables import NONE, following
+from streamclust.core.online.features import to_front
 from streamclust.core.online.meaning import row_of, short_product
 from streamclust.core.online.topics import Topics
 from streamclust.core.tuning import CONTESTED, NEAREST_SCANNED
@@ -28,12 +29,10 @@ def favour_nearest(topics: Topics, slot: int, listed: int, pull: float) -> int:
     Each loses `pull` times what its members are further off than the nearest topic's.
     """
     clusters, found = topics.features.clusters.rows, topics.features.found.rows
-    best, rivals, most = 0.0, 0, 0.0
+    best = most = 0.0
     for i in range(listed):
         best = max(best, clusters[found[i]].fit)
-    for i in range(listed):
-        found[i], found[rivals] = found[rivals], found[i]
-        rivals += clusters[found[rivals]].fit > CONTESTED * best
+    rivals = to_front(topics.features, listed, CONTESTED * best)
     if rivals > 1:
         for topic in found[:rivals]:
             nearness = _nearness(topics, topic, slot)

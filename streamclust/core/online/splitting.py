@@ -67,11 +67,12 @@ def _bisect(splitter: Splitter, count: int) -> None:
         volume += degree[i]
     for _ in range(_ROUNDS):
         mean = 0.0
-        for i in range(count):
+        for i in range(EXAMINED):
             before[i], side[i] = side[i], 0
         for j in range(count):
-            for i in range(count):
-                side[i] += similarity[j, i] * before[j]
+            ties, share = similarity[j], before[j]
+            for i in range(EXAMINED):  # A fixed length is quicker. What lies past `count` is never read.
+                side[i] += ties[i] * share
         for i in range(count):
             side[i] = _INERTIA * before[i] + side[i] / degree[i]
             mean += side[i] * degree[i] / volume

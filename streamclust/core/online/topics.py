@@ -91,6 +91,7 @@ TOPIC = {
     "queued": "i4",  # for a review
     "next_queued": "i4",
 }
+_MEMBER, _TOPIC = record(**MEMBER), record(**TOPIC)
 _TOTALS = record(
     cohesion="f8",  # the sum over all topics of `cohesion_sum`
     pairs="i8",  # and of N - 1
@@ -132,8 +133,8 @@ def new_topics(corpus: Corpus, settings: Settings, width: int, labelled: bool = 
         new_timing(),
         new_meaning(width),
         new_board(),
-        new_table(record(**MEMBER)),
-        new_table(record(**TOPIC)),
+        new_table(_MEMBER),
+        new_table(_TOPIC),
         new_totals(settings, labelled),
     )
 

@@ -5,10 +5,12 @@ the corpus grows on the caller's thread, between its kernels.
 """
 
 import os
+from _thread import start_new_thread
 from array import array
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock
 
 from streamclust.core.kernels.tables import lacks
 from streamclust.core.records import SnippetValues
@@ -51,7 +53,6 @@ def read_ahead(
     )
     places[0], done = 0, 0
     places.append(len(steps))
-    reader.start()
     try:
         while done < len(arrivals):
             read = reader.wait(done)
@@ -63,25 +64,35 @@ def read_ahead(
         pipeline.feed(array("i", [step for step in steps if step < 0]), ())
 
 
-class _Reader(Thread):
+class _Reader:
+    """The caller reads for itself until the other thread has begun, so it never waits for a busy core."""
+
     def __init__(
         self, pipeline: Pipeline, slots: "array[int]", arrivals: Sequence[SnippetValues], at_once: int
     ) -> None:
-        super().__init__(name="streamclust reader")
         self._pipeline, self._slots, self._arrivals, self._at_once = pipeline, slots, arrivals, at_once
-        self._reports: SimpleQueue[int | BaseException] = SimpleQueue()
-        """How many arrivals have been read, _GROW, or what went wrong."""
+        self._turn, self._read, self._end = Lock(), 0, len(slots)
+        self._reports: SimpleQueue[BaseException | int] = SimpleQueue()
+        """From the other thread: that it has read a part, _GROW, or what went wrong."""
         self._answers: SimpleQueue[bool] = SimpleQueue()
         """To _GROW: whether to go on."""
+        with suppress(RuntimeError):  # There is no thread to be had.
+            start_new_thread(self._run, ())  # Thread.start would wait until it runs.
 
-    def run(self) -> None:
-        try:
-            for start in range(0, len(self._slots), self._at_once):
-                end = min(start + self._at_once, len(self._slots))
-                self._pipeline.feed(self._slots[start:end], self._arrivals[start:end], self._ask_for_room)
-                self._reports.put(end)
-        except BaseException as error:
-            self._reports.put(error)
+    def _read_part(self, grow: Callable[[], None]) -> None:
+        part = slice(self._read, min(self._read + self._at_once, self._end))
+        self._pipeline.feed(self._slots[part], self._arrivals[part], grow)
+        self._read = part.stop
+
+    def _run(self) -> None:
+        with self._turn:
+            try:
+                while self._read < self._end:
+                    self._read_part(self._ask_for_room)
+                    self._reports.put(self._read)
+            except BaseException as error:
+                self._end = 0
+                self._reports.put(error)
 
     def _ask_for_room(self) -> None:
         self._reports.put(_GROW)
@@ -90,18 +101,23 @@ class _Reader(Thread):
 
     def wait(self, done: int) -> int:
         """Return how many arrivals have been read, once that is more than `done`."""
-        read = done
-        while read == done or not self._reports.empty():
-            report = self._reports.get()
-            if isinstance(report, BaseException):
+        while self._read == done or not self._reports.empty():
+            if self._reports.empty() and self._end and self._turn.acquire(blocking=False):
+                try:
+                    if self._read == done and self._end:
+                        self._read_part(self._pipeline.grow)
+                finally:
+                    self._turn.release()
+            elif isinstance(report := self._reports.get(), BaseException):
                 raise report
-            if report == _GROW:
+            elif report == _GROW:
                 self._pipeline.grow()
                 self._answers.put(True)
-            else:
-                read = report
-        return read
+        return self._read
 
     def stop(self) -> None:
+        """Once it returns, the other thread touches nothing."""
+        self._end = 0
         self._answers.put(False)
-        self.join()
+        with self._turn:
+            pass

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.core.kernels.jit import view
+from streamclust.core.kernels.jit import kernel, view
+from streamclust.core.kernels.native import prefetch
 from streamclust.core.kernels.tables import Array, Table, new_table, record
 from streamclust.core.text.characters import characters
 from streamclust.core.text.scanner import BREAK, HEADING, HYPHEN, PAIR, TITLE
 from streamclust.core.text.side import VALUES
 from streamclust.core.text.word_vectors import NO_WORD_VECTORS, PIECES, WordVectors
+from streamclust.core.tuning import WORDS_SUMMED
 
 MAX_READ_BYTES = 32_000
 """A snippet is clustered by this much of its text, about 5,000 words."""
@@ -84,6 +86,16 @@ def parts_of(corpus: Corpus, slot: int) -> Array:
     """All that a snippet is compared by: its words, then any n-grams."""
     snippet = corpus.snippets.rows[slot]
     return corpus.words.rows[snippet.first : snippet.first + snippet.words + snippet.ngrams]
+
+
+@kernel
+def expect_vectors(corpus: Corpus, slot: int) -> None:
+    """Start to fetch the vectors of a snippet's words, which are seldom in the processor's cache."""
+    lines = corpus.word_vectors.lines
+    for word in words_of(corpus, slot)[:WORDS_SUMMED]:
+        for piece in word.pieces:
+            prefetch(lines[2 * piece])
+            prefetch(lines[2 * piece + 1])
 
 
 def spelling(corpus: Corpus, slot: int, start: int, size: int) -> str:

@@ -75,6 +75,13 @@ _DETECTOR = record(
 
 def new_detector(language: int | None) -> Array:
     """A row for each script."""
+    return (
+        _first_detector(language).view(np.uint8).copy().view(_DETECTOR)
+    )  # numpy copies records field by field
+
+
+@functools.cache
+def _first_detector(language: int | None) -> Array:
     detector = np.zeros(CUT + 1, _DETECTOR)
     detector["shares"][LATIN, ENGLISH] = ENGLISH_AT_FIRST
     detector["listed"], detector["short_words"] = 1, LISTED_WORDS_AT_FIRST

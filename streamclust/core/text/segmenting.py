@@ -29,6 +29,8 @@ _JAPANESE_PARTICLE = re.compile(
     "[はがをにでとのもへや]|から|まで|より|など|だけ|です.*|ので|のに|[にでと][はも]|について"
 )
 _WITH_PARTICLE = re.compile(f"{_HAN}+[のはを]")
+_OTHER_BYTES = bytes([*range(0xE0), 0xE2])
+"""In UTF-8, no letter of these scripts starts with one."""
 _COMPOUND = re.compile(f"{pattern(HAN + HANGUL)}{{3,}}")
 
 
@@ -103,7 +105,10 @@ def find_cuts(data: bytes) -> bytes:
     cuts, at, parts = bytearray(len(data)), 0, data.split(bytes([END]))
     for first in range(0, len(parts), 2):
         snippet = parts[first : first + 2]
-        texts = ["" if part.isascii() else part[:MAX_READ_BYTES].decode(errors="ignore") for part in snippet]
+        if not any(part.translate(None, _OTHER_BYTES) for part in snippet):
+            at += sum(map(len, snippet)) + len(snippet)
+            continue
+        texts = [part[:MAX_READ_BYTES].decode(errors="ignore") for part in snippet]
         ideographs = _cutter_of_ideographs("".join(texts))
         for part, text in zip(snippet, texts, strict=True):
             _cut(cuts, at, text, ideographs)

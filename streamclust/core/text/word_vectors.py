@@ -32,6 +32,7 @@ _LETTERS = 26
 _NODE = _LETTERS + 1
 _START, _INSIDE = 1, 2
 """The roots for a word's first piece, and for later ones."""
+_FAMILIARITY = record(share="f4", words="f4")
 _WORD_START = "▁"
 
 
@@ -121,7 +122,7 @@ def find_pieces(trie: Array, text: Array, at: int, end: int, pieces: Array) -> N
 
 def new_familiarity() -> Array:
     """By language; and last, for the snippets that no list of stop words fits."""
-    languages = np.zeros(UNLISTED + 1, record(share="f4", words="f4"))
+    languages = np.zeros(UNLISTED + 1, _FAMILIARITY)
     languages["words"], languages["share"][ENGLISH] = FAMILIARITY_PRIOR, 1
     languages[UNLISTED] = 0.6, 2  # undecided
     return languages
