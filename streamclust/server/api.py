@@ -20,7 +20,7 @@ from streamclust.derived.trends import Trends
 from streamclust.errors import InputError
 from streamclust.runtime.consumer import Consumer
 from streamclust.runtime.lag import milliseconds
-from streamclust.server import bodies, downloads, views
+from streamclust.server import bodies, downloads, pages, views
 from streamclust.server.announcer import Announcer, in_turns
 from streamclust.server.digests import Digests
 from streamclust.server.gathering import Gathering
@@ -31,9 +31,10 @@ from streamclust.server.matching import matching_clusters, matching_members
 from streamclust.server.narrowing import narrowed, outline, theme_of
 from streamclust.server.parameters import body_of, cluster_id_of, flag, list_in, number, period_of
 from streamclust.server.searching import Searching
+from streamclust.server.uploads import UnclearFields
+from streamclust.sources.fields import FieldNames
 from streamclust.sources.live.base import Health
 
-PAGE = 50
 MOST_DELETED = 100_000
 _PARSED_ON_THE_LOOP = 500_000
 _WRITE_BYTES = 1 << 18
@@ -128,7 +129,11 @@ class Api:
 
     async def post_file(self, request: web.Request) -> web.Response:
         name = request.query.get("name", "")[:200] or "The file"
-        batch = await asyncio.to_thread(bodies.read_file, await request.read(), name)
+        wanted = FieldNames(*(request.query.get(f"{role}_field") or None for role in FieldNames._fields))
+        try:
+            batch = await asyncio.to_thread(bodies.read_file, await request.read(), name, wanted)
+        except UnclearFields as error:
+            return reply({"error": str(error), "fields": error.fields}, 400)
         given = await self.inbox.add(batch, self.consumer.clock.now())
         notes = [*batch.notes, *(f"Rejected {place}: {reason}" for place, reason in batch.rejected[:10])]
         if expired := sum(assignment.status == "expired" for assignment in given):
@@ -152,7 +157,7 @@ class Api:
         if q := query.get("q", "").strip():
             kept = None if found is None else {cluster.id for cluster in found}
             found = await matching_clusters(
-                clustering, await self._searching.prepared(request), q, muted, period_of(request)
+                clustering, await self._searching.prepared(request), q, muted, period_of(request), limit
             )
             found = [cluster for cluster in found if kept is None or cluster.id in kept]
         part, count = self._searching.part(request), {}
@@ -225,25 +230,18 @@ class Api:
         )
 
     async def get_cluster(self, request: web.Request) -> web.Response:
-        query, clustering = request.query, self._engine.clustering(request.query.get("algorithm"))
-        limit = number(query.get("limit"), "limit")
-        cluster, q = views.find_cluster(clustering, cluster_id_of(request)), query.get("q", "").strip()
+        engine, clustering = self._engine, self._engine.clustering(request.query.get("algorithm"))
+        cluster, explorer = (
+            views.find_cluster(clustering, cluster_id_of(request)),
+            self._searching.explorer(request),
+        )
         if part := self._searching.part(request):
             cluster = part.narrowed(cluster)
-        return reply(
-            views.detail(
-                clustering,
-                self._engine,
-                cluster,
-                offset=number(query.get("offset"), "offset") or 0,
-                limit=PAGE if limit is None else limit,
-                found=matching_members(cluster, self._searching.explorer(request), q, period_of(request))
-                if q
-                else None,
-                narrowed=bool(part),
-                trends=self._trends if clustering is self._engine.clustering() else None,
-            )
-        )
+        found = matching_members(cluster, explorer, q) if (q := request.query.get("q", "").strip()) else None
+        ids = views.newest_first(engine, cluster.members) if found is None else found
+        trends = self._trends if clustering is engine.clustering() else Trends(clustering)
+        head = views.summary(clustering, engine, trends, cluster, False, bool(part))
+        return reply(head | pages.page(request, engine, explorer, ids))
 
     async def post_edit(self, request: web.Request) -> web.Response:
         cluster_id = cluster_id_of(request)

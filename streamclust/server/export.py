@@ -1,19 +1,36 @@
 """The dashboard with a run's result, as one read-only file."""
 
 from collections.abc import Sequence
+from itertools import chain
 
+from streamclust.core.records import Snippet
 from streamclust.derived.trends import Trends
 from streamclust.runtime.consumer import Consumer
 from streamclust.server import views
 from streamclust.server.bundle import single_page
 
 
+def _held(id: str, snippet: Snippet, fold: int) -> dict[str, object]:
+    """Its other fields are not shown, so they stay out of a file that will be sent round."""
+    return {"id": id, "fold": fold} | {
+        name: getattr(snippet, name) for name in ("title", "text", "url", "time")
+    }
+
+
 def export_page(consumer: Consumer, source_names: Sequence[str]) -> bytes:
-    """Show the first algorithm's clusters, each with all of its snippets."""
+    """Show the first algorithm's clusters, and every snippet but those of muted ones."""
     engine, clustering = consumer.engine, consumer.engine.clustering()
     trends = Trends(clustering)
     report = views.overview(clustering, limit=0, members=False)
-    report["clusters"] = [views.detail(clustering, engine, c, trends=trends) for c in clustering.clusters()]
+    clusters = [views.summary(clustering, engine, trends, c, members=True) for c in clustering.clusters()]
+    report["clusters"] = [c | {"members": views.newest_first(engine, c["members"])} for c in clusters]
+    report["unclustered"] = views.newest_first(engine, clustering.members(None).ids)
+    ids = dict.fromkeys(chain(report["unclustered"], *(cluster["members"] for cluster in clusters)))
+    report["snippets"] = [
+        _held(id, engine.snippet(id), fold)
+        for fold, copies in enumerate(engine.fold(ids))
+        for id in copies.ids
+    ]
     report["lag_ms"] = consumer.lag.summary_ms()
     report["sources"] = [{"name": name, "state": "done"} for name in source_names]
     return single_page(report, ", ".join(source_names))

@@ -21,8 +21,8 @@ BATCH_SIZE = 500
 
 
 class Stopping(StreamclustError):
-    def __init__(self) -> None:
-        super().__init__("The server is stopping. Send the request again once it is back.")
+    def __init__(self, done: str = "") -> None:
+        super().__init__(f"The server is stopping. {done}Send the request again once it is back.")
 
 
 class _Post(NamedTuple):
@@ -75,6 +75,11 @@ class Inbox:
             async for given in slices:
                 assignments += given
                 self.waiting -= len(given)
+        except Stopping:
+            if not assignments:
+                raise
+            done = f"Only the first {len(assignments):,} of {len(batch.snippets):,} snippets were added. "
+            raise Stopping(done + "They will not be added twice. " * isinstance(batch, Upload)) from None
         finally:
             self.waiting -= len(batch.snippets) - len(assignments)
         return assignments

@@ -1,31 +1,42 @@
 """What `q` keeps of the clusters, and of one cluster's snippets."""
 
 import asyncio
+import re
 
 from streamclust.core.engine import Clustering
 from streamclust.core.records import Cluster
 from streamclust.derived.explore import Explorer, Period
 
-MOST_CLUSTERS = 50
-MOST_SNIPPETS = 100
+CLUSTERS = 50
+_WORD_START = r"(?<![^\W\u0e00-\uffff])"
+"""From Thai on, scripts may have no spaces between their words."""
+
+
+def _label_words(explorer: Explorer, query: str) -> list[str]:
+    """Stop words count only where there is nothing else, since they may be the start of another word."""
+    ignored = explorer.ignored(query)
+    return [word.casefold() for word in [w for w in query.split() if w not in ignored] or query.split()]
+
+
+def _has_words(label: str, words: list[str]) -> bool:
+    return all(re.search(_WORD_START + re.escape(word), label.casefold()) for word in words)
 
 
 async def matching_clusters(
-    clustering: Clustering, explorer: Explorer, query: str, muted: bool, period: Period
+    clustering: Clustering, explorer: Explorer, query: str, muted: bool, period: Period, limit: int | None
 ) -> list[Cluster]:
     """Those that keyword search finds, then those whose label has the words, as when one is half typed."""
-    found = [] if muted else [match.id for match in explorer.search(query, MOST_CLUSTERS, 1, period).clusters]
-    if len(found) < MOST_CLUSTERS:
-        found += [
-            id for id in clustering.labelled(query.casefold().split()) if (id in clustering.muted) == muted
-        ]
+    most = max(limit or 0, CLUSTERS)
+    found = [] if muted else [match.id for match in explorer.search(query, most, 1, period).clusters]
+    if len(found) < most:
+        words = _label_words(explorer, query)
+        labelled = (id for id in clustering.labelled(words) if (id in clustering.muted) == muted)
+        found += [id for id in labelled if _has_words(clustering.label(id) or "", words)]
     await asyncio.sleep(0)  # The stream has its turn between finding them and describing them.
-    return list(filter(None, map(clustering.cluster, list(dict.fromkeys(found))[:MOST_CLUSTERS])))
+    return list(filter(None, map(clustering.cluster, list(dict.fromkeys(found))[:most])))
 
 
-def matching_members(cluster: Cluster, explorer: Explorer, query: str, period: Period) -> list[str] | None:
+def matching_members(cluster: Cluster, explorer: Explorer, query: str) -> list[str] | None:
     """Best first. None if only the label matches, which stands for all of them."""
-    for match in explorer.search(query, MOST_CLUSTERS, MOST_SNIPPETS, period).clusters:
-        if match.id == cluster.id:
-            return [hit.id for hit in match.hits]
-    return None if all(word in cluster.label.casefold() for word in query.casefold().split()) else []
+    found = explorer.matching(query, cluster.members)
+    return None if not found and _has_words(cluster.label, _label_words(explorer, query)) else found

@@ -11,15 +11,16 @@ from streamclust.core.engine import BaseEngine, Engine
 from streamclust.core.records import Snippet
 from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Part, Results
 from streamclust.errors import InputError
-from streamclust.server import views
+from streamclust.server import pages, views
 from streamclust.server.announcer import in_turns
 from streamclust.server.guard import reply
-from streamclust.server.parameters import body_of, count, list_in, period_of, text_in
+from streamclust.server.parameters import body_of, count, flag, list_in, period_of, text_in
 
-MOST_RESULTS = 100
+MOST_RESULTS = 10_000
 MOST_PER_CLUSTER = 20
 MOST_EXAMPLES = 100
-MOST_LOOKED_UP = 200
+MOST_LOOKED_UP = 100_000
+LOOKED_UP = 200
 
 
 def load_kernels(algorithm: str) -> None:
@@ -54,6 +55,7 @@ class Searching:
 
     def routes(self) -> list[web.RouteDef]:
         return [
+            web.get("/api/snippets", self.get_snippets),
             web.get("/api/search", self.get_search),
             web.get("/api/related", self.get_related),
             web.post("/api/similar", self.post_similar),
@@ -75,59 +77,73 @@ class Searching:
         await in_turns(explorer.prepare())
         return explorer
 
+    async def get_snippets(self, request: web.Request) -> web.Response:
+        engine, explorer, query = self._engine, self.explorer(request), request.query.get("q", "").strip()
+        clustering = engine.clustering(request.query.get("algorithm"))
+        ids = clustering.members(None).ids if flag(request, "unclustered", False) else list(engine.ids)
+        if part := self.part(request):
+            ids = part.keep(ids)
+        found = explorer.matching(query, ids) if query else views.newest_first(engine, ids)
+        return reply({"size": len(ids)} | pages.page(request, engine, explorer, found))
+
     async def get_search(self, request: web.Request) -> web.Response:
         per_cluster = count(request, "per_cluster", PER_CLUSTER, MOST_PER_CLUSTER)
+        explorer = await self.prepared(request)
         return self._results(
-            (await self.prepared(request)).search(
-                _query(request), _limit(request), per_cluster, period_of(request)
-            )
+            request, explorer.search(_query(request), _limit(request), per_cluster, period_of(request))
         )
 
     async def get_related(self, request: web.Request) -> web.Response:
-        words = self.explorer(request).related(_query(request), _limit(request))
-        return reply({"words": [word._asdict() for word in words]})
+        explorer, query = self.explorer(request), _query(request)
+        words = explorer.related(query, _limit(request))
+        return reply({"words": [word._asdict() for word in words], "ignored": explorer.ignored(query)})
 
     async def post_similar(self, request: web.Request) -> web.Response:
         body = await body_of(request, "text", "id")
         text, id = text_in(body, "text") or None, body.get("id")
         if id is not None and type(id) not in (str, int):
             raise InputError("id is not a string. Give the id of one snippet.")
+        explorer = await self.prepared(request)
         return self._results(
-            (await self.prepared(request)).similar(
-                text, id=id, limit=_limit(request), period=period_of(request)
-            )
+            request, explorer.similar(text, id=id, limit=_limit(request), period=period_of(request))
         )
 
     async def post_feedback(self, request: web.Request) -> web.Response:
+        """A judgement holds for a snippet's near-copies too, so they are left out with it."""
         body = await body_of(request, "like", "unlike", "q")
         like, unlike = (list_in(body, side, MOST_EXAMPLES) for side in ("like", "unlike"))
-        return self._results(
-            (await self.prepared(request)).feedback(
-                like, unlike, text_in(body, "q"), _limit(request), period_of(request)
-            )
-        )
+        explorer, limit, judged = await self.prepared(request), _limit(request), {*map(str, like + unlike)}
+        asked = limit
+        while True:
+            clusters, hits = explorer.feedback(like, unlike, text_in(body, "q"), asked, period_of(request))
+            folds = self._engine.fold([*sorted(judged), *(hit.id for hit in hits)])
+            copies = {id for fold in folds if fold.ids[0] in judged for id in fold.ids}
+            kept = [hit for hit in hits if hit.id not in copies]
+            if len(kept) >= limit or len(hits) < asked:
+                return self._results(request, Results(clusters[:limit], kept[:limit]))
+            asked *= 4
 
     async def get_outliers(self, request: web.Request) -> web.Response:
         async with self._one_copy:
-            *_, hits = await in_turns(
-                (await self.prepared(request)).outliers_in_steps(_limit(request), period_of(request))
-            )
-        return reply({"snippets": self._shown(hit for hit in hits or () if hit.id in self._engine.ids)})
+            explorer = await self.prepared(request)
+            *_, hits = await in_turns(explorer.outliers_in_steps(_limit(request), period_of(request)))
+        return reply({"snippets": self._shown(request, (h for h in hits or () if h.id in self._engine.ids))})
 
     async def post_lookup(self, request: web.Request) -> web.Response:
         ids = dict.fromkeys(map(str, list_in(await body_of(request, "snippets"), "snippets", MOST_LOOKED_UP)))
-        groups = self._engine.fold(id for id in ids if id in self._engine.ids)
-        return reply({"snippets": [views.shown(self._engine, copies) for copies in groups]})
+        held = [id for id in ids if id in self._engine.ids]
+        return reply(pages.page(request, self._engine, self.explorer(request), held, LOOKED_UP))
 
-    def _results(self, results: Results) -> web.Response:
+    def _results(self, request: web.Request, results: Results) -> web.Response:
         clusters = [
             match._asdict() | {"hits": [hit._asdict() for hit in match.hits]} for match in results.clusters
         ]
-        return reply({"clusters": clusters, "snippets": self._shown(results.snippets)})
+        return reply({"clusters": clusters, "snippets": self._shown(request, results.snippets)})
 
-    def _shown(self, hits: Iterable[Hit]) -> list[dict[str, Any]]:
+    def _shown(self, request: web.Request, hits: Iterable[Hit]) -> list[dict[str, Any]]:
         """Near-copies are folded into the best of them."""
-        by_id = {hit.id: hit._asdict() for hit in hits}
+        scores = {hit.id: hit.score for hit in hits}
         return [
-            views.shown(self._engine, copies) | by_id[copies.ids[0]] for copies in self._engine.fold(by_id)
+            pages.placed(request, self._engine, copies) | {"score": scores[copies.ids[0]]}
+            for copies in self._engine.fold(scores)
         ]

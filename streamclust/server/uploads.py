@@ -1,15 +1,16 @@
 """An uploaded file, from its bytes to batches whose ids are clear of those in the window."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
 
-from streamclust.core.records import Snippet
+from streamclust.core.records import Snippet, lookup
 from streamclust.errors import InputError
 from streamclust.sources.bookmark import Reading
 from streamclust.sources.decoding import up_to_limit
-from streamclust.sources.fields import FieldNames
+from streamclust.sources.fields import FieldNames, Row, as_text, paths_in
 from streamclust.sources.files import BATCH_SIZE
 from streamclust.sources.formats import read_parts
 from streamclust.sources.ids import IdLedger
@@ -17,6 +18,23 @@ from streamclust.sources.mapping import Mapped, RecordMapper
 from streamclust.sources.order import oldest_first
 from streamclust.sources.protocol import Batch, Rejected
 from streamclust.sources.streams import GZIP_MAGIC, gunzip
+
+_SAMPLED_ROWS = 100
+_MOST_FIELDS = 200
+_EXAMPLE_LENGTH = 60
+_OPTION = re.compile(r"--(\w+)-field\.$")
+
+
+class UnclearFields(InputError):
+    """The file has rows, and naming their fields may make it usable. The advice names the route's parameter."""
+
+    def __init__(self, cause: InputError, rows: list[Row]) -> None:
+        super().__init__(_OPTION.sub(r"the parameter \1_field.", str(cause)))
+        examples: dict[str, str] = {}
+        for row in rows:
+            for path in paths_in(row):
+                examples[path] = examples.get(path) or as_text(lookup(row, path))[:_EXAMPLE_LENGTH]
+        self.fields = [{"name": name, "example": text} for name, text in examples.items()][:_MOST_FIELDS]
 
 
 @dataclass
@@ -41,7 +59,7 @@ class Upload:
             yield reading.sift(Mapped(items, made=made))
 
 
-def read_file(body: bytes, name: str) -> Upload:
+def read_file(body: bytes, name: str, wanted: FieldNames) -> Upload:
     if body.startswith(GZIP_MAGIC):
         body = b"".join(up_to_limit(gunzip([body], name), name))
     if body.startswith(GZIP_MAGIC):
@@ -53,9 +71,13 @@ def read_file(body: bytes, name: str) -> Upload:
     digest.update(name.encode(errors="replace"))
     tag = f"file-{digest.hexdigest()}:"
     if not any(part.settings for part in parts):
-        mapper = RecordMapper(name, FieldNames(), tag=tag)
-        mapped = mapper.map(items, 1)
-        mapper.require_usable()
+        mapper = RecordMapper(name, wanted, tag=tag)
+        try:
+            mapped = mapper.map(items, 1)
+            mapper.require_usable()
+        except InputError as error:
+            rows = [item for item in items[:_SAMPLED_ROWS] if isinstance(item, dict)]
+            raise (UnclearFields(error, rows) if any(rows) else error) from None
         ordered = list(oldest_first(iter([mapped]), name))
         items = [item for each in ordered for item in each.items]
         notes += [note for each in ordered for note in each.notes]

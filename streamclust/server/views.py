@@ -1,11 +1,11 @@
 """The clusters as plain data for a page. These need only an engine."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.core.engine.clustering import no_such_cluster
 from streamclust.core.records import Cluster, Copies, Event
-from streamclust.core.text.markup import plain
 from streamclust.derived.trends import Trends
 
 _SAMPLE_LENGTH = 300
@@ -37,26 +37,9 @@ def overview(
     return report | {"clusters": clusters[:limit], "cluster_count": count}
 
 
-def detail(
-    clustering: Clustering,
-    engine: BaseEngine,
-    cluster: Cluster,
-    *,
-    offset: int = 0,
-    limit: int | None = None,
-    found: list[str] | None = None,
-    trends: Trends | None = None,
-    narrowed: bool = False,
-) -> dict[str, Any]:
-    """One cluster with a page of the `found` snippets, or of all, newest first.
-
-    `total` counts them with near-copies folded.
-    """
-    if found is None:
-        found = sorted(cluster.members, key=lambda id: engine.snippet(id).time or 0)[::-1]
-    groups = engine.fold(found)
-    head = summary(clustering, engine, trends or Trends(clustering), cluster, False, narrowed)
-    return head | {"total": len(groups), "snippets": [shown(engine, g) for g in groups[offset:][:limit]]}
+def newest_first(engine: BaseEngine, ids: Iterable[str]) -> list[str]:
+    """Given in order of arrival, which settles ties."""
+    return sorted(ids, key=lambda id: engine.snippet(id).time or 0)[::-1]
 
 
 def summary(
@@ -92,8 +75,8 @@ def shown(engine: BaseEngine, copies: Copies) -> dict[str, Any]:
     return {
         "id": copies.ids[0],
         "ids": copies.ids,
-        "title": " ".join(plain(snippet.title).split()),
-        "text": " ".join(plain(snippet.text).split()),
+        "title": snippet.title,
+        "text": snippet.text,
         "url": snippet.url,
         "time": snippet.time,
         "copies": len(copies.ids),

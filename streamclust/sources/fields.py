@@ -98,7 +98,7 @@ def choose_fields(rows: Sequence[Row], wanted: FieldNames, name: str, by_look: b
 
     With `by_look`, a field of prose can be the text whatever its name.
     """
-    paths = list(dict.fromkeys(path for row in rows for path in _paths(row)))
+    paths = list(dict.fromkeys(path for row in rows for path in paths_in(row)))
     given = {role: _spelling(path, paths) for role, path in wanted._asdict().items() if path}
     scope = _scope(rows, paths, given)
     chosen = {role: [given[role]] if role in given else [] for role in FieldNames._fields}
@@ -128,11 +128,11 @@ def _has_values(values: Iterable[object]) -> bool:
     return any(value not in (None, "") for value in values)
 
 
-def _paths(row: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+def paths_in(row: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
     for key, value in row.items():
         yield prefix + key
         if isinstance(value, dict) and prefix.count(".") < 2:
-            yield from _paths(value, f"{prefix}{key}.")
+            yield from paths_in(value, f"{prefix}{key}.")
 
 
 def _spelling(path: str, paths: Sequence[str]) -> str:

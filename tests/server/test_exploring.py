@@ -112,7 +112,7 @@ def test_trending_lists_the_new_and_rising(server):
     ("path", "body", "status", "cause"),
     [
         ("/api/search?q=+", None, 400, "nothing to look for"),
-        ("/api/search?q=a&limit=101", None, 400, "1 to 100"),
+        ("/api/search?q=a&limit=10001", None, 400, "1 to 10000"),
         ("/api/related?q=a&algorithm=stc", None, 400, "not running"),
         ("/api/similar", {}, 400, "either"),
         ("/api/similar", [], 400, "JSON object"),

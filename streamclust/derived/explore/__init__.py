@@ -67,6 +67,25 @@ class Explorer:
                 self._space, self._members(), self._vector(query), limit, per_cluster, self._within(period)
             )
 
+    def matching(self, query: str, among: Ids | None = None) -> list[str]:
+        """Every snippet that has a word of the query, best first. Of equal ones, the newest comes first."""
+        with self._reading():
+            space = self._space
+            cosines = space.cosines(self._vector(query))
+            slots = np.flatnonzero(cosines) if among is None else self._slots(among)
+            ranked = slots[best(cosines[slots], space.orders[slots], len(slots))]
+            return [space.arrays.ids[slot] for slot in ranked.tolist()]
+
+    def spellings(self, query: str, snippet_ids: Ids) -> list[str]:
+        """The words of these snippets that match one of the query's, such as "Ferries" for "ferry"."""
+        with self._reading():
+            return keywords.spellings(self._space.corpus, self._vector(query), self._slots(snippet_ids))
+
+    def ignored(self, query: str) -> list[str]:
+        """The words of a query that no search looks for, such as "the"."""
+        with self._reading():
+            return keywords.ignored(self._space.arrays.pipeline, checked_values(query)[0])
+
     def related(self, query: str, limit: int = LIMIT) -> list[Word]:
         """The words that occur most with the query's, to narrow or widen it by."""
         with self._reading(limit=limit):

@@ -5,7 +5,11 @@ import math
 
 import numpy as np
 
-from streamclust.core.kernels.tables import Array
+from streamclust.core.kernels.tables import NONE, Array
+from streamclust.core.records import Snippet
+from streamclust.core.text.corpus import KIND, Corpus, spelling, words_of
+from streamclust.core.text.pipeline import Pipeline
+from streamclust.core.text.scanner import WEAK
 from streamclust.derived.explore.membership import Membership
 from streamclust.derived.explore.ranking import mean_cosines, results_of
 from streamclust.derived.explore.results import Results
@@ -13,6 +17,7 @@ from streamclust.derived.explore.space import Space, Vector
 
 FALL = 0.8
 """c: the i-th heaviest of a centroid's t terms counts for 1 - c(i - 1)/(t - 1) of its weight."""
+_CHECKED_WORDS = 30
 
 
 def _kept_share(space: Space, members: Array, query: Array) -> float:
@@ -45,3 +50,17 @@ def search(
         scores[cluster] = ceilings[cluster] * _kept_share(space, membership.members(cluster), weights)
         heapq.heappushpop(leaders, scores.item(cluster))
     return results_of(space, membership, cosines, scores, limit, per_cluster)
+
+
+def spellings(corpus: Corpus, query: Vector, slots: Array) -> list[str]:
+    terms, found = list(query.keys() - {NONE}), set[str]()
+    for slot in slots.tolist():
+        words = words_of(corpus, slot)
+        words = words[np.isin(words["term"], terms) & (words["flags"] & KIND >= WEAK)]
+        found.update(spelling(corpus, slot, start, size) for start, size in words[["start", "size"]].tolist())
+    return sorted(found)
+
+
+def ignored(pipeline: Pipeline, query: str) -> list[str]:
+    words = list(dict.fromkeys(query.split()))[:_CHECKED_WORDS]
+    return [word for word in words if not pipeline.probe(Snippet(word)).emphases]

@@ -12,6 +12,7 @@ import { showEmptiness, showProblem, showState } from "./status.js";
 import { reporting, toast } from "./toast.js";
 import { Trail } from "./trail.js";
 import { Treemap } from "./treemap.js";
+import { asCluster, UNCLUSTERED } from "./unclustered.js";
 
 const PAGE = 100;
 const REFRESH_MS = 1000;
@@ -28,6 +29,7 @@ export class Dashboard {
   #paused = false;
   #turn = 0;
   #asking = false;
+  #lost = false;
   #findings;
   #hasSelected = false;
   #opener = null;
@@ -37,12 +39,14 @@ export class Dashboard {
     this.trail = new Trail(reporting((place, left) => this.#arrive(place, left)));
     this.#findings = backend.live ? new Findings(backend, this.trail) : null;
     this.detail = new Detail(
+      backend,
       (id, page) => this.#source.cluster(id, page),
       (snippet) => (this.#findings ? [this.#findings.likeButton(snippet)] : []),
     );
     const choose = reporting((id, label) => this.#choose(id, label));
     this.#list = new RankedList(choose);
     this.#map = new Treemap(choose);
+    byId("unclustered").onclick = () => choose(UNCLUSTERED);
     this.picks = new Picks([this.#list, this.#map]);
   }
 
@@ -64,7 +68,7 @@ export class Dashboard {
     for (let rest = REFRESH_MS; this.#backend.live; ) {
       await new Promise((resolve) => setTimeout(resolve, rest));
       const start = performance.now();
-      if (!this.#paused && !this.#asking && !document.hidden) await this.refresh(false);
+      if (!this.#asking && !document.hidden) await this.refresh(false);
       rest = Math.min(Math.max(REFRESH_MS, REST_PER_WORK * (performance.now() - start)), 10 * REFRESH_MS);
     }
   }
@@ -74,12 +78,17 @@ export class Dashboard {
     const turn = ++this.#turn;
     this.#asking = asked;
     try {
-      const report = await this.#read();
-      if (turn !== this.#turn || (this.#paused && !asked)) return;
+      // A paused page still learns whether the server and its sources are well.
+      const report = await (this.#paused && !asked ? this.#backend.clusters({ limit: 0 }) : this.#read());
+      if (turn !== this.#turn) return;
+      showState(!this.#backend.live ? "snapshot" : this.#paused ? "paused" : "live", report.sources);
+      if (this.#paused && !asked) return;
       this.#show(report, asked);
-      await this.#updateDetail(report.clusters);
+      await this.#updateDetail(report);
     } catch (error) {
-      if (turn === this.#turn) showProblem(error);
+      if (turn !== this.#turn) return;
+      this.#lost = true;
+      showProblem(error);
     } finally {
       if (turn === this.#turn) this.#asking = false;
     }
@@ -95,6 +104,12 @@ export class Dashboard {
     return this.trail.go({ q, kind, typed, view: null, selected: null }, typed && place.typed && Boolean(q));
   }
 
+  /** Show what the user has just added, in the open cluster too. */
+  async renew() {
+    await this.refresh(true);
+    if (!this.trail.place.finding) await this.select(this.#selected);
+  }
+
   showMore() {
     this.#limit += PAGE;
     return this.refresh(true);
@@ -103,17 +118,17 @@ export class Dashboard {
   togglePause() {
     this.#paused = !this.#paused;
     setText(byId("pause"), this.#paused ? "Resume" : "Pause");
-    showState(this.#paused ? "paused" : "live");
+    return this.refresh(!this.#paused);
   }
 
   /** Show a cluster, or the one that it was merged into. Null, or a cluster that is gone, closes the panel. */
-  async select(id) {
+  async select(id, first) {
     if (this.trail.place.finding) return this.trail.go({ selected: id });
     this.trail.amend({ selected: id });
     this.#hasSelected ||= id !== null;
     this.#mark(id);
     if (id === null) return this.detail.close();
-    await this.detail.open(id, this.#filter.q).catch((error) => this.#follow(id, error));
+    await this.detail.open(id, this.#filter.q, first).catch((error) => this.#follow(id, error));
   }
 
   close() {
@@ -123,6 +138,7 @@ export class Dashboard {
 
   #mark(id) {
     for (const view of [this.#list, this.#map]) view.buttons.mark(id);
+    byId("unclustered").ariaCurrent = id === UNCLUSTERED;
   }
 
   async #relist() {
@@ -156,8 +172,8 @@ export class Dashboard {
         throw error;
       });
     }
-    const first = moved && hasThirdColumn.matches ? this.#report?.clusters[0]?.id : null;
-    await this.select(selected ?? first ?? null);
+    const best = moved && hasThirdColumn.matches ? (this.#report?.clusters[0]?.id ?? (q && !kind && this.#report?.counts.unclustered ? UNCLUSTERED : null)) : null;
+    await this.select(selected ?? best, place.first);
     if (this.trail.place !== place) return;
     byId("detail").classList.remove("finding");
     if ("depth" in left && (!document.activeElement.checkVisibility() || document.activeElement === document.body)) {
@@ -179,26 +195,34 @@ export class Dashboard {
 
   #show(report, asked) {
     const { clusters } = (this.#report = report);
-    showState(!this.#backend.live ? "snapshot" : this.#paused ? "paused" : "live");
     showFigures(report, this.#filter);
     showEmptiness(report, this.#filter, this.#backend.live);
     this.#list.show(clusters, asked || !clusters.length, Boolean(this.#filter.q));
     this.#map.show(clusters, asked || !clusters.length);
-    byId("more-clusters").hidden = clusters.length >= report.cluster_count;
+    byId("more-clusters").hidden = clusters.length >= report.cluster_count && !(this.#filter.q && clusters.length >= this.#limit);
+    const { unclustered } = report.counts;
+    byId("unclustered").hidden = !unclustered;
+    setText(byId("unclustered-count"), this.#filter.q || report.range ? "" : number(unclustered));
     const tiles = this.#map.buttons.ids.length;
     const share = tiles < report.cluster_count ? `${number(tiles)} of ${number(report.cluster_count)} clusters · ` : "";
     setText(byId("map-note"), tiles ? `${share}area shows size` : "");
   }
 
-  async #updateDetail(clusters) {
+  async #updateDetail({ clusters, counts, range }) {
     if (this.trail.place.finding) return;
     if (!this.#hasSelected && clusters.length && hasThirdColumn.matches) return this.select(clusters[0].id);
     const id = this.#selected;
+    // What was asked for in an outage never came, and a server that was restarted may have given the id to another.
+    const lost = this.#lost;
+    this.#lost = false;
+    if (lost) return this.select(id);
     if (this.detail.cluster?.id !== id) return;
-    await this.detail.update(clusters.find((cluster) => cluster.id === id)).catch((error) => this.#follow(id, error));
+    const listed = id === UNCLUSTERED && !range ? asCluster({ size: counts.unclustered }) : clusters.find((cluster) => cluster.id === id);
+    await this.detail.update(listed).catch((error) => this.#follow(id, error));
   }
 
   async #follow(id, error) {
+    this.#lost ||= !error.status;
     if (error.status !== 404) throw error;
     const heir = await this.#backend.heirOf(id);
     if (this.#selected !== id || this.trail.place.finding) return;

@@ -1,33 +1,31 @@
 // The selected cluster and its snippets.
 
 import { byId, element, setText } from "./dom.js";
-import { counted, legible, when } from "./format.js";
+import { counted, legible, number, when } from "./format.js";
 import { colour, showTrend } from "./marks.js";
-import { phrasePattern, snippetItem } from "./snippet.js";
+import { working } from "./progress.js";
+import { PAGE, SnippetList } from "./snippets.js";
 import { drawBars } from "./sparkline.js";
-import { Stillness } from "./steady.js";
 import { reporting } from "./toast.js";
-
-const PAGE = 40;
+import { UNCLUSTERED } from "./unclustered.js";
 
 export class Detail {
   /** The cluster as last read, or null. */
   cluster = null;
   #read;
-  #buttons;
-  #stillness = new Stillness(byId("detail"));
+  #extras;
+  #list;
   #query = "";
   #turn = 0;
-  #offset = 0;
   #listed = "";
 
-  /** `read` gets a page of a cluster, and `buttons` makes those that go with a snippet. */
-  constructor(read, buttons) {
+  /** `read` gets a page of a cluster, and `extras` makes the buttons that go with a snippet. */
+  constructor(backend, read, extras) {
     this.#read = read;
-    this.#buttons = buttons;
+    this.#extras = extras;
+    this.#list = new SnippetList(byId("snippets"), byId("more-snippets"), backend);
     byId("snippets").onchange = () => this.#showTicked();
     byId("newer").onclick = reporting(() => this.open(this.cluster.id, this.#query));
-    byId("more-snippets").onclick = reporting(() => this.#extend());
   }
 
   /** The ids of the ticked snippets, with their folded copies. */
@@ -35,13 +33,17 @@ export class Detail {
     return [...byId("snippets").querySelectorAll(":checked")].flatMap((box) => JSON.parse(box.value));
   }
 
-  async open(id, query) {
+  /** `first` is a snippet to put at the top. If the cluster cannot be read, no other is left in its place. */
+  async open(id, q, first) {
     const turn = ++this.#turn;
-    const cluster = await this.#page(id, query, 0);
+    const cluster = await working("Reading…", this.#read(id, { q, limit: PAGE, rest: true })).catch((error) => {
+      if (turn === this.#turn && id !== this.cluster?.id && error.status !== 404) this.close();
+      throw error;
+    });
     if (turn !== this.#turn) return;
-    this.#query = query;
+    this.#query = q;
     this.#showHead(cluster);
-    this.#showSnippets(cluster);
+    this.#showSnippets(cluster, first);
     byId("detail").classList.add("open");
     byId("reading").scrollTop = 0;
   }
@@ -52,31 +54,19 @@ export class Detail {
     byId("detail").classList.remove("open");
   }
 
-  /** Catch up with the stream, but never change the snippets under someone who is reading or ticking them. */
+  /** Bring the heading up to date. The snippets stay as they are until the user asks for the latest. */
   async update(listed) {
-    if (!this.cluster) return;
     const turn = this.#turn;
-    const unchanged = listed && version(listed) === this.#listed;
-    if (listed) this.#showHead(listed);
-    if (unchanged) return;
-    const reading = byId("reading");
-    const busy = reading.scrollTop > 0 || this.ticked.length || reading.contains(document.activeElement);
-    const free = !busy && this.#stillness.mayMove(false);
-    const cluster = listed && !free ? listed : await this.#page(this.cluster.id, this.#query, 0);
+    const cluster = listed ?? (await this.#read(this.cluster.id, { q: "", limit: 0, fold: false }));
     if (turn !== this.#turn) return;
     this.#showHead(cluster);
-    if (version(cluster) === this.#listed) return;
-    if (free && !this.ticked.length) this.#showSnippets(cluster);
-    else byId("newer").hidden = !busy;
-  }
-
-  #page(id, q, offset) {
-    return this.#read(id, { q, offset, limit: PAGE });
+    byId("newer").hidden = version(cluster) === this.#listed;
   }
 
   #showHead(cluster) {
     this.cluster = cluster;
     colour(byId("detail"), cluster);
+    byId("detail").classList.toggle("unclustered", cluster.id === UNCLUSTERED);
     setText(byId("label"), legible(cluster.label));
     showTrend(byId("trend"), cluster);
     const facts = [counted(cluster.size, "snippet"), when(cluster.first_seen, cluster.last_seen)];
@@ -85,43 +75,34 @@ export class Detail {
     setText(byId("mute"), cluster.muted ? "Unmute" : "Mute");
   }
 
-  #showSnippets(cluster) {
+  #showSnippets(cluster, first) {
+    const { label, phrases, snippets, rest, count, size } = cluster;
+    const q = this.#query;
     this.#listed = version(cluster);
-    this.#offset = 0;
-    byId("phrases").replaceChildren(...cluster.phrases.map((phrase) => element("li", { dir: "auto" }, legible(phrase))));
-    byId("snippets").replaceChildren();
-    byId("newer").hidden = true;
-    this.#append(cluster);
-    this.#showTicked();
-  }
-
-  async #extend() {
-    const [turn, offset] = [this.#turn, this.#offset];
-    const page = await this.#page(this.cluster.id, this.#query, offset);
-    if (turn === this.#turn && offset === this.#offset) this.#append(page);
-  }
-
-  #append({ label, phrases, snippets, total }) {
-    const pattern = phrasePattern([label, ...label.split(" ").filter((word) => word.length > 3), ...phrases], this.#query);
-    // Arrivals push snippets down the pages, so a page may repeat some that are shown.
-    const shown = new Set([...byId("snippets").children].map((item) => item.dataset.id));
-    for (const snippet of snippets.filter(({ id }) => !shown.has(id))) {
-      byId("snippets").appendChild(snippetItem(snippet, pattern, this.#buttons(snippet))).dataset.id = snippet.id;
-    }
-    this.#offset += PAGE;
-    setText(byId("no-snippets"), this.#query ? "No snippet here matches the search." : "These snippets have expired.");
+    byId("phrases").replaceChildren(...phrases.map((phrase) => element("li", { dir: "auto" }, legible(phrase))));
+    const words = label.split(/,? /).filter((word) => word.length > 3);
+    const manner = { q, phrases: cluster.id === UNCLUSTERED ? [] : [label, ...words, ...phrases], extras: this.#extras };
+    const ids = first && [...snippets.map(({ ids }) => ids), ...rest].find((group) => group.includes(first.id));
+    const leading = ids ? [{ ...first, ids: [...new Set([first.id, ...ids])], copies: ids.length }] : [];
+    this.#list.show({ ...cluster, snippets: [...leading, ...snippets], rest: rest.filter((group) => group !== ids) }, manner);
+    byId("snippets").classList.toggle("led", Boolean(ids));
+    const order = q && count < size ? `${number(count)} of ${number(size)} match the search` : q ? "All match the search" : "Newest first";
+    setText(byId("listing"), count ? order : "");
+    setText(byId("no-snippets"), q && size ? "No snippet here matches the search." : "There are no snippets here now.");
     byId("no-snippets").hidden = byId("snippets").children.length > 0;
-    byId("more-snippets").hidden = this.#offset >= total;
+    byId("newer").hidden = true;
+    this.#showTicked();
   }
 
   #showTicked() {
     const count = this.ticked.length;
-    setText(byId("ticked"), `${counted(count, "snippet")} selected`);
+    const folded = count - byId("snippets").querySelectorAll(":checked").length;
+    setText(byId("ticked"), `${counted(count, "snippet")} selected${folded ? `, ${number(folded)} of them folded` : ""}`);
     byId("snippet-edits").hidden = !count;
     byId("cluster-edits").hidden = count > 0;
   }
 }
 
-function version({ size, last_seen: lastSeen, activity }) {
-  return String([size, lastSeen, activity]);
+function version({ size, first_seen: firstSeen, last_seen: lastSeen }) {
+  return String([size, firstSeen, lastSeen]);
 }

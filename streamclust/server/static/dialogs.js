@@ -8,7 +8,7 @@ const CHOICES = 30;
 const EXAMPLE_LENGTH = 30_000;
 
 /** The answer is the value of the button that was pressed. */
-function ask(question, content, buttons = []) {
+export function ask(question, content, buttons = []) {
   const cancel = element("button", { type: "button", onclick: () => dialog.close("") }, "Cancel");
   const actions = element("div", { className: "actions" }, cancel, ...buttons);
   const form = element("form", {}, element("h2", {}, legible(question)), ...content, actions);
@@ -26,7 +26,7 @@ function ask(question, content, buttons = []) {
   });
 }
 
-const answerButton = (value) => element("button", { className: "primary", value }, value);
+export const answerButton = (value) => element("button", { className: "primary", value }, value);
 
 export function askToChoose(question, explanation, answers) {
   return ask(question, [element("p", {}, explanation)], answers.map(answerButton));

@@ -1,7 +1,8 @@
 // The cards above the clusters: counts, throughput, lag and the sources' health.
 
-import { byId, element, setText } from "./dom.js";
-import { brief, counted, duration, legible, number } from "./format.js";
+import { byId, setText } from "./dom.js";
+import { brief, duration, number } from "./format.js";
+import { showSources } from "./sources.js";
 import { drawLine } from "./sparkline.js";
 
 const READINGS = 120;
@@ -11,19 +12,6 @@ function showFigure(id, value, note) {
   setText(byId(id), value);
   setText(byId(`${id}-note`), note);
   byId(`${id}-note`).title = note;
-}
-
-function sourceLine({ name, state, detail, snippets, gaps }) {
-  const facts = [state, snippets > 0 && brief(snippets), gaps > 0 && counted(gaps, "gap")].filter(Boolean);
-  const line = element(
-    "li",
-    {},
-    element("bdi", { title: name }, legible(name)),
-    element("small", {}, facts.join(" · ")),
-    detail && element("small", { className: "why" }, legible(detail)),
-  );
-  line.dataset.state = state;
-  return line;
 }
 
 export function showFigures(report, { q, kind }) {
@@ -40,6 +28,5 @@ export function showFigures(report, { q, kind }) {
   drawLine(byId("rate-chart"), rates);
   drawLine(byId("lag-chart"), report.recent_p99_ms ?? []);
 
-  const lines = sources.length ? sources.map(sourceLine) : [sourceLine({ name: "Posts and files", state: "live" })];
-  byId("sources").replaceChildren(...lines);
+  showSources(sources);
 }

@@ -1,10 +1,13 @@
 // Snippets that were clustered afresh. Answers the page's reads as the server would, from the members that it holds.
 
+const CHECK_MS = 3000;
+
 let lastId = 0; // Ids are negative, so that none is taken for a cluster of the stream or of another view.
 
 export class Gathered {
   #server;
   #clusters;
+  #checked = { gone: 0, at: 0 };
 
   /** `path` names each step from the stream to this view, and `ancestors` are the clusters that it is all part of. */
   constructor(server, { clusters, unclustered }, path, ancestors) {
@@ -21,13 +24,30 @@ export class Gathered {
   }
 
   async clusters({ limit }) {
-    return { ...(await this.#server.clusters({ limit: 0 })), cluster_count: this.#clusters.length, clusters: this.#clusters.slice(0, limit) };
+    const report = await this.#server.clusters({ limit: 0 });
+    await this.#dropGone(report.counts);
+    const left = this.#clusters.filter(({ size }) => size);
+    return { ...report, cluster_count: left.length, clusters: left.slice(0, limit) };
   }
 
-  async cluster(id, { offset, limit }) {
+  async cluster(id, parameters) {
     const cluster = this.#find(id);
-    const { snippets } = await this.#server.ask("lookup", { snippets: cluster.members.toReversed().slice(offset, offset + limit) });
-    return { ...cluster, total: cluster.size, snippets };
+    const page = await this.#server.lookup(cluster.members.toReversed(), parameters);
+    cluster.size = page.count;
+    return { ...cluster, ...page };
+  }
+
+  /** Keep the sizes true as snippets expire or are deleted. */
+  async #dropGone({ expired, deleted }) {
+    const check = { gone: expired + deleted, at: Date.now() };
+    if (check.gone === this.#checked.gone || check.at < this.#checked.at + CHECK_MS) return;
+    const { rest } = await this.#server.lookup(this.membersOf(this.#clusters.map(({ id }) => id)), { limit: 0, fold: false, rest: true });
+    const held = new Set(rest.flat());
+    for (const cluster of this.#clusters) {
+      cluster.members = cluster.members.filter((id) => held.has(id));
+      cluster.size = cluster.members.length;
+    }
+    this.#checked = check;
   }
 
   #find(id) {

@@ -3,6 +3,7 @@
 import { byId, setText } from "./dom.js";
 import { counted, number } from "./format.js";
 import { Gathered } from "./gathered.js";
+import { working } from "./progress.js";
 import { reporting, toast } from "./toast.js";
 
 const NAMED = 2;
@@ -24,8 +25,7 @@ export function offerGathering(server, dashboard) {
   const { trail, picks } = dashboard;
   const open = reporting(async (clusters) => {
     const { place } = trail;
-    const waiting = toast("Clustering…");
-    const found = await cluster(server, place.view, clusters).finally(() => waiting.remove());
+    const found = await working("Clustering…", cluster(server, place.view, clusters));
     if (trail.place !== place) return;
     if (!found.clusters.length) return toast("These snippets form no smaller topics.");
     const { path = [], ancestors = [] } = place.view ?? {};

@@ -3,12 +3,13 @@
 import { Dashboard } from "./dashboard.js";
 import { byId } from "./dom.js";
 import { offerEdits } from "./edits.js";
-import { offerExport, offerUploads } from "./files.js";
+import { offerExport } from "./files.js";
 import { offerGathering } from "./gathering.js";
 import { Server } from "./server.js";
 import { Snapshot } from "./snapshot.js";
 import { offerThemes } from "./theme.js";
 import { reporting } from "./toast.js";
+import { offerUploads } from "./uploads.js";
 
 const TYPING_MS = 200;
 
@@ -28,7 +29,8 @@ byId("pause").onclick = () => dashboard.togglePause();
 byId("close").onclick = byId("close-finding").onclick = () => dashboard.close();
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("dialog *, input:not([type=checkbox]), select")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=checkbox]), select")) return;
+  if (document.querySelector("dialog[open]")) return;
   if (event.key === "/") byId("search").focus();
   else if (event.key === "p" && backend.live) dashboard.togglePause();
   else if (event.key === "g" && backend.live) byId(dashboard.picks.active ? "gather" : "pick").click();
@@ -41,7 +43,7 @@ offerThemes();
 if (backend.live) {
   offerExport(backend);
   offerGathering(backend, dashboard);
-  offerUploads(backend, () => dashboard.refresh(true));
+  offerUploads(backend, () => dashboard.renew());
   offerEdits(backend, dashboard.detail, async (id) => {
     await dashboard.select(id);
     await dashboard.refresh(true);

@@ -2,13 +2,15 @@
 
 import { Merges } from "./merges.js";
 import { Token } from "./token.js";
+import { asCluster, UNCLUSTERED } from "./unclustered.js";
 
 const READ_TIMEOUT_MS = 20_000;
 
 class Refusal extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
+  /** `fields` are those of an upload that needs its columns chosen. */
+  constructor(status, { error = `The server answered with status ${status}.`, fields }) {
+    super(error);
+    Object.assign(this, { status, fields });
   }
 }
 
@@ -25,8 +27,14 @@ export class Server {
     return report;
   }
 
-  cluster(id, parameters) {
+  async cluster(id, parameters) {
+    if (id === UNCLUSTERED) return asCluster(await this.read("snippets", { ...parameters, unclustered: true }));
     return this.read(`clusters/${id}`, parameters);
+  }
+
+  /** A page of those of these snippets that are still in the window. */
+  lookup(snippets, parameters) {
+    return this.ask(`lookup?${new URLSearchParams(parameters)}`, { snippets });
   }
 
   /** Without a time limit, since the first use waits for a process to start. */
@@ -39,9 +47,9 @@ export class Server {
     return (await this.ask(`clusters/${id}/${action}`, body)).cluster_id;
   }
 
-  async upload(file) {
+  async upload(file, columns) {
     const headers = { "Content-Type": "application/octet-stream" };
-    return (await this.#request(`files?name=${encodeURIComponent(file.name)}`, { method: "POST", headers, body: file })).json();
+    return (await this.#request(`files?${new URLSearchParams({ name: file.name, ...columns })}`, { method: "POST", headers, body: file })).json();
   }
 
   async download(query) {
@@ -78,7 +86,6 @@ export class Server {
       throw new Error("The server does not answer. Check that streamclust serve is running.");
     });
     if (reply.ok) return reply;
-    const body = await reply.json().catch(() => ({}));
-    throw new Refusal(reply.status, body.error ?? `The server answered with status ${reply.status}.`);
+    throw new Refusal(reply.status, await reply.json().catch(() => ({})));
   }
 }

@@ -1,14 +1,22 @@
 // What the page says about its connection, and in place of an empty map.
 
-import { byId, setText } from "./dom.js";
-import { counted } from "./format.js";
+import { byId, element, setText } from "./dom.js";
+import { counted, legible } from "./format.js";
+import { troubled } from "./sources.js";
 
 const STATES = { live: "Live", paused: "Paused", disconnected: "Disconnected", locked: "Locked", snapshot: "Snapshot" };
 
-export function showState(state) {
-  byId("status").dataset.state = state;
-  setText(byId("status"), STATES[state]);
+/** A source in trouble shows whether or not the page is paused. */
+export function showState(state, sources = []) {
+  const troubles = troubled(sources);
+  const worst = troubles.filter((source) => source.state === troubles[0].state);
+  const trouble = worst.length ? ` · ${counted(worst.length, "source")} ${worst[0].state}` : "";
+  byId("status").dataset.state = worst[0]?.state ?? state;
+  setText(byId("status"), STATES[state] + trouble);
   byId("problem").hidden = state !== "disconnected";
+
+  const lines = troubles.map(({ name, state, detail }) => legible(`${name} ${state === "failed" ? "has failed" : "is retrying"}. ${detail}`));
+  if (lines.join("") !== byId("troubles").textContent) byId("troubles").replaceChildren(...lines.map((line) => element("li", {}, line)));
 }
 
 export function showProblem(error) {
@@ -17,8 +25,7 @@ export function showProblem(error) {
 }
 
 function emptiness({ counts }, { q, kind }, live) {
-  if (q && live) return ["No cluster matches", "Try other words, or “Best matches” for snippets that are in no cluster."];
-  if (q) return ["Nothing matches", "No label or clustered snippet has these words. Try fewer."];
+  if (q) return ["No cluster matches", "Try other words, or look in “Unclustered”, below the ranking."];
   if (kind) return [`Nothing is ${kind}`, "Choose “All clusters” above the ranking to see the others."];
   if (counts.read || !live) {
     return ["No clusters to show", `${counted(counts.read, "snippet")} read. A cluster appears when two share a topic.`];

@@ -7,6 +7,7 @@ export class Trail {
    * `q` is the search, `kind` the kind of cluster, and `since` and `until` the time range as the server takes it; each
    * may be "". `selected` and `theme` are ids or null. All of these are in the address.
    * `view` is a Gathered, or null for the stream. `finding` is what the panel lists in place of a cluster.
+   * `first` is a snippet that the selected cluster was opened by.
    */
   place;
   #places;
@@ -29,7 +30,7 @@ export class Trail {
   go(changes, instead = false) {
     const left = this.place;
     const depth = left.depth + (instead ? 0 : 1);
-    this.place = { ...left, finding: null, typed: false, ...changes, depth };
+    this.place = { ...left, finding: null, first: null, typed: false, ...changes, depth };
     this.#places.splice(depth, Infinity, this.place);
     this.#write(instead ? "replaceState" : "pushState");
     return this.#show(this.place, left);

@@ -92,13 +92,13 @@ def news():
 
 @pytest.fixture
 def markup_rows():
-    """One topic. Wide brackets become plain ones after markup is removed, so these tags reach the page."""
-    tags = "＜/script＞＜!--＜script＞window.ran=1＜/script＞＜img src=x onerror=window.ran=1＞"
+    """One topic, with tags that the page has to show as they were written."""
+    tags = "</script><!--<script>window.ran=1</script><img src=x onerror=window.ran=1>"
     return [
         {
             "id": "a/1?",
             "title": f"Harbour ferry cancelled {tags}",
-            "text": "Harbour ferry cancelled by gales",
+            "text": "Harbour ferry cancelled by gales, leaving islanders stranded overnight",
             "url": "javascript:window.ran=1",
         },
         {

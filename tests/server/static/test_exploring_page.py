@@ -96,7 +96,7 @@ def test_keyword_search_ranks_clusters_then_snippets(page, stream):
     page.locator("#list button").first.click()
     expect(page.locator("#snippets h3")).to_have_text([snippet["title"] for snippet in best["snippets"]])
     press(page, "Best matches")
-    expect_found(page, stream.get("/api/search?q=floods+trains&limit=40"))
+    expect_found(page, stream.get("/api/snippets?q=floods+trains&limit=40"))
 
 
 def test_a_related_word_joins_the_search(page, stream):

@@ -21,6 +21,20 @@ def test_the_page_shows_the_report_and_makes_no_requests(page, command, news, tm
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
 
 
+def test_the_page_holds_every_snippet(page, command, tmp_path):
+    story = "Harbour ferry crossing cancelled as winter gales close the island port until further notice"
+    texts = [f"{story}, Ossel", story, story, "Gales shut the harbour ferry", "A violinist wins a prize"]
+    (rows := tmp_path / "rows.json").write_text(json.dumps([{"text": text} for text in texts]))
+    command("cluster", rows, "--html", path := tmp_path / "page.html")
+    page.goto(path.as_uri())
+    page.locator("#snippets .copies").click()
+    expect(page.locator("#snippets p")).to_have_count(4)
+    for word in "Ossel", "violinist":
+        page.locator("#search").fill(word[:5].lower())
+        expect(page.locator("#snippets mark")).to_have_text([word])
+    expect(page.locator("#label")).to_have_text("Unclustered")
+
+
 def test_markup_stays_text(page, command, markup_rows, assert_harmless, tmp_path):
     rows, path = tmp_path / "<b>&amp;.json", tmp_path / "page.html"
     rows.write_text(json.dumps(markup_rows))
