@@ -10,13 +10,14 @@ function webAddress(url) {
   return ["http:", "https:"].includes(address?.protocol) ? address : null;
 }
 
-/** `extras` go at the end of its last line. */
-export function snippetItem({ id, ids, title, text, url, time }, pattern, extras) {
+/** `fold` starts its last line, and `extras` end it. */
+export function snippetItem({ id, ids, title, text, url, time }, pattern, fold, extras) {
   const address = webAddress(url);
   const link = (...content) => element("a", { href: address.href, target: "_blank", rel: "noopener noreferrer" }, ...content);
   const facts = element(
     "small",
     {},
+    fold,
     address && link(address.hostname.replace(/^www\./, "")),
     when(time) && element("span", {}, when(time)),
     ...extras,

@@ -53,8 +53,7 @@ export class SnippetList {
     for (const snippet of snippets) {
       if (snippet.ids.some((id) => shown.has(id))) continue;
       for (const id of snippet.ids) shown.add(id);
-      const extras = [snippet.copies > 1 && this.#foldButton(snippet), ...manner.extras(snippet)];
-      this.#list.append(snippetItem(snippet, pattern, extras));
+      this.#list.append(snippetItem(snippet, pattern, snippet.copies > 1 && this.#foldButton(snippet), manner.extras(snippet)));
     }
     setText(this.#more, rest.length ? `Show more snippets (${number(rest.length)})` : "Show more snippets");
     this.#more.hidden = !rest.length && !hasMore;
