@@ -346,6 +346,10 @@ class Clusterer:
         """Leave a cluster out of `clusters`. It goes on taking in its snippets."""
         self._edit(Edit("mute" if muted else "unmute", cluster_id))
 
+    def undo(self) -> None:
+        """Take back the latest edit other than a deletion. Further calls go further back, up to 20 edits."""
+        self._edit(Edit("undo"))
+
     def delete(self, id: str | int | Iterable[str | int]) -> None:
         """Take out one snippet or many, and their words from the labels. If one is unknown, all stay."""
         self._edit(Edit("delete", snippets=tuple(map(str, _several(id) if id is not None else [id]))))

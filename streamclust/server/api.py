@@ -8,12 +8,10 @@ from contextlib import aclosing, suppress
 from dataclasses import asdict
 from typing import Any
 
-import orjson
 from aiohttp import web
 
 from streamclust.core.engine import Clustering
-from streamclust.core.engine.bisection import bisect
-from streamclust.core.records import Cluster, Edit
+from streamclust.core.records import Cluster
 from streamclust.derived.explore import Part
 from streamclust.derived.themes import Theme, Themer, as_data
 from streamclust.derived.trends import Trends
@@ -23,48 +21,23 @@ from streamclust.runtime.lag import milliseconds
 from streamclust.server import bodies, downloads, pages, views
 from streamclust.server.announcer import Announcer, in_turns
 from streamclust.server.digests import Digests
+from streamclust.server.editing import Editing
 from streamclust.server.gathering import Gathering
 from streamclust.server.guard import reply
 from streamclust.server.hub import Hub
-from streamclust.server.inbox import Inbox, Stopping
+from streamclust.server.inbox import Inbox
 from streamclust.server.matching import matching_clusters, matching_members
 from streamclust.server.narrowing import narrowed, outline, theme_of
-from streamclust.server.parameters import body_of, cluster_id_of, flag, list_in, number, period_of
+from streamclust.server.parameters import cluster_id_of, flag, number, period_of
 from streamclust.server.searching import Searching
 from streamclust.server.uploads import UnclearFields
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.live.base import Health
 
-MOST_DELETED = 100_000
 _PARSED_ON_THE_LOOP = 500_000
 _WRITE_BYTES = 1 << 18
 _RATE_SECONDS = 5
 _LAG_SECONDS = 120
-_EDIT_BODIES = {
-    "rename": '{"label": "Ferries"}',
-    "merge": '{"other": 7}',
-    "split": '{"snippets": ["4", "9"]}, or nothing',
-    "move": '{"snippets": ["4", "9"]}',
-    "mute": "nothing",
-    "unmute": "nothing",
-}
-
-
-def _edit_of(action: Any, cluster_id: int, body: bytes) -> Edit:
-    try:
-        given = orjson.loads(body or b"{}")
-    except orjson.JSONDecodeError:
-        given = None
-    match action, given:
-        case "rename", {"label": str(label)}:
-            return Edit(action, cluster_id, label=label)
-        case "merge", {"other": int(other)} if type(other) is int:
-            return Edit(action, cluster_id, other)
-        case "split" | "move", {"snippets": list(ids)} if all(type(id) in (str, int) for id in ids):
-            return Edit(action, cluster_id, snippets=tuple(map(str, ids)))
-        case "split" | "mute" | "unmute", dict() if not given:
-            return Edit(action, cluster_id)
-    raise InputError(f"The body is not what {action} takes. Send {_EDIT_BODIES[action]}.")
 
 
 class Api:
@@ -88,16 +61,14 @@ class Api:
     def routes(self) -> list[web.RouteDef]:
         return [
             web.post("/api/snippets", self.post_snippets),
-            web.delete("/api/snippets/{id:.+}", self.delete_snippet),
-            web.post("/api/delete", self.post_delete),
             web.post("/api/files", self.post_file),
             web.get("/api/clusters", self.get_clusters),
             web.get("/api/clusters/{id}", self.get_cluster),
-            *(web.post(f"/api/clusters/{{id}}/{action}", self.post_edit) for action in _EDIT_BODIES),
             web.get("/api/themes", self.get_themes),
             web.get("/api/alerts", self.get_alerts),
             web.get("/api/export", self.get_export),
             web.get("/api/events", self.get_events, allow_head=False),
+            *Editing(self.consumer, self.announcer, self.hub).routes(),
             *self._searching.routes(),
             *self.gathering.routes(),
             *Digests(self._engine).routes(),
@@ -242,44 +213,6 @@ class Api:
         trends = self._trends if clustering is engine.clustering() else Trends(clustering)
         head = views.summary(clustering, engine, trends, cluster, False, bool(part))
         return reply(head | pages.page(request, engine, explorer, ids))
-
-    async def post_edit(self, request: web.Request) -> web.Response:
-        cluster_id = cluster_id_of(request)
-        edit = _edit_of(request.path.rpartition("/")[2], cluster_id, await request.read())
-        clustering = self._engine.clustering(request.query.get("algorithm"))
-        cluster = views.find_cluster(clustering, cluster_id)
-        if edit.action == "split" and not edit.snippets:
-            edit = edit._replace(snippets=bisect(clustering, cluster))
-            if not 0 < len(edit.snippets) < cluster.size:
-                raise InputError("This cluster's snippets are all alike. Name those to split off.")
-        return reply({"cluster_id": self._apply(edit._replace(algorithm=clustering.name))})
-
-    async def delete_snippet(self, request: web.Request) -> web.Response:
-        id = request.match_info["id"]
-        await self._delete((id,))
-        return reply({"deleted": id})
-
-    async def post_delete(self, request: web.Request) -> web.Response:
-        body = await body_of(request, "snippets")
-        if "snippets" not in body:
-            raise InputError('The body names no snippets. Send {"snippets": ["4", "9"]}.')
-        ids = tuple(dict.fromkeys(map(str, list_in(body, "snippets", MOST_DELETED))))
-        await self._delete(ids)
-        return reply({"deleted": ids})
-
-    async def _delete(self, ids: tuple[str, ...]) -> None:
-        self.announcer.finish_poll()
-        self._apply(Edit("delete", snippets=ids))
-        self.hub.forget()  # Their labels may be in the deleted words.
-        if self.announcer.audience:  # Trending clusters are listed with the labels of the latest poll.
-            await self.announcer.catch_up()
-
-    def _apply(self, edit: Edit) -> int | None:
-        if self.consumer.stopped:
-            raise Stopping
-        cluster_id = self.consumer.edit(edit)
-        self.announcer.changed()
-        return cluster_id
 
     async def get_export(self, request: web.Request) -> web.Response:
         form, table = downloads.wanted(request)

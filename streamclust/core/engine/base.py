@@ -106,9 +106,7 @@ class BaseEngine(ABC):
 
     def _edit(self, edit: Edit) -> int | None:
         if edit.action == "delete":
-            earlier = self.alerts.find(edit.snippets)
-            for id, text in self.past.find(edit.snippets).items() if self.past else ():
-                earlier[id] = max(text, earlier.get(id, ""), key=len)
+            earlier = self.remembered(edit.snippets)
             held = tuple(id for id in edit.snippets if id in self.ids or id not in earlier)
             self.log.reserve(len(held))
             named = [
@@ -123,15 +121,23 @@ class BaseEngine(ABC):
                 if clustering.fixed:
                     clustering.fixed.erase(text)
                 clustering.forget_reads()
+            for clustering in self.clusterings:
+                clustering.edits.erase(self.ids)
             if self.past:
                 self.past.erase(edit.snippets, text)
             self.alerts.erase(set(edit.snippets), text, self.ids, self.clustering().label)
             self.log.publish(Change("deleted", edit=edit._replace(snippets=held)))
             return None
-        clustering = self.clustering(edit.algorithm)
-        cluster_id = apply_edit(clustering, edit)
-        self.log.publish(Change("edited", clustering.name, target=cluster_id, edit=edit))
-        return cluster_id
+        changes = apply_edit(self.clustering(edit.algorithm), edit)
+        self.log.publish(*changes)
+        return changes[-1].target
+
+    def remembered(self, ids: Collection[str]) -> dict[str, str]:
+        """Those of these snippets that alerts or the past have, each with what is kept of its text."""
+        found = self.alerts.find(ids)
+        for id, text in self.past.find(ids).items() if self.past else ():
+            found[id] = max(text, found.get(id, ""), key=len)
+        return found
 
     def watch_expiry(self) -> Callable[[str], Snippet | None]:
         """For one follower, to call with the id of each change `left`. It gives the snippet, if that expired."""

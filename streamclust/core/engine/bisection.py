@@ -15,7 +15,7 @@ _EFFORT = 10_000
 
 
 def bisect(clustering: Clustering, cluster: Cluster) -> tuple[str, ...]:
-    """The members of one of two parts, from the best of a few tries at 2-means. None, if all are alike."""
+    """The members of the smaller of two parts, from the best of a few tries at 2-means. None, if all are alike."""
     clustering.require_words("split clusters by hand")
     algorithm, window = clustering.algorithm.searcher, clustering.window
     assert algorithm
@@ -23,5 +23,6 @@ def bisect(clustering: Clustering, cluster: Cluster) -> tuple[str, ...]:
     problem = pose(algorithm.corpus, algorithm.vectors, algorithm.settings, members)
     halve, rows = Halver(problem.matrix, np.random.default_rng(SEED)), np.arange(len(problem.slots))
     tries = (halve(rows, IDENTICAL) for _ in range(min(1 + _EFFORT // cluster.size, _MOST_TRIES)))
-    _, *others = max(tries, key=lambda parts: lengths(sums(problem.matrix, parts)).sum())
+    best = max(tries, key=lambda parts: lengths(sums(problem.matrix, parts)).sum())
+    _, *others = sorted(best, key=len, reverse=True)
     return tuple(window.ids[slot] for part in others for slot in problem.slots[np.sort(part)].tolist())

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,12 +12,16 @@ from streamclust.core.engine.explaining import ties
 from streamclust.core.engine.fixing import Fixed, new_clusters
 from streamclust.core.engine.guard import Guard
 from streamclust.core.engine.suggestions import Suggestions
+from streamclust.core.engine.undoing import Steps
 from streamclust.core.engine.window import Window
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.labels.board import LABEL_BYTES
 from streamclust.core.online.base import Grouping
 from streamclust.core.records import Change, ChangeKind, Cluster, Explanation, MemberPage, from_values
 from streamclust.errors import InputError, NotFound
+
+if TYPE_CHECKING:
+    from streamclust.core.engine.holding import Holder
 
 _STEP = 4000
 """The work of one step, in members."""
@@ -65,6 +69,8 @@ class Clustering:
         self.suggestions = Suggestions()
         self.fixed: Fixed | None = None
         self.muted: set[int] = set()
+        self.edits = Steps()
+        self.holder: Holder | None = None
         self._built: dict[int, tuple[int, Cluster]] = {}
         """By row: its version when it was last read, and what was read."""
         self._row_of: dict[int, int] = {}
@@ -199,6 +205,22 @@ class Clustering:
         with self._guard.lock:
             row = self.row_of(cluster_id)
             return None if row == NONE else self._build([row])[0]
+
+    def mark(self, cluster_id: int, name: str, muted: bool) -> None:
+        """Set a user's name, which may be empty, and muting."""
+        self.names.pop(cluster_id, None)
+        if name:
+            self.names[cluster_id] = name
+        (self.muted.add if muted else self.muted.discard)(cluster_id)
+
+    def hold(self) -> "Holder":
+        """The `holder` of merges by hand, whose kernels are loaded only when it is first needed."""
+        if self.holder is None:
+            from streamclust.core.engine.holding import Holder
+
+            assert self.algorithm.editor
+            self.holder = Holder(self.algorithm.editor, self.window)
+        return self.holder
 
     def forget_reads(self) -> None:
         """Call after changing `names`, `suggestions`, `fixed`, or the algorithm's arrays from outside."""

@@ -7,14 +7,17 @@ import numpy as np
 from streamclust.core.batch import require_incremental
 from streamclust.core.engine.clustering import Clustering, no_such_cluster
 from streamclust.core.engine.fixing import BY_EDIT, Fixed
+from streamclust.core.engine.relabelling import load_relabelling
 from streamclust.core.engine.suggestions import Suggestion
+from streamclust.core.engine.undoing import Before, Step, Steps, before, undo
 from streamclust.core.kernels.tables import NONE
 from streamclust.core.labels.board import doubt_labels, new_board, new_id
 from streamclust.core.online.partition import Partition
-from streamclust.core.records import Edit
+from streamclust.core.records import Change, Edit
 from streamclust.errors import InputError
 
 MAX_LABEL_LENGTH = 200
+_MARKING, _REGROUPING = ("rename", "mute", "unmute"), ("merge", "split", "move")
 
 
 def load_edit_kernels(clustering: Clustering) -> None:
@@ -22,41 +25,67 @@ def load_edit_kernels(clustering: Clustering) -> None:
     doubt_labels(new_board(), b"", 0)
     if editor := clustering.algorithm.editor:
         editor.load_regrouping()
+        load_relabelling()
+        clustering.hold()
 
 
-def apply_edit(clustering: Clustering, edit: Edit) -> int:
-    """Make an edit, or refuse it whole; return the id of the cluster that it results in."""
+def possible_edits(clustering: Clustering) -> list[str]:
+    abilities = clustering.abilities
+    return [*_MARKING * abilities.incremental, *_REGROUPING * abilities.regroups, "delete"]
+
+
+def apply_edit(clustering: Clustering, edit: Edit) -> list[Change]:
+    """Make an edit, or refuse it whole. Return a change for each cluster that it concerns, the result last."""
     require_incremental([clustering.name], "keep edits")
+    if edit.action == "undo":
+        step = undo(clustering)
+        ended = step.result if step.action == "split" else 0
+        result = step.clusters[0].id
+    else:
+        step = _make(clustering, edit)
+        ended = (
+            next(each.id for each in step.clusters if each.id != step.result) if edit.action == "merge" else 0
+        )
+        result = step.result
+    clustering.forget_reads()
+    others = [each.id for each in step.clusters if each.id not in (result, ended)]
+    changes = [Change("edited", clustering.name, target=id) for id in others]
+    return [*changes, Change("edited", clustering.name, ended, result, edit=edit)]
+
+
+def _make(clustering: Clustering, edit: Edit) -> Step:
     if edit.cluster is None:
         raise InputError(f"To {edit.action}, name a cluster.")
-    row, editor = clustering.row_of(edit.cluster), clustering.algorithm.editor
+    row, editor, parts = clustering.row_of(edit.cluster), clustering.algorithm.editor, {}
     if row == NONE:
         raise no_such_cluster(edit.cluster)
-    if edit.action == "rename":
-        _rename(clustering, edit.cluster, " ".join(edit.label.split()))
-    elif edit.action == "mute":
-        clustering.muted.add(edit.cluster)
-    elif edit.action == "unmute":
-        clustering.muted.discard(edit.cluster)
-    elif edit.action not in ("merge", "split", "move"):
-        raise InputError(f"There is no edit {edit.action!r}. Use rename, merge, split, move, mute or unmute.")
+    if edit.action in _MARKING:
+        earlier = [before(clustering, row)]
+        if edit.action == "rename":
+            _rename(clustering, edit.cluster, " ".join(edit.label.split()))
+        else:
+            clustering.mark(edit.cluster, earlier[0].name, edit.action == "mute")
+    elif edit.action not in _REGROUPING:
+        raise InputError(
+            f"There is no edit {edit.action!r}. Use {', '.join(_MARKING + _REGROUPING)} or undo."
+        )
     elif not editor:
         clustering.require_words(f"{edit.action} clusters by hand")
         raise InputError(f"{clustering.name} cannot {edit.action} by hand. Use hybrid, or rename or mute.")
     elif edit.action == "merge":
-        row = _merge(clustering, editor, row, clustering.row_of(edit.other or 0))
+        other = clustering.row_of(edit.other or 0)
+        if other in (NONE, row):
+            raise InputError("To merge, name two different clusters that are listed now.")
+        parts = clustering.hold().clusters([edit.cluster, clustering.id_of(other)])
+        row, earlier = _merge(clustering, editor, [row, other])
     else:
         slots = [clustering.window.slot_of(id) for id in dict.fromkeys(edit.snippets)]
         if not slots or any(editor.home(slot) == NONE for slot in slots):
             raise InputError(f"To {edit.action}, name one or more snippets that have content words.")
-        if edit.action == "split":
-            row = _split(editor, row, slots)
-        else:
-            editor.pin(editor.regroup(slots, row), slots)
+        row, earlier = (_split if edit.action == "split" else _move)(clustering, editor, row, slots)
     if editor:
         editor.pin(row, [])
-    clustering.forget_reads()
-    return clustering.id_of(row)
+    return clustering.edits.add(edit.action, clustering.id_of(row), earlier, parts)
 
 
 def _rename(clustering: Clustering, cluster: int, label: str) -> None:
@@ -68,36 +97,51 @@ def _rename(clustering: Clustering, cluster: int, label: str) -> None:
             raise InputError(
                 f"Cluster {other} already has the label {label!r}. Merge them, or choose another."
             )
-    if label:
-        clustering.names[cluster] = label
-    else:
-        clustering.names.pop(cluster, None)
+    clustering.mark(cluster, label, cluster in clustering.muted)
     if clustering.fixed and cluster in clustering.fixed.labels:
         clustering.fixed.labels[cluster] = ""
 
 
-def _merge(clustering: Clustering, editor: Partition, row: int, other: int) -> int:
-    if other in (NONE, row):
-        raise InputError("To merge, name two different clusters that are listed now.")
-    larger, smaller = sorted((row, other), key=lambda r: (-len(editor.members(r)), clustering.id_of(r)))
-    if name := clustering.names.pop(clustering.id_of(smaller), None):
-        clustering.names.setdefault(clustering.id_of(larger), name)
+def _merge(clustering: Clustering, editor: Partition, rows: list[int]) -> tuple[int, list[Before]]:
+    """The larger keeps its id and any name. Nothing that was listed is hidden, so it is muted only if both were."""
+    earlier = {row: before(clustering, row, editor.members(row).tolist()) for row in rows}
+    larger, smaller = sorted(rows, key=lambda row: (-len(editor.members(row)), earlier[row].id))
+    kept, ended = earlier[larger], earlier[smaller]
+    clustering.mark(ended.id, "", False)
+    clustering.mark(kept.id, kept.name or ended.name, kept.muted and ended.muted)
+    clustering.hold().join(rows, kept.id)
     editor.regroup(editor.members(smaller).tolist(), larger)
     editor.pin(larger, editor.members(larger).tolist())
-    return larger
+    return larger, list(earlier.values())
 
 
-def _split(editor: Partition, row: int, slots: list[int]) -> int:
-    """The larger part keeps the id. Returns the other."""
+def _split(clustering: Clustering, editor: Partition, row: int, slots: list[int]) -> tuple[int, list[Before]]:
+    """The larger part keeps the id, and the other is returned. Both are muted if the cluster was.
+
+    A user's name stays with the members that were not chosen, unless they are too few to be listed.
+    """
     members, chosen = editor.members(row).tolist(), set(slots)
     if not chosen < set(members):
         raise InputError("To split a cluster, name some of its members, but not all.")
-    rest = [slot for slot in members if slot not in chosen]
+    whole, rest = before(clustering, row, members), [slot for slot in members if slot not in chosen]
     smaller, larger = sorted((slots, rest), key=len)
     part = editor.regroup(smaller, id=int(new_id(editor.board)))
     editor.pin(row, larger)
     editor.pin(part, smaller)
-    return part
+    names = ("", whole.name) if smaller is rest and len(rest) > 1 else (whole.name, "")
+    for each, name in zip((row, part), names, strict=True):
+        clustering.mark(clustering.id_of(each), name, whole.muted)
+    return part, [whole]
+
+
+def _move(clustering: Clustering, editor: Partition, row: int, slots: list[int]) -> tuple[int, list[Before]]:
+    homes: dict[int, list[int]] = {}
+    for slot in slots:
+        homes.setdefault(editor.home(slot), []).append(slot)
+    homes.setdefault(row, [])
+    earlier = [before(clustering, home, moved) for home, moved in homes.items()]
+    editor.pin(editor.regroup(slots, row), slots)
+    return row, earlier
 
 
 def annotations(clustering: Clustering) -> dict[str, Any]:
@@ -111,6 +155,10 @@ def annotations(clustering: Clustering) -> dict[str, Any]:
         data["suggestions"] = answers
     if fixed := clustering.fixed:
         data["fixed"] = [sorted(map(list, fixed.labels.items())), fixed.entered, fixed.new]
+    if (edits := clustering.edits).count:
+        data["undo"] = [edits.count, [step._replace(clusters=step.clusters[:]) for step in edits.steps]]
+    if clustering.holder and (parts := clustering.holder.saved()):
+        data["parts"] = parts
     if editor:
         edited, pinned = editor.pinned()
         edited = edited[editor.topics.topics.rows["edited"][edited] & BY_EDIT > 0]
@@ -127,6 +175,9 @@ def annotate(clustering: Clustering, data: dict[str, Any]) -> None:
     if "fixed" in data:
         labels, entered, new = data["fixed"]
         clustering.fixed = Fixed(dict(labels), entered, new)
+    clustering.edits = Steps(*data.get("undo", ()))
+    if "parts" in data:
+        clustering.hold().restore(data["parts"])
     if editor:
         slots = clustering.window.slots
         editor.pin(NONE, [slots[id] for id in data["pinned"] if id in slots])  # Some may have expired.

@@ -111,7 +111,7 @@ class Engine(BaseEngine):
             placed = self._place(steps, arrivals)
         for clustering, algorithm in self._running:
             if alone:  # Setting up the iterators would cost more than they save.
-                homes = algorithm.apply(steps)
+                homes = (clustering.holder or algorithm).apply(steps)
                 result = [from_values(Assignment, (ids[0], homes[0] or None, "added"))] if ids else []
             else:
                 values = zip(ids, [home or None for home in placed.pop(0)], repeat("added"))
@@ -132,8 +132,8 @@ class Engine(BaseEngine):
         homes: list[list[int]] = [[] for _ in self._running]
         with closing(read_ahead(self.pipeline, steps, arrivals)) as parts:
             for part, arrived in parts:
-                for found, (_, algorithm) in zip(homes, self._running, strict=True):
-                    found += algorithm.apply(part)[:arrived]
+                for found, (each, algorithm) in zip(homes, self._running, strict=True):
+                    found += (each.holder or algorithm).apply(part)[:arrived]
         return homes
 
     def take_vectors(self, snippets: Sequence[SnippetValues]) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.maps import crowded, get, put, rehash
 from streamclust.core.kernels.tables import LIVE, NONE, Array, wide
-from streamclust.core.labels.board import LABEL_BYTES, Board, ban, make_due, touch
+from streamclust.core.labels.board import LABEL_BYTES, Board, ban, make_due, new_board, touch
 from streamclust.core.online.base import Online
 
 
@@ -24,8 +24,10 @@ class Label(NamedTuple):
     text: bytes
 
 
-def labels_of(board: Board) -> list[Label]:
-    rows = board.clusters.rows[board.clusters.rows["size"] > 1]
+def labels_of(board: Board, among: list[int] | None = None) -> list[Label]:
+    """Of the clusters of two or more, in all rows or `among` some."""
+    rows = board.clusters.rows if among is None else board.clusters.rows[among]
+    rows = rows[rows["size"] > 1]
     texts = rows["text"].copy().view(f"S{LABEL_BYTES}").ravel()
     return list(map(Label, *(rows[name].tolist() for name in Label._fields[:-1]), texts.tolist()))
 
@@ -44,6 +46,10 @@ def _reclaim(board: Board, rows: Array, kept: int) -> None:
     for row in rows[::-1]:  # The last to become due is labelled first.
         if board.clusters.rows[row].stem_key == 0:
             make_due(board, wide(row))
+
+
+def load_relabelling() -> None:
+    load(_reclaim, new_board(), np.zeros(0, np.int64), 0)
 
 
 def relabel(algorithm: Online, earlier: Iterable[Label] = ()) -> None:

@@ -105,14 +105,14 @@ class History:
 
     def _note(self, changes: list[Change]) -> None:
         known = self.archive.topics
-        for _, _, source, target, id, _, label, edit in changes:
+        for kind, _, source, target, id, _, label, _ in changes:
             if id is not None:
                 if snippet := self._expired(id):
                     self._depart(snippet, source, label)
                     known = self.archive.topics
                 continue
-            if edit and edit.action == "merge":
-                source = (edit.other if edit.cluster == target else edit.cluster) or 0
+            if kind == "edited" and target in known and known[target].into:  # Its merge was undone.
+                self._enter("merged", target, 0)
             if source in known and source != target:
                 self._enter("merged", source, target)
             if target in known:

@@ -121,7 +121,9 @@ class Archive:
                 self._prune()
 
     def merged(self, source: int, target: int) -> None:
-        self._revive(target)
+        """A `target` of 0 takes a merge back."""
+        if target:
+            self._revive(target)
         self.topics[source] = self.topics.get(source, Topic())._replace(into=target)
 
     def marked(self, topic: int, name: str, muted: bool) -> None:

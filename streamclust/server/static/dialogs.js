@@ -7,21 +7,35 @@ import { reporting } from "./toast.js";
 const CHOICES = 30;
 const EXAMPLE_LENGTH = 30_000;
 
-/** The answer is the value of the button that was pressed. */
-export function ask(question, content, buttons = []) {
-  const cancel = element("button", { type: "button", onclick: () => dialog.close("") }, "Cancel");
+/**
+ * The answer is what `act` makes of the value of the button that was pressed.
+ * If that fails, the dialog says why and stays as it is, so that the user can try again.
+ */
+export function ask(question, content, buttons = [], act = (value) => value) {
+  const cancel = element("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   const actions = element("div", { className: "actions" }, cancel, ...buttons);
-  const form = element("form", {}, element("h2", {}, legible(question)), ...content, actions);
+  const failure = element("div", { className: "failure", role: "alert", hidden: true });
+  const form = element("form", {}, element("h2", {}, legible(question)), ...content, failure, actions);
   const dialog = element("dialog", { ariaLabel: legible(question) }, form);
-  form.onsubmit = (event) => {
+  let answer = null;
+  form.onsubmit = async (event) => {
     event.preventDefault();
-    if (event.submitter) dialog.close(event.submitter.value);
+    if (!event.submitter || answer) return;
+    failure.hidden = form.ariaBusy = true;
+    try {
+      await (answer = Promise.resolve(event.submitter.value).then(act));
+      dialog.close();
+    } catch (error) {
+      failure.textContent = legible(error.message);
+      failure.hidden = form.ariaBusy = false;
+      answer = null;
+    }
   };
   document.body.appendChild(dialog).showModal();
   return new Promise((resolve) => {
     dialog.onclose = () => {
       dialog.remove();
-      resolve(dialog.returnValue || null);
+      resolve(answer);
     };
   });
 }
@@ -32,11 +46,17 @@ export function askToChoose(question, explanation, answers) {
   return ask(question, [element("p", {}, explanation)], answers.map(answerButton));
 }
 
-export async function askForLabel(current) {
-  const input = element("input", { value: current, required: true, dir: "auto", ariaLabel: "Label" });
-  const answer = ask("Rename this cluster", [input], [answerButton("Save")]);
+export function askToDo(question, explanation, verb, act) {
+  return ask(question, [element("p", {}, explanation)], [answerButton(verb)], act);
+}
+
+/** `rename` gets the label, or an empty one for the automatic label. */
+export function askForLabel(current, rename) {
+  const input = element("input", { value: current, dir: "auto", ariaLabel: "Label", placeholder: "Automatic" });
+  const automatic = element("button", { value: "" }, "Use automatic name");
+  const answer = ask("Rename this cluster", [input], [answerButton("Save"), automatic], (save) => rename(save && input.value.trim()));
   input.select();
-  return (await answer) && input.value.trim();
+  return answer;
 }
 
 export async function askForText() {
@@ -45,17 +65,18 @@ export async function askForText() {
   return (await ask("Find snippets like this text", [input], [answerButton("Find")])) && input.value.trim();
 }
 
-/** Resolves to the id of a cluster other than `except`. */
-export async function askForCluster(question, backend, except) {
+/** `act` gets the chosen cluster, which is any but `except`. Muted ones come last. */
+export async function askForCluster(question, backend, except, act) {
+  let others = [];
   const choices = element("div", { className: "choices" });
   const input = element("input", { placeholder: "Find a cluster", dir: "auto", ariaLabel: "Find a cluster" });
-  const choice = ({ id, label, size }) =>
-    element("button", { value: id }, element("bdi", {}, legible(label)), element("small", {}, number(size)));
+  const choice = ({ label, size, muted }, value) =>
+    element("button", { value }, element("bdi", {}, legible(label)), element("small", {}, `${muted ? "muted · " : ""}${number(size)}`));
   input.oninput = reporting(async () => {
     const q = input.value.trim();
-    const { clusters } = await backend.clusters({ q, limit: CHOICES });
+    const reports = await Promise.all([false, true].map((muted) => backend.clusters({ q, muted, limit: CHOICES, since: "", until: "" })));
     if (q !== input.value.trim()) return;
-    const others = clusters.filter(({ id }) => id !== except);
+    others = reports.flatMap(({ clusters }) => clusters).filter(({ id }) => id !== except);
     choices.replaceChildren(...(others.length ? others.map(choice) : ["No other cluster matches."]));
   });
   input.onkeydown = (event) => {
@@ -64,6 +85,5 @@ export async function askForCluster(question, backend, except) {
     choices.firstElementChild?.focus();
   };
   await input.oninput();
-  const answer = await ask(question, [input, choices]);
-  return answer && Number(answer);
+  return ask(question, [input, choices], [], (at) => act(others[at]));
 }
