@@ -80,6 +80,7 @@ def test_edits_follow_what_they_did():
         ("split", 1, part, None),
         ("moved", 1, part, "a"),
         ("moved", 1, part, "b"),
+        ("edited", 0, 1, None),
         ("edited", 0, part, split),
         ("left", part, 0, "a"),
         ("left", part, 0, "b"),
