@@ -3,18 +3,10 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from streamclust.core.records import Snippet
 from streamclust.derived.trends import Trends
 from streamclust.runtime.consumer import Consumer
 from streamclust.server import views
 from streamclust.server.bundle import single_page
-
-
-def _held(id: str, snippet: Snippet, fold: int) -> dict[str, object]:
-    """Its other fields are not shown, so they stay out of a file that will be sent round."""
-    return {"id": id, "fold": fold} | {
-        name: getattr(snippet, name) for name in ("title", "text", "url", "time")
-    }
 
 
 def export_page(consumer: Consumer, source_names: Sequence[str]) -> bytes:
@@ -27,7 +19,7 @@ def export_page(consumer: Consumer, source_names: Sequence[str]) -> bytes:
     report["unclustered"] = views.newest_first(engine, clustering.members(None).ids)
     ids = dict.fromkeys(chain(report["unclustered"], *(cluster["members"] for cluster in clusters)))
     report["snippets"] = [
-        _held(id, engine.snippet(id), fold)
+        {"id": id, "fold": fold, **views.content(engine.snippet(id))}
         for fold, copies in enumerate(engine.fold(ids))
         for id in copies.ids
     ]

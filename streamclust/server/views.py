@@ -1,14 +1,17 @@
 """The clusters as plain data for a page. These need only an engine."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.core.engine.clustering import no_such_cluster
-from streamclust.core.records import Cluster, Copies, Event
+from streamclust.core.records import Cluster, Copies, Event, Snippet
+from streamclust.core.text.markup import plain
 from streamclust.derived.trends import Trends
 
 _SAMPLE_LENGTH = 300
+_HTML_BLOCKS = re.compile(r"\s*<(p|div|figure|table|ul|ol|blockquote|h[1-6])[\s>].*?</\1>", re.DOTALL)
 
 
 def find_cluster(clustering: Clustering, cluster_id: int) -> Cluster:
@@ -70,15 +73,20 @@ def sample(engine: BaseEngine, cluster: Cluster | Event) -> str:
     return next(map(engine.display, held), "")[:_SAMPLE_LENGTH]
 
 
+def content(snippet: Snippet) -> dict[str, Any]:
+    """As it was written. A text that is laid out in HTML, as feeds and Mastodon give it, also comes `readable`."""
+    lines = plain(snippet.text).splitlines() if _HTML_BLOCKS.match(snippet.text) else []
+    return {name: getattr(snippet, name) for name in ("title", "text", "url", "time")} | {
+        "readable": "\n".join(filter(None, map(str.strip, lines))) or None
+    }
+
+
 def shown(engine: BaseEngine, copies: Copies) -> dict[str, Any]:
-    snippet = engine.snippet(copies.ids[0])
+    ids = copies.ids
     return {
-        "id": copies.ids[0],
-        "ids": copies.ids,
-        "title": snippet.title,
-        "text": snippet.text,
-        "url": snippet.url,
-        "time": snippet.time,
-        "copies": len(copies.ids),
+        "id": ids[0],
+        "ids": ids,
+        **content(engine.snippet(ids[0])),
+        "copies": len(ids),
         "domains": copies.domains,
     }

@@ -175,3 +175,12 @@ def test_a_search_keeps_to_its_span_as_in_python(server, news):
     assert 0 < len(expected) < len(times)
     assert sorted(hit.id for hit in clusterer.search("ferry", 100, since=middle).snippets) == expected
     assert unfolded(server.get(f"/api/search?q=ferry&limit=100&since={middle}")) == expected
+
+
+def test_pages_hold_each_match_once_and_labels_match_from_a_word_s_start(server, explorer):
+    first = server.get("/api/snippets?q=floods+train&limit=3&rest=true")
+    rest = server.post("/api/lookup", {"snippets": [id for ids in first["rest"] for id in ids]})
+    hits = explorer.search("floods train", 200).snippets
+    assert sorted(unfolded(first) + unfolded(rest)) == sorted(hit.id for hit in hits)
+    assert (first["count"], first["snippets"][0]["id"]) == (len(hits), hits[0].id)
+    assert server.get("/api/clusters?q=UILLO")["clusters"] == []

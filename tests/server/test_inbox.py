@@ -2,6 +2,7 @@
 
 import csv
 import io
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -118,3 +119,18 @@ def test_an_undated_upload_gets_one_time_and_a_second_marks_nothing():
         clusters = server.get("/api/clusters?members=false")["clusters"]
     assert [cluster["trend"] for cluster in clusters] == [None] * 4
     assert len({cluster[end] for cluster in clusters for end in ("first_seen", "last_seen")}) == 2
+
+
+def test_an_upload_that_is_cut_off_says_how_far_it_came(tmp_path):
+    body = table(range(30_000))
+    with serve("--state", tmp_path / "state") as server, ThreadPoolExecutor(1) as pool:
+        answer = pool.submit(server.post, "/api/files?name=big.csv", body, status=503)
+        while counts(server)[0] < 1000:
+            assert not answer.done()
+        server.process.send_signal(signal.SIGINT)
+        error = answer.result()["error"]
+        server.process.wait(30)
+    with serve("--state", tmp_path / "state") as server:
+        added = counts(server)[0]
+        assert f"Only the first {added:,} of 30,000" in error
+        assert upload(server, "big.csv", body) == (30_000 - added, added, 0)

@@ -15,7 +15,7 @@ const NEAR_SHARE = 0.3; // of the best one's score
 const MOST_RANKED = 10_000;
 const EXAMPLE_LENGTH = 900;
 
-const exampleOf = ({ id, title, text }) => ({ id, text: `${title} ${text}`.trim().slice(0, EXAMPLE_LENGTH).toWellFormed() });
+const exampleOf = ({ id, title, text, readable }) => ({ id, text: `${title} ${readable ?? text}`.trim().slice(0, EXAMPLE_LENGTH).toWellFormed() });
 
 /** A liked snippet that has left the window counts by its text, and an unliked one no longer counts. */
 async function rank(server, { outliers, q, text, id, like = [], unlike = [] }, limit) {

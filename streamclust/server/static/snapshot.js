@@ -8,7 +8,7 @@ const LONGEST_ENDING = 40;
 /** One for each word of a search. It matches the words that start with it. */
 const patternsOf = (q) => q.split(/\s+/).filter(Boolean).map((word) => phrasePattern([word], LONGEST_ENDING));
 const hasAll = (text, patterns) => patterns.every((pattern) => pattern.test(text));
-const wording = ({ title, text }) => `${title} ${text}`;
+const wording = ({ title, text, readable }) => `${title} ${readable ?? text}`;
 
 export class Snapshot {
   live = false;

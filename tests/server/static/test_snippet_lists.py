@@ -134,6 +134,15 @@ def test_a_long_text_is_shown_as_written_round_the_match(page, stream):
     expect(shown).to_have_text(f"{text}Show less")
 
 
+def test_a_post_in_html_shows_its_words_and_on_request_its_markup(page, stream):
+    text = '<p>Otters &amp; herons at <a href="https://example.org/">the weir</a></p><p>Today</p>'
+    stream.post("/api/snippets", {"text": text})
+    stream.visit("q=otter")
+    expect(page.locator("#snippets p")).to_have_text("Otters & herons at the weir Today")
+    press(page, "Show markup")
+    expect(page.locator("#snippets p")).to_have_text(text)
+
+
 def test_a_list_stays_until_the_latest_are_asked_for(page, stream):
     stream.visit("")
     page.locator("#list button", has_text="150").click()

@@ -94,7 +94,10 @@ def test_keys_stay_in_a_dialog(page):
     expect(page.locator("#pause")).to_have_text("Pause")
 
 
-def test_no_control_is_hidden_on_a_small_screen(page):
+def test_no_control_is_hidden_on_a_small_screen(page, stream):
+    for cluster in stream.get("/api/clusters?limit=2")["clusters"]:
+        stream.post(f"/api/clusters/{cluster['id']}/rename", {"label": f"{'Long' * 30}{cluster['id']}"})
+    page.reload()
     page.locator("#search").fill("flood")
     expect(page.locator("#words button")).to_have_count(6)
     for width in 1280, 1024:
@@ -118,3 +121,7 @@ def test_no_control_is_hidden_on_a_small_screen(page):
     press(page, "Gather")
     expect(page.locator("#path li").last).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    press(page, "Back")
+    page.locator("#list button", has_text="LongLong").first.click()
+    for part in "#label", "#close":
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
