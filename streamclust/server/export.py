@@ -3,6 +3,11 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from streamclust.core.engine.dated import dated
+from streamclust.derived.history.archive import Archive
+from streamclust.derived.history.ledger import Ledger
+from streamclust.derived.history.timeline import extent
+from streamclust.derived.themes import Themer, as_data
 from streamclust.derived.trends import Trends
 from streamclust.runtime.consumer import Consumer
 from streamclust.server import views
@@ -23,6 +28,12 @@ def export_page(consumer: Consumer, source_names: Sequence[str]) -> bytes:
         for fold, copies in enumerate(engine.fold(ids))
         for id in copies.ids
     ]
-    report["lag_ms"] = consumer.lag.summary_ms()
+    report["themes"] = as_data(Themer(engine, clustering).themes())
+    report["extent"] = extent(Ledger(Archive(), dated(engine, clustering)))
+    report["alerts"] = [
+        alert._replace(snippets=(), samples=tuple(each for each in alert.samples if each.id in ids)).as_dict()
+        for alert in engine.alerts.after(0)
+        if alert.cluster_id not in clustering.muted
+    ]
     report["sources"] = [{"name": name, "state": "done"} for name in source_names]
     return single_page(report, ", ".join(source_names))

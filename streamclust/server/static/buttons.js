@@ -44,6 +44,7 @@ export class ClusterButtons {
       setText(label, legible(cluster.label));
       setText(size, brief(cluster.size));
       setText(sample, legible(cluster.sample));
+      colour(button, cluster);
       showTrend(trend, cluster);
       drawBars(spark, cluster.activity);
     }
@@ -76,7 +77,6 @@ export class ClusterButtons {
       spark: element("span", { className: "spark" }),
     };
     parts.button.dataset.id = cluster.id;
-    colour(parts.button, cluster);
     return { ...parts, root: this.#build(parts) };
   }
 

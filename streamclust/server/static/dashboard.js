@@ -1,10 +1,11 @@
 // Keeps the views in step with the stream, the search, the selection and the place that is being explored.
 
+import { Context } from "./context.js";
 import { Detail } from "./detail.js";
 import { byId, element, setText } from "./dom.js";
 import { showFigures } from "./figures.js";
 import { Findings } from "./findings.js";
-import { legible, number } from "./format.js";
+import { counted, legible, number } from "./format.js";
 import { RankedList } from "./list.js";
 import { Picks } from "./picks.js";
 import { showRelated } from "./related.js";
@@ -38,6 +39,7 @@ export class Dashboard {
     this.#backend = backend;
     this.trail = new Trail(reporting((place, left) => this.#arrive(place, left)));
     this.#findings = backend.live ? new Findings(backend, this.trail) : null;
+    this.context = new Context(backend, this.trail);
     this.detail = new Detail(
       backend,
       (id, page) => this.#source.cluster(id, page),
@@ -45,7 +47,7 @@ export class Dashboard {
     );
     const choose = reporting((id, label) => this.#choose(id, label));
     this.#list = new RankedList(choose);
-    this.#map = new Treemap(choose);
+    this.#map = new Treemap(choose, (theme) => this.context.zoom.into(theme));
     byId("unclustered").onclick = () => choose(UNCLUSTERED);
     this.picks = new Picks([this.#list, this.#map]);
   }
@@ -59,8 +61,8 @@ export class Dashboard {
   }
 
   get #filter() {
-    const { view, q, kind } = this.trail.place;
-    return { q, kind: view ? "in this view" : kind };
+    const { view, q, kind, theme } = this.trail.place;
+    return { q, theme, kind: view ? "in this view" : kind };
   }
 
   async run() {
@@ -79,7 +81,7 @@ export class Dashboard {
     this.#asking = asked;
     try {
       // A paused page still learns whether the server and its sources are well.
-      const report = await (this.#paused && !asked ? this.#backend.clusters({ limit: 0 }) : this.#read());
+      const report = await (this.#paused && !asked ? this.#backend.clusters({ limit: 0 }) : this.context.read(this.#read(), asked));
       if (turn !== this.#turn) return;
       showState(!this.#backend.live ? "snapshot" : this.#paused ? "paused" : "live", report.sources);
       if (this.#paused && !asked) return;
@@ -101,7 +103,7 @@ export class Dashboard {
     if (q === place.q && kind === place.kind) return Promise.resolve();
     const typed = kind === place.kind;
     // Typing is one step back, however many pauses it has.
-    return this.trail.go({ q, kind, typed, view: null, selected: null }, typed && place.typed && Boolean(q));
+    return this.trail.go({ q, kind, typed, ...(typed && { theme: null }), view: null, selected: null }, typed && place.typed && Boolean(q));
   }
 
   /** Show what the user has just added, in the open cluster too. */
@@ -182,8 +184,8 @@ export class Dashboard {
   }
 
   #read() {
-    const { q, kind } = this.#filter;
-    return this.#source.clusters({ q, muted: kind === "muted", trending: kind === "trending", limit: this.#limit });
+    const { q, kind, theme } = this.#filter;
+    return this.#source.clusters({ q, theme: theme ?? "", muted: kind === "muted", trending: kind === "trending", limit: this.#limit });
   }
 
   async #choose(id, label) {
@@ -195,17 +197,18 @@ export class Dashboard {
 
   #show(report, asked) {
     const { clusters } = (this.#report = report);
-    showFigures(report, this.#filter);
+    const themes = this.context.show(report);
+    showFigures(report, this.#filter, themes.length);
     showEmptiness(report, this.#filter, this.#backend.live);
     this.#list.show(clusters, asked || !clusters.length, Boolean(this.#filter.q));
-    this.#map.show(clusters, asked || !clusters.length);
+    this.#map.show(clusters, asked || !clusters.length, themes);
     byId("more-clusters").hidden = clusters.length >= report.cluster_count && !(this.#filter.q && clusters.length >= this.#limit);
     const { unclustered } = report.counts;
     byId("unclustered").hidden = !unclustered;
     setText(byId("unclustered-count"), this.#filter.q || report.range ? "" : number(unclustered));
     const tiles = this.#map.buttons.ids.length;
     const share = tiles < report.cluster_count ? `${number(tiles)} of ${number(report.cluster_count)} clusters · ` : "";
-    setText(byId("map-note"), tiles ? `${share}area shows size` : "");
+    setText(byId("map-note"), themes.length ? `${counted(themes.length, "theme")} · press one to zoom in` : tiles ? `${share}area shows size` : "");
   }
 
   async #updateDetail({ clusters, counts, range }) {

@@ -8,6 +8,13 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** Have the browser download a blob. */
+export function save(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** Leaves unchanged text alone, so that a selection in it lasts and a screen reader does not repeat it. */
 export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;

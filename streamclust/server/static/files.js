@@ -1,7 +1,7 @@
 // The result as a file.
 
 import { askToChoose } from "./dialogs.js";
-import { byId, element } from "./dom.js";
+import { byId, save } from "./dom.js";
 import { working } from "./progress.js";
 import { reporting } from "./toast.js";
 
@@ -20,8 +20,6 @@ export function offerExport(server) {
       "JSON has every cluster and snippet.";
     const chosen = EXPORTS[await askToChoose("Export the clusters", explanation, Object.keys(EXPORTS))];
     if (!chosen) return;
-    const href = URL.createObjectURL(await working(`Preparing ${chosen.name}…`, server.download(chosen.query)));
-    element("a", { href, download: chosen.name }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    save(await working(`Preparing ${chosen.name}…`, server.download(chosen.query)), chosen.name);
   });
 }

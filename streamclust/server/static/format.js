@@ -10,6 +10,12 @@ export const number = (value) => whole.format(value);
 export const brief = (value) => rounded.format(value);
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+export const signed = (value) => `${value < 0 ? "−" : "+"}${brief(Math.abs(value))}`;
+export const percent = (share) => `${share > 0 && share < 0.005 ? "<1" : Math.round(100 * share)}%`;
+
+/** From `previous` to `count`: as a percentage, unless that would be endless. */
+export const change = (count, previous) => (previous ? `${signed(Math.round((100 * (count - previous)) / previous))}%` : signed(count));
+
 /** Without the controls that make text read in another order than it was written. */
 export const legible = (text) => (text ?? "").replace(DIRECTION_OVERRIDES, "");
 

@@ -34,6 +34,7 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "/") byId("search").focus();
   else if (event.key === "p" && backend.live) dashboard.togglePause();
   else if (event.key === "g" && backend.live) byId(dashboard.picks.active ? "gather" : "pick").click();
+  else if (event.key === "-") dashboard.context.zoom.out();
   else if (event.key === "Escape") dashboard.close();
   else return;
   event.preventDefault();

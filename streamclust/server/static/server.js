@@ -5,6 +5,7 @@ import { Token } from "./token.js";
 import { asCluster, UNCLUSTERED } from "./unclustered.js";
 
 const READ_TIMEOUT_MS = 20_000;
+const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 class Refusal extends Error {
   /** `fields` are those of an upload that needs its columns chosen. */
@@ -56,6 +57,12 @@ export class Server {
     return (await this.#request(`export?${query}`)).blob();
   }
 
+  /** Resolves to the file and its name. */
+  async digest(format) {
+    const reply = await this.#request(`digest?${new URLSearchParams({ format, timezone: TIME_ZONE })}`);
+    return [await reply.blob(), reply.headers.get("Content-Disposition").split('"')[1]];
+  }
+
   /** The id of the cluster that this one was merged into, or null. */
   heirOf(id) {
     return this.#merges.heirOf(id);
@@ -73,9 +80,8 @@ export class Server {
 
   #address(path) {
     const address = new URL(`api/${path}`, location.href);
-    const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
     const given = { ...this.range, ...Object.fromEntries(address.searchParams) };
-    if (given.since || given.until) given.timezone ??= timeZone;
+    if (given.since || given.until) given.timezone ??= TIME_ZONE;
     address.search = new URLSearchParams(Object.entries(given).filter(([, value]) => value !== ""));
     return address;
   }

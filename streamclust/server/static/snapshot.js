@@ -1,5 +1,6 @@
 // Answers the page's reads from the data inside an exported file, as the server would.
 
+import { Dated } from "./dated.js";
 import { phrasePattern } from "./marking.js";
 import { asCluster, UNCLUSTERED } from "./unclustered.js";
 
@@ -12,24 +13,30 @@ const wording = ({ title, text, readable }) => `${title} ${readable ?? text}`;
 
 export class Snapshot {
   live = false;
-  #report;
+  range = { since: "", until: "" };
+  #dated;
   #snippets;
 
   /** Near-copies among its `snippets` have the same `fold`. */
   constructor(report) {
-    this.#report = report;
     this.#snippets = new Map(report.snippets.map((snippet) => [snippet.id, snippet]));
+    this.#dated = new Dated(report, this.#snippets);
   }
 
-  async clusters({ limit, q = "", trending }) {
-    const patterns = patternsOf(q);
-    const kept = this.#report.clusters.filter(({ trend }) => !trending || trend === "new" || trend === "rising");
-    const found = kept.filter((cluster) => !q || this.#matching(cluster, patterns).length);
-    return { ...this.#report, cluster_count: found.length, clusters: found.slice(0, limit) };
+  /** `path` is themes, timeline or alerts. */
+  async read(path, parameters) {
+    return this.#dated[path](this.range, parameters);
+  }
+
+  async clusters({ limit, q = "", trending, theme }) {
+    const [report, patterns] = [this.#dated.within(this.range), patternsOf(q)];
+    const kept = report.clusters.filter(this.#dated.inTheme(theme)).filter(({ trend }) => !trending || trend === "new" || trend === "rising");
+    const found = kept.filter((cluster) => (q ? this.#matching(cluster, patterns).length : cluster.size));
+    return { ...report, cluster_count: found.length, clusters: found.slice(0, limit) };
   }
 
   async cluster(id, { limit, q }) {
-    const { clusters, unclustered } = this.#report;
+    const { clusters, unclustered } = this.#dated.within(this.range);
     const cluster = id === UNCLUSTERED ? { label: "", members: unclustered, size: unclustered.length } : clusters.find((each) => each.id === id);
     if (!cluster) throw Object.assign(new Error("This page has no such cluster."), { status: 404 });
     const page = await this.lookup(this.#matching(cluster, patternsOf(q)), { limit, q });

@@ -24,7 +24,9 @@ export function showProblem(error) {
   showState(error.status === 401 ? "locked" : "disconnected");
 }
 
-function emptiness({ counts }, { q, kind }, live) {
+function emptiness({ counts, range }, { q, kind, theme }, live) {
+  if (range && !range.clustered) return ["No cluster in this time range", `It has ${counted(range.snippets, "snippet")}. Choose another, or “All”.`];
+  if (theme !== null && !q && !kind) return ["Nothing in this theme", "Its clusters have ended, or lie outside the time range. Press “All themes”."];
   if (q) return ["No cluster matches", "Try other words, or look in “Unclustered”, below the ranking."];
   if (kind) return [`Nothing is ${kind}`, "Choose “All clusters” above the ranking to see the others."];
   if (counts.read || !live) {

@@ -5,7 +5,7 @@ import { byId } from "./dom.js";
 const KEY = "streamclust-theme";
 
 /** Null where the browser forbids storage, as in a mail program's preview. */
-function storage() {
+export function storage() {
   try {
     return localStorage;
   } catch {

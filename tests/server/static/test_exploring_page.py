@@ -86,7 +86,7 @@ def test_scatter_gather_by_keyboard_two_levels_down_and_back(page, stream):
     page.keyboard.press("g")
     page.keyboard.press("Escape")
     expect(page.locator("#pick")).to_be_focused()
-    expect(page.locator("[aria-pressed]")).to_have_count(0)
+    expect(page.locator("main [aria-pressed]")).to_have_count(0)
 
 
 def test_keyword_search_ranks_clusters_then_snippets(page, stream):

@@ -1,4 +1,3 @@
-import re
 from urllib.parse import quote
 
 import pytest
@@ -206,7 +205,8 @@ def test_many_clusters_are_drawn_a_page_at_a_time(page, server):
         "snippets", [{"text": f"{name}x {name}z {name}q {name}{end}"} for name in names for end in "vw"]
     )
     page.goto(server.url)
-    expect(page.locator("#map-note")).to_have_text(re.compile(r"^\d\d of 2,000 clusters"))
+    expect(page.locator("#map .frame").first).to_be_visible()
+    assert page.locator("#map .tile").count() < 100
     expect(page.locator("#list li")).to_have_count(100)
     press(page, "Show more clusters")
     expect(page.locator("#list li")).to_have_count(200)
