@@ -10,7 +10,16 @@ import pytest
 
 PACKAGE = Path(__file__).parent.parent / "streamclust"
 LAYERS = [
-    {"errors", "core", "core.records", "core.config", "core.times", "core.tuning", "core.kernels"},
+    {
+        "errors",
+        "core",
+        "core.records",
+        "core.config",
+        "core.cores",
+        "core.times",
+        "core.tuning",
+        "core.kernels",
+    },
     {"core.text"},
     {"core.labels"},
     {"core.online"},

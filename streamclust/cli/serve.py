@@ -24,8 +24,14 @@ from streamclust.cli.tail import live_options, open_run
     envvar="STREAMCLUST_TOKEN",
     help="A secret that requests must bear. Prefer STREAMCLUST_TOKEN, which other users cannot see.",
 )
+@click.option(
+    "--query-processes",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The most processes for POST /api/cluster and Carrot2's route.  [default: one for each core]",
+)
 @live_options
-def serve(host: str, port: int, token: str | None, **options: Any) -> None:
+def serve(host: str, port: int, token: str | None, query_processes: int | None, **options: Any) -> None:
     """Serve a live dashboard and an HTTP API.
 
     Snippets come from posts, from files dropped on the page, and from any SOURCE that `tail` takes. Ctrl-C
@@ -39,7 +45,9 @@ def serve(host: str, port: int, token: str | None, **options: Any) -> None:
     run, sources = open_run(options, once=False)
     announcer = announce(run, options, POLL_SECONDS)
     with quitting_on_signal():
-        server = Server(run.consumer, announcer, [source.health for source in sources], token)
+        server = Server(
+            run.consumer, announcer, [source.health for source in sources], token, query_processes
+        )
     server.inbox.replace = options["ids"] == "replace"
 
     @asynccontextmanager

@@ -19,6 +19,7 @@ from streamclust.server.api import Api
 from streamclust.server.carrot2 import Carrot2
 from streamclust.server.guard import add_headers, guard, is_loopback
 from streamclust.server.monitoring import Monitoring
+from streamclust.server.queries import Queries
 from streamclust.sources.live.base import Health
 
 POLL_SECONDS = 0.1
@@ -49,16 +50,19 @@ class Server:
         announcer: Announcer,
         health: Sequence[Health] = (),
         token: str | None = None,
+        query_processes: int | None = None,
     ) -> None:
         load_halving()
         load_themes()
         for clustering in consumer.engine.clusterings:
             load_edit_kernels(clustering)
-        self._api, self._carrot2, self._token = Api(consumer, announcer, health), Carrot2(), token
+        self._api, self._queries = Api(consumer, announcer, health), Queries(query_processes)
+        self._token = token
         self.inbox = self._api.inbox
         self.app = web.Application(middlewares=[guard(token)], client_max_size=MAX_DOCUMENT_BYTES)
         self.app.on_response_prepare.append(add_headers)
-        self.app.add_routes([*self._api.routes(), *self._carrot2.routes(), *Monitoring(self._api).routes()])
+        for part in (self._api, self._queries, Carrot2(self._queries), Monitoring(self._api, self._queries)):
+            self.app.add_routes(part.routes())
         self.app.add_routes([_file("/", "static/index.html"), _file("/openapi.json", "openapi.json")])
         self.app.add_routes(_file(f"/{name}", name) for name in _static_files())
 
@@ -85,8 +89,8 @@ class Server:
             self.inbox.close()
             self._api.hub.close()
             await runner.cleanup()
-            self._carrot2.worker.close()
-            self._api.gathering.worker.close()
+            await self._queries.pool.close()
+            await self._api.gathering.pool.close()
 
 
 def _static_files() -> list[str]:

@@ -1,6 +1,7 @@
 """From the bytes of a request to snippets, by way of the readers of files."""
 
 import re
+from collections.abc import Sequence
 
 from streamclust.core.records import Snippet
 from streamclust.core.text.embedding import packed
@@ -8,10 +9,11 @@ from streamclust.errors import InputError
 from streamclust.server.uploads import read_file
 from streamclust.sources.fields import FieldNames, list_fields, names_text
 from streamclust.sources.formats import json_document, json_lines
+from streamclust.sources.ids import IdLedger
 from streamclust.sources.mapping import Record, RecordMapper
 from streamclust.sources.protocol import Batch, Rejected
 
-__all__ = ["read_file", "read_post"]
+__all__ = ["read_file", "read_post", "read_records"]
 
 _NAME = "The request"
 _LINE_AND_MORE = re.compile(rb"\s*\{[^\n]*\}[ \t\r]*\n\s*\S")
@@ -23,13 +25,23 @@ def read_post(body: bytes, content_type: str) -> Batch:
     if not body or body.isspace():
         raise InputError('The request has no body. Send JSON such as {"text": "The big cat hunts at night"}.')
     parts = (json_lines if as_lines else json_document).read(iter([body]), _NAME)
-    records = [_with_text(r, n) for n, r in enumerate((r for part in parts for r in part.records), 1)]
+    return read_records([record for part in parts for record in part.records], FieldNames())
+
+
+def read_records(records: Sequence[Record], names: FieldNames, ledger: IdLedger | None = None) -> Batch:
+    """Without a `ledger`, ids stay as they are given."""
+    if not (names.text or names.title):
+        records = [_with_text(record, number) for number, record in enumerate(records, 1)]
     # In a file, a field without letters is taken for something else. A post means what it says.
     rows = [record for record in records if isinstance(record, dict)]
-    named = {role: role for role in ("text", "title") if all(role in row for row in rows)}
-    batch = RecordMapper(_NAME, FieldNames(**named)).map(records, 1).batch(None)
+    plain = (role for role in ("text", "title") if not getattr(names, role) and role not in names)
+    named = {role: role for role in plain if all(role in row for row in rows)}
+    mapper = RecordMapper(_NAME, names._replace(**named), ledger)
+    batch = mapper.map(records, 1).batch(None)
     if batch.rejected and not batch.snippets:
         raise InputError("{}: {}".format(*batch.rejected[0]))
+    if rows and any(names):
+        mapper.require_usable()
     snippets = [s if s.id else s._replace(id=None) for s in batch.snippets]
     if any("vector" in row for row in rows):
         snippets = list(map(_with_vector, snippets))

@@ -11,18 +11,21 @@ from streamclust.clusterer import Clusterer
 from streamclust.core.batch import ALL_ALGORITHMS, METHODS
 from streamclust.core.text.languages import LANGUAGES
 from streamclust.errors import InputError
-from streamclust.server.worker import Worker
+from streamclust.server.queries import Queries
 
 _OURS = {"Lingo": "lingo", "STC": "stc", "Bisecting K-Means": "bisecting-kmeans"}
 _ALGORITHMS = _OURS | {name: name for name in ALL_ALGORITHMS if name not in _OURS.values()}
-_LANGUAGES = {language.name.capitalize(): language.code for language in LANGUAGES}
+_LANGUAGES = {language.name.capitalize(): language.code for language in LANGUAGES} | {
+    "Brazilian": "pt",
+    "Chinese-Simplified": "zh",
+    "Chinese-Traditional": "zh",
+}
 _TEMPLATES = {
     name: {"language": "English", "algorithm": algorithm}
     for name, algorithm in zip(
         ("frontend-default", "lingo", "stc", "bkmeans"), ("Lingo", *_OURS), strict=True
     )
 }
-_MOST_WAITING = 64
 
 
 def _choice(request: dict[str, Any], key: str, known: dict[str, str]) -> str:
@@ -84,32 +87,46 @@ def _flag(request: web.Request, name: str) -> bool:
     return request.query.get(name, "no").lower() in ("", "true", "yes", "on", "enabled")
 
 
-def _reply(request: web.Request, value: object) -> web.Response:
-    body = orjson.dumps(value, option=orjson.OPT_INDENT_2 if _flag(request, "indent") else 0)
+def _json(value: object, indent: bool) -> bytes:
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2 if indent else 0)
+
+
+def _reply(body: bytes) -> web.Response:
     return web.Response(body=body, headers={"Content-Type": "application/json; charset=UTF-8"})
 
 
+def _answer(body: bytes, template: dict[str, str], indent: bool, asked: float | None) -> bytes:
+    """Runs in the pool. `asked` is when the request came, if it wants `serviceInfo`."""
+    clusters, seconds = cluster_request(body, template)
+    answer: dict[str, Any] = {"clusters": clusters}
+    if asked is not None:
+        answer["serviceInfo"] = {
+            "clusteringTimeMillis": round(1000 * seconds),
+            "requestHandlingTimeMillis": round(1000 * (time.monotonic() - asked)),
+        }
+    return _json(answer, indent)
+
+
 class Carrot2:
-    def __init__(self) -> None:
-        self.worker = Worker(_MOST_WAITING)
+    def __init__(self, queries: Queries) -> None:
+        self._queries = queries
 
     def routes(self) -> list[web.RouteDef]:
         return [web.post("/service/cluster", self.post_cluster), web.get("/service/list", self.get_list)]
 
     async def get_list(self, request: web.Request) -> web.Response:
         algorithms = {name: sorted(_LANGUAGES) for name in _ALGORITHMS}
-        return _reply(request, {"algorithms": algorithms, "templates": _TEMPLATES})
+        return _reply(_json({"algorithms": algorithms, "templates": _TEMPLATES}, _flag(request, "indent")))
 
     async def post_cluster(self, request: web.Request) -> web.Response:
-        start, template = time.perf_counter(), request.query.get("template")
+        template = request.query.get("template")
         if template and template not in _TEMPLATES:
             raise InputError(f"There is no template {template[:40]!r}. Use one of {', '.join(_TEMPLATES)}.")
-        job = partial(cluster_request, await request.read(), _TEMPLATES.get(template or "", {}))
-        clusters, seconds = await self.worker.run(job)
-        answer: dict[str, Any] = {"clusters": clusters}
-        if _flag(request, "serviceInfo"):
-            answer["serviceInfo"] = {
-                "clusteringTimeMillis": round(1000 * seconds),
-                "requestHandlingTimeMillis": round(1000 * (time.perf_counter() - start)),
-            }
-        return _reply(request, answer)
+        job = partial(
+            _answer,
+            template=_TEMPLATES.get(template or "", {}),
+            indent=_flag(request, "indent"),
+            asked=time.monotonic() if _flag(request, "serviceInfo") else None,
+        )
+        body, _ = await self._queries.run(request, job)
+        return _reply(body)

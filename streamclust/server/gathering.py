@@ -21,7 +21,7 @@ from streamclust.errors import InputError, NotFound
 from streamclust.server import views
 from streamclust.server.guard import reply
 from streamclust.server.parameters import MOST_CHARACTERS, body_of, cluster_id_of, list_in, period_of
-from streamclust.server.worker import Worker
+from streamclust.server.pool import Pool
 
 MOST_SNIPPETS = 50_000
 MOST_CLUSTERS = 200
@@ -34,7 +34,7 @@ T = TypeVar("T")
 def cluster_parts(
     parts: list[bytes], method: str | None, labels: list[str], ancestors: list[str]
 ) -> tuple[list[Cluster], tuple[str, ...]]:
-    """Runs in the worker, on the pickled slices of one selection."""
+    """Runs in the pool, on the pickled slices of one selection."""
     selections: list[Selection] = [pickle.loads(part) for part in parts]
     snippets = {id: snippet for each in selections for id, snippet in each.snippets.items()}
     settings = selections[0].settings
@@ -61,7 +61,7 @@ class Gathering:
         self, engine: BaseEngine, trends: Trends, explorer: Callable[[web.Request], Explorer]
     ) -> None:
         self._engine, self._trends, self._explorer = engine, trends, explorer
-        self.worker = Worker(_MOST_WAITING)
+        self.pool = Pool(1, _MOST_WAITING)
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -109,9 +109,7 @@ class Gathering:
             held = [id for id in map(str, ids) if id in self._engine.ids]
             by_order.update(zip(self._engine.orders(held), held, strict=True))
         parts = await self._copy(self._explorer(request), by_order)
-        clusters, unclustered = await self.worker.run(
-            partial(cluster_parts, parts, method, labels, ancestors)
-        )
+        clusters, unclustered = await self.pool.run(partial(cluster_parts, parts, method, labels, ancestors))
         summaries = []
         for cluster in clusters:
             history = self._trends.history_of(cluster.members)

@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler, Middleware
 
 from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.errors import InputError, NotFound, StreamclustError
+from streamclust.server.pool import Busy
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
@@ -85,7 +86,10 @@ def guard(token: str | None) -> Middleware:
         except InputError as error:
             return _error(request, 404 if isinstance(error, NotFound) else 400, str(error))
         except StreamclustError as error:
-            return _error(request, 503, str(error))
+            response = _error(request, 503, str(error))
+            if isinstance(error, Busy):
+                response.headers["Retry-After"] = "1"
+            return response
         except web.HTTPError as error:
             response = _error(request, error.status, _CAUSES.get(error.status, error.reason))
             if "Allow" in error.headers:

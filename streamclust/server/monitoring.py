@@ -8,6 +8,7 @@ from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
 from streamclust.server.guard import reply
+from streamclust.server.queries import Queries
 
 if TYPE_CHECKING:
     from streamclust.server.api import Api
@@ -17,8 +18,8 @@ _CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 
 class Monitoring:
-    def __init__(self, api: "Api") -> None:
-        self._api = api
+    def __init__(self, api: "Api", queries: Queries) -> None:
+        self._api, self._queries = api, queries
 
     def routes(self) -> list[web.RouteDef]:
         return [web.get("/metrics", self.get_metrics), web.get("/healthz", self.get_health)]
@@ -63,3 +64,4 @@ class Monitoring:
             for health in api.health:
                 counter.add_metric([health.name], getattr(health, name))
             yield counter
+        yield from self._queries.collect()

@@ -8,6 +8,7 @@ import sys
 from contextlib import closing, contextmanager
 
 from tests.conftest import ROOT
+from tests.server import specification
 
 
 class Served:
@@ -27,7 +28,10 @@ class Served:
         with self.open(method, path, body, **headers) as reply:
             text = reply.read().decode()
         assert reply.status == status, text
-        return json.loads(text) if "json" in reply.headers["Content-Type"] else text
+        kind = reply.headers.get_content_type()
+        answer = json.loads(text) if "json" in kind else text
+        specification.check(method, path, body, status, kind, answer)
+        return answer
 
     def get(self, path, **options):
         return self.ask("GET", path, **options)

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import cycle
 from time import perf_counter
 from urllib.parse import quote
@@ -16,6 +16,7 @@ import orjson
 from benchmarks.measuring import STREAMCLUST, Bench, Table, figure
 
 _BATCH, _CONNECTIONS, _LISTENERS, _SINGLES_A_SECOND = 500, 64, 50, 2000
+_RESULTS, _SEARCHES, _ASKERS = 100, 50, 16
 Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 
@@ -29,6 +30,17 @@ def _request(path: str, value: object = None) -> bytes:
 def _posts(texts: list[str], size: int) -> Iterator[bytes]:
     batches = ([{"text": text} for text in texts[at : at + size]] for at in range(0, len(texts), size))
     return cycle([_request("/api/snippets", batch) for batch in batches])
+
+
+def _queries(bench: Bench) -> Iterator[bytes]:
+    """Each has the texts of a few stories, as a search's results have."""
+    texts = list(bench.texts(_RESULTS * _SEARCHES)) if bench.given else []
+    requests = []
+    for n in range(_SEARCHES):
+        own = texts[n * _RESULTS :] or list(bench.texts(_RESULTS + n))  # The count seeds the generator.
+        snippets = [{"id": str(rank), "text": text} for rank, text in enumerate(own[:_RESULTS])]
+        requests.append(_request("/api/cluster", {"query": own[0].partition(" ")[0], "snippets": snippets}))
+    return cycle(requests)
 
 
 async def _ask(connection: Connection, request: bytes) -> bytes:
@@ -46,6 +58,7 @@ class _Load:
     def __init__(self, bench: Bench, port: int) -> None:
         texts = list(bench.texts(2 * bench.window))
         self._large, self._small = _posts(texts, _BATCH), _posts(texts[: bench.window], 1)
+        self._queries = _queries(bench)
         self._bench, self._port = bench, port
         self._connections: list[Connection] = []
 
@@ -59,6 +72,7 @@ class _Load:
             times = [await self._beside_posts((await self._reads())[name]) for _ in range(3)]
             took, waits = zip(*times, strict=True)
             found[f"{name}, ms / longest post meanwhile"] = f"{figure(min(took))} / {figure(max(waits))}"
+        found |= await self._searches()
         listeners = [asyncio.create_task(self._listen()) for _ in range(_LISTENERS)]
         await asyncio.sleep(1)
         found[f"Batches with {len(listeners)} event clients, snippets a second"] = await self._batches()
@@ -93,6 +107,38 @@ class _Load:
 
         await asyncio.gather(*map(send, self._connections))
         return " / ".join(map(figure, np.percentile(latencies, [50, 99])))
+
+    async def _searches(self) -> dict[str, float | str]:
+        """`POST /api/cluster`: cold, one at a time, from many clients, and beside the stream."""
+        askers = [await self._connect() for _ in range(_ASKERS)]
+        latencies: list[float] = []
+
+        async def send(connection: Connection, more: Callable[[], bool]) -> None:
+            while more():
+                sent = perf_counter()
+                await _ask(connection, next(self._queries))
+                latencies.append(1000 * (perf_counter() - sent))
+
+        async def timed(clients: int, count: int) -> tuple[float, str]:
+            latencies.clear()
+            start = perf_counter()
+            await asyncio.gather(*(send(each, lambda: len(latencies) < count) for each in askers[:clients]))
+            rate = len(latencies) / (perf_counter() - start)
+            return rate, " / ".join(map(figure, np.percentile(latencies, [50, 99])))
+
+        await timed(1, 1)
+        first, count = latencies[0], self._bench.size // 2
+        await timed(_ASKERS, count)  # The pool grows.
+        (_, alone), (rate, together) = await timed(1, count // 10 + 1), await timed(_ASKERS, count)
+        posting = asyncio.create_task(self._singles())
+        await asyncio.gather(*(send(each, lambda: not posting.done()) for each in askers))
+        return {
+            f"The first query of {_RESULTS} results, ms": first,
+            "One query at a time, p50 / p99 ms": alone,
+            f"Queries from {_ASKERS} clients, a second": rate,
+            "The same, p50 / p99 ms": together,
+            "Single posts beside them, p50 / p99 ms": await posting,
+        }
 
     async def _listen(self) -> None:
         reader, writer = await self._connect()

@@ -4,7 +4,6 @@ Reading only appends to the corpus, so the two can share it. Slots and terms are
 the corpus grows on the caller's thread, between its kernels.
 """
 
-import os
 from _thread import start_new_thread
 from array import array
 from collections.abc import Callable, Generator, Sequence
@@ -12,6 +11,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from threading import Lock
 
+from streamclust.core.cores import usable_cores
 from streamclust.core.kernels.tables import lacks
 from streamclust.core.records import SnippetValues
 from streamclust.core.text.pipeline import Pipeline
@@ -28,7 +28,7 @@ Part = tuple["array[int]", int]
 
 
 def _has_second_core() -> bool:
-    return (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1) > 1
+    return usable_cores() > 1
 
 
 def read_ahead(
