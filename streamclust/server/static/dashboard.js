@@ -62,7 +62,7 @@ export class Dashboard {
 
   get #filter() {
     const { view, q, kind, theme } = this.trail.place;
-    return { q, theme, kind: view ? "in this view" : kind };
+    return { q, theme, view, kind: view ? "in this view" : kind };
   }
 
   async run() {

@@ -24,7 +24,8 @@ export function showProblem(error) {
   showState(error.status === 401 ? "locked" : "disconnected");
 }
 
-function emptiness({ counts, range }, { q, kind, theme }, live) {
+function emptiness({ counts, range }, { q, kind, theme, view }, live) {
+  if (view) return ["These snippets have left the window", "Press “Back” to return to the stream."];
   if (range && !range.clustered) return ["No cluster in this time range", `It has ${counted(range.snippets, "snippet")}. Choose another, or “All”.`];
   if (theme !== null && !q && !kind) return ["Nothing in this theme", "Its clusters have ended, or lie outside the time range. Press “All themes”."];
   if (q) return ["No cluster matches", "Try other words, or look in “Unclustered”, below the ranking."];

@@ -168,3 +168,5 @@ def test_a_gathered_cluster_counts_only_what_is_left(page, stream):
     page.wait_for_function(
         "() => [...document.querySelectorAll('#list .size')].reduce((sum, size) => sum + +size.textContent, 0) === 13"
     )
+    stream.post("/api/delete", {"snippets": ["t"] + [f"c{n}" for n in range(48, 60)]})
+    expect(page.locator("#empty")).to_contain_text("have left the window")
