@@ -172,7 +172,7 @@ def test_a_deleted_snippet_leaves_the_name(during_the_call):
 
 def test_a_deletion_drops_a_word_that_came_through_the_phrases():
     clusterer = Clusterer(labeller=lambda phrases, _: phrases[0].upper())
-    clusterer.add_many(["of the " * 80 + "roof leak " + word for word in ("the", "of", "a", "an")])
+    clusterer.add_many(["because of " * 60 + "roof leak " + word for word in ("the", "of", "a", "an")])
     clusterer.add_many(PIANO)
     roof = clusterer.cluster_of(1)
     assert clusterer.explain(1).label.isupper() and clusterer.explain(5).label.isupper()

@@ -70,7 +70,7 @@ def check_sums(sums):
     """Each topic's feature is the sum of its parts', computed afresh."""
     features, cells, parts = sums.features, {}, sums.members.rows
     for term in np.flatnonzero(features.postings.rows["room"]).tolist():
-        first, size, _ = features.postings.rows[term].tolist()
+        first, size, *_ = features.postings.rows[term].tolist()
         for row, weight in features.cells.rows[first : first + size].tolist():
             cells.setdefault(row, {})[term] = weight
     terms = set()
@@ -103,7 +103,9 @@ def test_shards_find_the_topics_that_one_process_finds(shards):
     assert len({cluster.label for cluster in clusters}) == len(clusters)
     for cluster in clusters[:10]:
         topic = Counter(truth[int(id[1:])] for id in cluster.members).most_common(1)[0][0]
-        assert set(cluster.label.lower().split()) <= set(map(word, range(10 * topic, 10 * topic + 10)))
+        assert set(cluster.label.lower().replace(",", "").split()) <= set(
+            map(word, range(10 * topic, 10 * topic + 10))
+        )
 
 
 @pytest.mark.parametrize("shards", [2, 8])
