@@ -4,7 +4,8 @@ import sys
 import numpy as np
 import pytest
 
-from streamclust import Clusterer, InputError, batch
+from streamclust import Clusterer, InputError
+from streamclust.core import batch
 from streamclust.core.batch import kmeans, linkage
 from streamclust.core.batch.problem import Group
 
