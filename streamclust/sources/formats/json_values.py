@@ -61,6 +61,8 @@ def unpack(values: Iterable[Any], place: Callable[[int], str]) -> Part:
         inner = reply_items(value)
         items += [value] if inner is None else inner
         query = query or (None if inner is None else _reply_query(value))
+    if set(map(type, items)) <= {dict, str} and not too_deep(items):  # One pass for all costs far less.
+        return Part(items, query=query)
     return Part([_record(item, place, number) for number, item in enumerate(items, 1)], query=query)
 
 
