@@ -1,6 +1,5 @@
 """From the bytes of a request to cluster one query's results to those of its answer. It runs in the pool."""
 
-import re
 from time import perf_counter
 from typing import Any
 
@@ -9,6 +8,7 @@ import orjson
 from streamclust.clusterer import Clusterer
 from streamclust.errors import InputError
 from streamclust.server.bodies import read_records
+from streamclust.server.uploads import naming_parameters
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.formats.json_values import TOO_DEEP, describe, parse_values, unpack
 from streamclust.sources.ids import IdLedger
@@ -68,7 +68,7 @@ def _read(given: dict[str, Any]) -> Batch:
     try:
         return read_records(records, names, IdLedger())
     except InputError as error:
-        raise InputError(re.sub(r"--(\w+)-field\.$", r"\1_field.", str(error))) from None
+        raise InputError(naming_parameters(error)) from None
 
 
 def answer(body: bytes) -> tuple[bytes, float, float]:

@@ -25,11 +25,16 @@ _EXAMPLE_LENGTH = 60
 _OPTION = re.compile(r"--(\w+)-field\.$")
 
 
+def naming_parameters(error: InputError) -> str:
+    """Its message, with a request's parameter in place of the command line's option."""
+    return _OPTION.sub(r"the parameter \1_field.", str(error))
+
+
 class UnclearFields(InputError):
     """The file has rows, and naming their fields may make it usable. The advice names the route's parameter."""
 
     def __init__(self, cause: InputError, rows: list[Row]) -> None:
-        super().__init__(_OPTION.sub(r"the parameter \1_field.", str(cause)))
+        super().__init__(naming_parameters(cause))
         examples: dict[str, str] = {}
         for row in rows:
             for path in paths_in(row):

@@ -126,7 +126,7 @@ def test_no_result_vanishes(server):
         ({"snippets": TEXTS, "granularity": 50}, "0.1"),
         ({"snippets": TEXTS, "algorithm": "magic"}, "no algorithm 'magic'"),
         ({"snippets": TEXTS, "language": "Elvish"}, "Elvish"),
-        ({"snippets": [{"text": "Ferry"}], "text_field": "body"}, "drop text_field"),
+        ({"snippets": [{"text": "Ferry"}], "text_field": "body"}, "drop the parameter text_field"),
     ],
     ids=lambda value: str(value)[-30:],
 )
