@@ -2,34 +2,26 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from time import perf_counter
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 from streamclust.core.batch import require_heeded, require_incremental
-from streamclust.core.config import DEFAULT_ALGORITHM, Settings, parse_model, parse_window
+from streamclust.core.config import DEFAULT_ALGORITHM, Settings
 from streamclust.core.engine.alerts import Alert, AlertRules
+from streamclust.core.engine.arguments import changed, several
 from streamclust.core.engine.clustering import no_such_cluster
 from streamclust.core.engine.display import SHOWN, as_html, as_text
 from streamclust.core.engine.engine import Engine
 from streamclust.core.engine.fixing import new_clusters
 from streamclust.core.engine.guard import finishing
-from streamclust.core.engine.items import Item, checked_text, checked_values, values_of
-from streamclust.core.records import (
-    Assignment,
-    Cluster,
-    Copies,
-    Edit,
-    Event,
-    Explanation,
-    Snippet,
-    SnippetValues,
-)
+from streamclust.core.engine.items import Item, checked_text, checked_values
+from streamclust.core.records import Assignment, Cluster, Copies, Edit, Event, Explanation, Snippet
 from streamclust.derived.events import Watcher
 from streamclust.derived.explore import (
     LIMIT,
@@ -48,36 +40,9 @@ from streamclust.derived.history.digest import Digest, Span, digest, topic_count
 from streamclust.derived.naming import Labeller, Namer, require_labeller
 from streamclust.derived.spans import When, Zone
 from streamclust.derived.themes import Theme, Themer, as_data
-from streamclust.errors import InputError
-
-_BATCH = 2048
-
-
-def _several(values: Any) -> tuple[Any, ...]:
-    """A lone word or id is a list of one, not of its letters."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        return () if values is None else (values,)
-    return tuple(values)
-
-
-_READERS: dict[str, Callable[[Any], Any]] = {
-    "query": lambda query: query or "",
-    "window": parse_window,
-    "stop_words": _several,
-    "banned_labels": _several,
-    "synonyms": lambda synonyms: dict(synonyms or {}),
-    "side_fields": _several,
-    "model": parse_model,
-}
-"""For the settings that can be given in several ways."""
-
-
-def _with(settings: Settings, /, **given: Any) -> Settings:
-    if unknown := given.keys() - (known := vars(settings).keys() - {"algorithms", "common_words"}):
-        raise InputError(f"There is no setting {min(unknown)!r} to change. Use {', '.join(sorted(known))}.")
-    return replace(
-        settings, **given | {name: read(given[name]) for name, read in _READERS.items() if name in given}
-    )
+from streamclust.runtime.feeding import Feeder, Report
+from streamclust.runtime.lag import LagHistogram
+from streamclust.runtime.progress import showing_progress
 
 
 class Clusterer:
@@ -123,7 +88,7 @@ class Clusterer:
         retention: Retention = None,
     ) -> None:
         require_labeller(labeller)
-        settings = _with(
+        settings = changed(
             Settings(algorithms=(algorithm,)),
             query=query,
             window=window,
@@ -146,8 +111,8 @@ class Clusterer:
             History.of(self.engine).keep(retention)
         self._attach(labeller)
 
-    def _attach(self, labeller: Labeller | None) -> None:
-        self._clustering = self.engine.clusterings[0]
+    def _attach(self, labeller: Labeller | None, lags: tuple[LagHistogram, float] | None = None) -> None:
+        self._clustering, self._feeder = self.engine.clusterings[0], Feeder(self.engine, lags)
         if labeller is not None or self._clustering.suggestions:
             self._namer = Namer(self.engine, self._clustering, labeller)
 
@@ -177,40 +142,15 @@ class Clusterer:
 
         `vector` is an embedding of your own, which lets snippets join that have no word in common.
         """
-        return self.engine.feed((checked_values(text, id, title, url, time, fields, vector),))[0][0]
+        return self._feeder.feed_one(checked_values(text, id, title, url, time, fields, vector))
 
-    def add_many(self, items: Iterable[Item]) -> list[Assignment]:
-        """As `add` in a loop, but faster. Items are strings, or mappings with `add`'s argument names."""
-        if isinstance(items, str | Mapping):
-            raise InputError("add_many takes a list of snippets. For a single one, use add.")
-        if hasattr(items, "columns"):
-            raise InputError('add_many takes no table. Give it frame["text"] or frame.to_dict("records").')
-        assignments: list[Assignment] = []
-        batch: list[SnippetValues] = []
-        try:
-            for item in items:
-                try:
-                    batch.append(values_of(item))
-                except InputError as error:
-                    raise InputError(f"Item {len(assignments) + len(batch) + 1}: {error}") from None
-                if len(batch) == _BATCH:
-                    full, batch = batch, []
-                    self._feed(full, assignments)
-        finally:  # Whatever stopped the loop, the items before it are kept.
-            if batch:
-                self._feed(batch, assignments)
-        return assignments
+    def add_many(self, items: Iterable[Item], *, progress: bool | None = None) -> list[Assignment]:
+        """As `add` in a loop, but faster. Items are strings, or mappings with `add`'s argument names.
 
-    def _feed(self, batch: list[SnippetValues], assignments: list[Assignment]) -> None:
-        """The engine refuses a batch whole for one vector. Halving it keeps the items before that one."""
-        try:
-            with finishing():
-                assignments += self.engine.feed(batch)[0]
-        except InputError as error:
-            if len(batch) == 1:
-                raise InputError(f"Item {len(assignments) + 1}: {error}") from None
-            self._feed(batch[: len(batch) // 2], assignments)
-            self._feed(batch[len(batch) // 2 :], assignments)
+        A long call shows its `progress` on standard error: by default, if that is a terminal or a notebook.
+        """
+        with showing_progress(self.engine, items, progress):
+            return self._feeder.feed_many(items)
 
     def clusters(self, limit: int | None = None, *, wait: bool = True) -> list[Cluster]:
         """The clusters of two or more snippets, best first."""
@@ -253,7 +193,7 @@ class Clusterer:
     ) -> None:
         """Set the rules for later arrivals. One that is left out goes back to its default."""
         with self.engine.lock:
-            self.engine.alerts.rules = AlertRules(least_size, sensitivity, _several(watch), _several(ignore))
+            self.engine.alerts.rules = AlertRules(least_size, sensitivity, several(watch), several(ignore))
 
     @finishing()
     def history(self, cluster_id: int) -> dict[str, Any]:
@@ -320,7 +260,7 @@ class Clusterer:
 
     def fold(self, ids: Iterable[str | int]) -> list[Copies]:
         """Group the near-copies among some snippets, such as a cluster's members."""
-        return self.engine.fold(map(str, _several(ids)))
+        return self.engine.fold(map(str, several(ids)))
 
     def rename(self, cluster_id: int, label: str) -> None:
         """Give a cluster a label that stays. An empty one gives the naming back."""
@@ -337,7 +277,7 @@ class Clusterer:
 
     def split(self, cluster_id: int, ids: Iterable[str | int]) -> int | None:
         """Part these members from the others for good; return the new id, which the smaller part gets."""
-        return self._edit(Edit("split", cluster_id, snippets=tuple(map(str, _several(ids)))))
+        return self._edit(Edit("split", cluster_id, snippets=tuple(map(str, several(ids)))))
 
     def move(self, id: str | int, cluster_id: int) -> None:
         self._edit(Edit("move", cluster_id, snippets=(str(id),)))
@@ -352,7 +292,7 @@ class Clusterer:
 
     def delete(self, id: str | int | Iterable[str | int]) -> None:
         """Take out one snippet or many, and their words from the labels. If one is unknown, all stay."""
-        self._edit(Edit("delete", snippets=tuple(map(str, _several(id) if id is not None else [id]))))
+        self._edit(Edit("delete", snippets=tuple(map(str, several(id) if id is not None else [id]))))
 
     @finishing()
     def _edit(self, edit: Edit) -> int | None:
@@ -395,7 +335,7 @@ class Clusterer:
         self, like: Ids = (), unlike: Ids = (), query: str = "", limit: int = LIMIT, *, wait: bool = True
     ) -> Results:
         """More like some snippets and less like others, all of which are left out."""
-        like, unlike = _several(like), _several(unlike)
+        like, unlike = several(like), several(unlike)
         return self._found(lambda: self._explorer.feedback(like, unlike, query, limit), wait)
 
     @finishing()
@@ -442,15 +382,33 @@ class Clusterer:
         clusterer = cls.__new__(cls)
         engine, clusterer._cursors = state.load(Path(path))
         clusterer.engine = (
-            History.of(engine).keep(retention).retune(_with(engine.settings, **settings), fixed_topics)
+            History.of(engine).keep(retention).retune(changed(engine.settings, **settings), fixed_topics)
         )
         clusterer._attach(labeller)
         return clusterer
 
-    def report(self, *, wait: bool = True) -> dict[str, Any]:
-        """What `--format json` prints, less the timings."""
+    def __getstate__(self) -> dict[str, Any]:
+        """A saved state, the labeller and the lags; and any attributes that a subclass or a user has added."""
+        from streamclust.runtime.storage.packing import packed
+
+        rebuilt = {"engine", "_clustering", "_feeder", *vars(Clusterer)}
+        state, labeller = packed(self.engine, dict(self._cursors)), self._namer and self._namer.function
+        added = {name: value for name, value in vars(self).items() if name not in rebuilt}
+        return {"state": state, "labeller": labeller, "lags": self._feeder.lags(), "added": added}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        from streamclust.runtime.storage.packing import unpacked
+
+        self.engine, self._cursors = unpacked(saved["state"])
+        self._attach(saved["labeller"], saved["lags"])
+        vars(self).update(saved["added"])
+
+    def report(self, *, wait: bool = True) -> Report:
+        """What `--format json` prints. Two reports are equal if only `lag_ms` and `finish_ms` differ."""
+        start = perf_counter()
         with self._naming_best(None, wait), finishing(), self.engine.lock:
-            return self._clustering.report() | {"themes": as_data(self._themer.themes())}
+            report, timings = self._clustering.report(), self._feeder.timings(start)
+            return Report(report, themes=as_data(self._themer.themes()), **timings)
 
     def check_invariants(self) -> None:
         self.engine.check_invariants()

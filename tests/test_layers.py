@@ -29,6 +29,7 @@ LAYERS = [
     {"runtime", "runtime.lag", "runtime.storage"},
     {"clusterer"},
     {"sources"},
+    {"frames"},
     {"oneshot"},
     {"estimators"},
     {"runtime.pacing"},

@@ -63,7 +63,7 @@ class Namer:
     """Without a function, it keeps a loaded state's names for as long as they fit."""
 
     def __init__(self, engine: BaseEngine, clustering: Clustering, function: Labeller | None) -> None:
-        self._engine, self._clustering, self._function = engine, clustering, function
+        self._engine, self._clustering, self.function = engine, clustering, function
         self._suggestions = clustering.suggestions
         self._suggestions.in_use = True
         clustering.forget_reads()
@@ -183,11 +183,11 @@ class Namer:
 
     def _call(self, id: int, phrases: list[str], texts: list[str]) -> tuple[str, bool]:
         """The name, and whether the call failed."""
-        if self._function is None:
+        if self.function is None:
             return "", True
         self._caller = threading.get_ident()
         try:
-            return _checked(self._function(phrases, texts)), False
+            return _checked(self.function(phrases, texts)), False
         except Exception as error:
             _log.warning(
                 "The labeller failed on cluster %d (%s: %s), which has its built-in label. "

@@ -26,6 +26,19 @@ class LagHistogram:
         if lag > self.max:
             self.max = lag
 
+    def record_each(self, lags: list[float]) -> None:
+        """As `record` for each of one or more, but far quicker for many."""
+        import numpy as np
+
+        values = np.array(lags)
+        buckets = np.ceil(np.log(values.clip(_SHORTEST)) * _BUCKETS_PER_E).astype(int)
+        counts = np.bincount(buckets - (lowest := int(buckets.min())))
+        for at in counts.nonzero()[0].tolist():
+            self._buckets[lowest + at] += counts.item(at)
+        self.count += len(lags)
+        self.total += float(values.sum())
+        self.max = max(self.max, float(values.max()))
+
     def count_up_to(self, lag: float) -> int:
         """How many lags were no longer than this. Those within 1% below it may be left out."""
         return sum(count for bucket, count in self._buckets.items() if bucket <= log(lag) * _BUCKETS_PER_E)

@@ -82,7 +82,9 @@ class Stream:
     def report(self, *, wait: bool = True) -> dict[str, Any]:
         """What `--format json` prints."""
         start = self._consumer.clock.now()
-        return self._clusterer.report(wait=wait) | self._consumer.timings(start)
+        report = self._clusterer.report(wait=wait)
+        report.update(self._consumer.timings(start))
+        return report
 
     def stop(self) -> None:
         """End the loop, after the assignments that are already made."""

@@ -120,7 +120,7 @@ def _with_full_sample(parts: Iterator[Part]) -> Iterator[Part]:
     yield from parts
 
 
-def _shared_query(batches: Iterable[Sequence[Record]]) -> str | None:
+def shared_query(batches: Iterable[Sequence[Record]]) -> str | None:
     """What every record has in its `query` field, if there are several and they have the same words."""
     first, count = "", 0
     for record in chain.from_iterable(batches):
@@ -165,7 +165,7 @@ class Input:
                 break
         mapper.require_usable()
         if not self.query and not mapper.clusters(_QUERY):
-            self.query = _shared_query([part.records for part in opening]) and _shared_query(
+            self.query = shared_query([part.records for part in opening]) and shared_query(
                 self._all_records()
             )
         if keep and len(opening) < _MOST_KEPT_PARTS:

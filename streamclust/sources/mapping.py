@@ -76,6 +76,11 @@ class RecordMapper:
         """Whether the records so far had some text, and every field that was asked for."""
         return self._found_text and not self._absent
 
+    @property
+    def chosen(self) -> dict[str, str]:
+        """For each role that has been found, its best field."""
+        return {role: paths[0] for role, paths in self._paths.items() if role in self._said}
+
     def clusters(self, name: str) -> bool:
         """Whether the field of this name, in lower case, is the text or the title."""
         return name in map(str.casefold, self._paths["text"] + self._paths["title"])

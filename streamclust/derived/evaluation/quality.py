@@ -109,6 +109,22 @@ def cohesion(groups: Members, vectors: "csr_array") -> float | None:
     return float((products / (sizes - 1)).sum() / sizes.sum())
 
 
+def modularity(found: Sequence[Hashable], vectors: "csr_array") -> float:
+    """The share of all similarity between snippets that lies within clusters, less what chance would put there.
+
+    `found` names each snippet's cluster. One cluster of all scores 0, and no clusters score less.
+    """
+    from scipy.sparse import csr_array
+
+    homes, own = _numbered(found), vectors.power(2).sum(axis=1)
+    degrees = vectors @ vectors.sum(axis=0) - own
+    if (total := degrees.sum()) < 1e-6 * max(len(homes), 1):  # It is only rounding.
+        return 0.0
+    members = csr_array((np.ones(len(homes)), (homes, np.arange(len(homes)))))
+    within = (members @ vectors).power(2).sum() - own.sum()
+    return float(within / total - ((members @ degrees / total) ** 2).sum())
+
+
 def _numbered(names: Sequence[Hashable]) -> Counts:
     numbers: dict[Hashable, int] = {}
     return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)

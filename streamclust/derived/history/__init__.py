@@ -43,7 +43,7 @@ class History:
 
     def _attach(self, engine: BaseEngine) -> None:
         self._engine, self._clustering = engine, engine.clustering()
-        self._following = False
+        self.archiving = False
         engine.past = self
         if self.archive.days:
             self._follow()
@@ -99,8 +99,8 @@ class History:
         self.rewritten = self.erased = True
 
     def _follow(self) -> None:
-        if not self._following and self._clustering.abilities.incremental:
-            self._following, self._expired = True, self._engine.watch_expiry()
+        if not self.archiving and self._clustering.abilities.incremental:
+            self.archiving, self._expired = True, self._engine.watch_expiry()
             self._clustering.follow(self._note, ("left", "merged", "edited"))
 
     def _note(self, changes: list[Change]) -> None:

@@ -9,7 +9,7 @@ starts, and the edits since the cache was written, which a replay makes again.
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,6 +25,18 @@ ARRIVALS = "arrivals"
 """The kind of log row that holds snippets and, for each algorithm, the cluster ids that they were given."""
 BATCH = 512
 _STORED = "<i8"
+
+
+class Log(Protocol):
+    """Where a state's snippets are: in a `Database`, or in memory."""
+
+    @property
+    def directory(self) -> object:
+        """What messages call it."""
+
+    def log(self) -> Iterator[tuple[int, str, Any]]: ...
+
+    def damaged(self, how: object) -> InputError: ...
 
 
 def head_of(engine: Engine, end: int) -> dict[str, Any]:
@@ -101,7 +113,7 @@ def cached(database: Database, facts: dict[str, Any]) -> list[Array] | None:
 
 
 def recover(
-    database: Database, settings: Settings, facts: dict[str, Any], arrays: list[Array] | None
+    database: Log, settings: Settings, facts: dict[str, Any], arrays: list[Array] | None
 ) -> Recovered:
     """Read only. With the `cached` arrays, the engine is exactly the one that was saved."""
     checkpoint, head, edits = facts["checkpoint"], facts["head"], edits_after(facts)
@@ -132,7 +144,7 @@ def _ids(snippets: Iterable[Snippet]) -> list[str]:
     return [str(snippet.id) for snippet in snippets]
 
 
-def _read(database: Database, checkpoint: dict[str, Any], end: int) -> tuple[_Entries, _Entries, list[int]]:
+def _read(database: Log, checkpoint: dict[str, Any], end: int) -> tuple[_Entries, _Entries, list[int]]:
     """The checkpoint's window, the arrivals after it, and the log's rows."""
     numbers, *homes = (
         np.frombuffer(d, _STORED).tolist() for d in (checkpoint["numbers"], *checkpoint["homes"])

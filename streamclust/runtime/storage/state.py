@@ -70,7 +70,7 @@ class Store:
             self._history = history.Journal(self.engine, facts, retention)
             number_of = dict(zip(self.engine.ids, numbers, strict=True))
             retuned = self._retune(settings, fixed_topics)
-            self.cursors = _cursors(facts)
+            self.cursors = cursors_in(facts)
             """By source: from where it is to be read."""
             self.recorded = facts["head"].get("recorded")
             """How far the recording had got at the last commit."""
@@ -286,7 +286,7 @@ def load(directory: Path) -> tuple[Engine, dict[str, Any]]:
             if arrays or tag in failed or len(failed) == _ATTEMPTS:
                 engine = recover(database, settings_of(facts["settings"]), facts, arrays).engine
                 History(engine, history.archive_in(facts)).keep()
-                return engine, _cursors(facts)
+                return engine, cursors_in(facts)
             failed.append(tag)
 
 
@@ -315,7 +315,7 @@ def _facts(database: Database) -> dict[str, Any]:
     return facts
 
 
-def _cursors(facts: dict[str, Any]) -> dict[str, Any]:
+def cursors_in(facts: dict[str, Any]) -> dict[str, Any]:
     return {name.removeprefix(_CURSOR): value for name, value in facts.items() if name.startswith(_CURSOR)}
 
 
@@ -323,16 +323,26 @@ def _with_id(snippet: Snippet, id: str) -> Snippet:
     return snippet if snippet.id == id else snippet._replace(id=id)
 
 
-def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dict[str, Any]:
-    taken, snippets = snapshot.Snapshot(engine), [_with_id(snippet, id) for id, snippet in engine.snippets()]
+def contents(
+    taken: snapshot.Snapshot, cursors: dict[str, Any]
+) -> tuple[dict[str, Any], Iterator[tuple[int, str, Any]]]:
+    """The facts and the log's rows of a state that holds just this engine. The checkpoint has no cache yet."""
+    engine = taken.engine
+    snippets = [_with_id(snippet, id) for id, snippet in engine.snippets()]
     checkpoint = checkpoint_of(taken, len(snippets), np.arange(len(snippets)))
-    with database.errors():
-        checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), taken.arrays())
     facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
     facts |= {"settings": plain_settings(engine.settings), "head": head_of(engine, len(snippets))}
     facts |= {"checkpoint": checkpoint, "unerased": False, "alerts": engine.alerts.saved()}
-    facts |= history.whole(engine) | history.summary(engine, np.arange(len(snippets)))
     rows = ((at, ARRIVALS, (snippets[at : at + BATCH], ())) for at in range(0, len(snippets), BATCH))
+    return facts | history.whole(engine), rows
+
+
+def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dict[str, Any]:
+    facts, rows = contents(taken := snapshot.Snapshot(engine), cursors)
+    checkpoint = facts["checkpoint"]
+    with database.errors():
+        checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), taken.arrays())
+    facts |= history.summary(engine, np.arange(len(engine)))
     database.commit(facts, rows, afresh=True)
     cache.drop_others(database.directory, checkpoint["cache"])
     return facts
