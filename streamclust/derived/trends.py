@@ -160,6 +160,11 @@ class Trends:
         """The same for any snippets, of which those that have left the window are left out."""
         return self._history(self._times.of_snippets(ids))
 
+    def history_within(self, ids: Iterable[str], span: tuple[float, float]) -> dict[str, Any]:
+        """The same for the members within a span, which `activity` then covers. A part shows no trend."""
+        times = self._times.of_snippets(ids)
+        return self._history(times) | {"activity": _Stream(np.array(span)).bars(times), "trend": None}
+
     def _stream(self) -> _Stream:
         if self._known.times is not self._times.of_window:
             self._known = _Stream(self._times.of_window)

@@ -172,8 +172,7 @@ class Api:
         trends = self._trends if clustering is self._engine.clustering() else Trends(clustering)
         await in_turns(trends.prepare())
         summaries = (
-            views.summary(clustering, self._engine, trends, c, members, bool(part))
-            for c in report["clusters"]
+            views.summary(clustering, self._engine, trends, c, members, part) for c in report["clusters"]
         )
         report["clusters"] = await in_turns(summaries)
         return report | {"themes": as_data(await themes)} if themes else report
@@ -211,7 +210,7 @@ class Api:
         found = matching_members(cluster, explorer, q) if (q := request.query.get("q", "").strip()) else None
         ids = views.newest_first(engine, cluster.members) if found is None else found
         trends = self._trends if clustering is engine.clustering() else Trends(clustering)
-        head = views.summary(clustering, engine, trends, cluster, False, bool(part))
+        head = views.summary(clustering, engine, trends, cluster, False, part)
         return reply(head | pages.page(request, engine, explorer, ids))
 
     async def get_export(self, request: web.Request) -> web.Response:

@@ -8,6 +8,7 @@ from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.core.engine.clustering import no_such_cluster
 from streamclust.core.records import Cluster, Copies, Event, Snippet
 from streamclust.core.text.markup import plain
+from streamclust.derived.explore import Part
 from streamclust.derived.trends import Trends
 
 _SAMPLE_LENGTH = 300
@@ -51,18 +52,18 @@ def summary(
     trends: Trends,
     cluster: Cluster,
     members: bool,
-    narrowed: bool = False,
+    part: Part | None = None,
 ) -> dict[str, Any]:
     """A cluster with its sample and history. Keep `trends` between calls to reuse its work.
 
-    One that is `narrowed` to a time range has only some of its members, which show no trend.
+    With a `part`, the cluster is one that it has narrowed.
     """
     own = cluster._asdict()
     if not members:
         del own["members"]
     return (
         own
-        | (trends.history_of(cluster.members) | {"trend": None} if narrowed else trends.history(cluster))
+        | (trends.history_within(cluster.members, part.span) if part else trends.history(cluster))
         | {"sample": sample(engine, cluster), "muted": cluster.id in clustering.muted}
     )
 

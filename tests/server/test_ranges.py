@@ -88,3 +88,11 @@ def test_the_timeline_counts_each_bar_and_the_span_before(server):
 )
 def test_a_bad_range_is_refused(server, path, cause):
     assert cause in server.get(f"/api/{path}", status=400)["error"]
+
+
+def test_the_timeline_also_counts_what_has_left_the_window():
+    with serve("--window", 250) as server:
+        server.post("/api/snippets", ROWS)
+        line, held = server.get(f"/api/timeline?{RANGE}"), server.get(f"/api/clusters?{RANGE}")["range"]
+    assert line["count"] == len(between(TIMES))
+    assert 0 < line["expired"] == line["count"] - held["snippets"] == len(between(list(TIMES)[:-250]))

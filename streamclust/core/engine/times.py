@@ -60,6 +60,11 @@ class Times:
             self._own < (np.inf if end is None else end)
         )
 
+    def span(self, inside: Array) -> tuple[float, float]:
+        """The first and last times of the slots that `between` has picked, or zeros if there are none."""
+        times = self._own[inside]
+        return (float(times.min()), float(times.max())) if len(times) else (0.0, 0.0)
+
     def _sorted_times(self, slots: Array) -> Array:
         """Of the snippets that have one."""
         times = np.sort(self._by_slot[slots])

@@ -134,7 +134,7 @@ class Explorer:
             inside = self._times.between(
                 *(self.bounds(period) if self._times.newest() is not None else (None, None))
             )
-            return Part(self._space.arrays, self._clustering, inside)
+            return Part(self._space.arrays, self._times, inside & self._clustering.window_mask())
 
     def outliers(self, limit: int = LIMIT) -> list[Hit]:
         """The snippets furthest from every cluster. Those without a content word are left out."""

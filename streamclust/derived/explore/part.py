@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from streamclust.core.engine import Clustering
 from streamclust.core.engine.arrays import Arrays
+from streamclust.core.engine.times import Times
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster
 
@@ -13,10 +13,12 @@ from streamclust.core.records import Cluster
 class Part:
     """It holds slots, so use it before the engine is fed again. A snippet without a time is in no part."""
 
-    def __init__(self, arrays: Arrays, clustering: Clustering, inside: Array) -> None:
+    def __init__(self, arrays: Arrays, times: Times, inside: Array) -> None:
         self._arrays = arrays
-        self.inside = inside & clustering.window_mask()
+        self.inside = inside
         """By slot."""
+        self.span = times.span(inside)
+        """The times of its first and last snippets."""
 
     def keep(self, ids: Iterable[str]) -> list[str]:
         """Those of these snippets that it has."""

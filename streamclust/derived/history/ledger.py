@@ -102,6 +102,10 @@ class Ledger:
         ids = sums.nonzero()[0]
         return dict(zip(ids.tolist(), sums[ids].tolist(), strict=True))
 
+    def departed(self, start: float, end: float) -> int:
+        """How many of a span's snippets have left the window."""
+        return int(self._rows["count"][self.within(start, end)[len(self._dated) :]].sum())
+
     def merged(self, topic: int) -> list[int]:
         return [id for id in self._parts.get(topic, ()) if id != topic]
 

@@ -34,7 +34,8 @@ def timeline(
 
     Only a span with both ends has one before it. Otherwise each `previous` is None.
     """
-    counts = ledger.totals(-inf if since is None else since, inf if until is None else until)
+    span = -inf if since is None else since, inf if until is None else until
+    counts = ledger.totals(*span)
     before = None if since is None or until is None else ledger.totals(2 * since - until, since)
     ids = (counts.keys() if among is None else counts.keys() & among) - ledger.muted - {0}
     topics: list[dict[str, Any]] = [
@@ -59,5 +60,6 @@ def timeline(
         "previous": None if before is None else sum(before.values()),
         "series": series(slice(None)),
         "topics": topics,
+        "expired": ledger.departed(*span),
         "undated": ledger.undated,
     }

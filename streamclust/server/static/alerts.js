@@ -70,7 +70,7 @@ export class Alerts {
       "button",
       { onclick, className: unseen ? "unseen" : "" },
       element("span", { className: "name" }, badge, element("bdi", { className: "label" }, legible(label)), element("small", {}, when(time))),
-      element("small", {}, `${number(count)} of ${number(among)} snippets in a row, against ${number(before)} before`),
+      element("small", {}, `${number(count)} of the latest ${number(among)} snippets, against ${number(before)} before`),
       samples.length && element("span", { className: "quote", dir: "auto" }, legible(samples.at(-1).text)),
     );
     return element("li", {}, button);

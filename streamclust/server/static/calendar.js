@@ -70,10 +70,11 @@ export function periodName({ name, step }) {
 
 /** About `most` round times within a span, each as {time, text}. The first names its day or year too. */
 export function ticksFor(start, end, most) {
-  const { period, edges } = barsFor(start, end, most);
-  const short = period.seconds < SECONDS.d;
-  return edges
-    .filter((time) => time >= start && time <= end)
+  const { period, edges } = barsFor(start, end, 2 * most);
+  const [short, inside] = [period.seconds < SECONDS.d, edges.filter((time) => time >= start && time <= end)];
+  const [every, midnight] = [inside.length > most ? 2 : 1, Math.max(inside.findIndex(isMidnight), 0)];
+  return inside
+    .filter((_, at) => (at - midnight) % every === 0)
     .map((time, at) => {
       const fuller = at ? {} : short ? day : { year: "numeric" };
       return { time, text: written(time, short && isMidnight(time) ? day : { ...period.tick, ...fuller }) };
@@ -84,6 +85,7 @@ export function ticksFor(start, end, most) {
 export function spanName(since, until) {
   const whole = isMidnight(since) && isMidnight(until);
   const seconds = since % 60 || until % 60 ? until - since < SECONDS.h : false;
-  const parts = { year: "numeric", ...day, ...(!whole && clock), ...(seconds && { second: "2-digit" }) };
+  const recent = dateOf(since).getFullYear() === new Date().getFullYear();
+  const parts = { ...((whole || !recent) && { year: "numeric" }), ...day, ...(!whole && clock), ...(seconds && { second: "2-digit" }) };
   return new Intl.DateTimeFormat(undefined, parts).formatRange(dateOf(since), dateOf(until - whole));
 }

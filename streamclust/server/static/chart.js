@@ -4,8 +4,8 @@ import { spanName, ticksFor } from "./calendar.js";
 import { element } from "./dom.js";
 import { brief, legible, number } from "./format.js";
 
-const PIXELS_A_TICK = 110;
-const LEAST_CHARTED_SHARE = 0.25; // Below it, the other snippets would flatten the top topics, and are left out.
+const PIXELS_A_TICK = 100;
+const LEAST_CHARTED_SHARE = 0.5; // Below it, the other snippets would flatten the top topics, and are left out.
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
@@ -52,7 +52,7 @@ export class Chart {
     return !this.#brush.hidden;
   }
 
-  /** `series` counts all snippets between each two `edges`. What lies outside `range` is faded. */
+  /** `series` counts all snippets between each two `edges`. What lies outside `range` is faded. Returns whether all are drawn. */
   show(data) {
     const { edges, series, topics, range } = (this.#data = data);
     const stacks = series.map((_, bar) => sum(topics.map((topic) => topic.series[bar])));
@@ -64,7 +64,7 @@ export class Chart {
       const others = withOthers && total > stacks[bar] && piece(total - stacks[bar]);
       return this.#across(element("div", { className: "stack" }, ...pieces, others), edges[bar], edges[bar + 1]);
     });
-    const ticks = ticksFor(edges[0], edges.at(-1), Math.max(3, this.#root.clientWidth / PIXELS_A_TICK))
+    const ticks = ticksFor(edges[0], edges.at(-1), Math.max(3.5, this.#root.clientWidth / PIXELS_A_TICK))
       .filter(({ time }) => this.#share(time) < 1 - 50 / this.#root.clientWidth)
       .map(({ time, text }) => styled(element("small", { className: "tick" }, text), { left: `${100 * this.#share(time)}%` }));
     const faded = range ? [[edges[0], range.since], [range.until, edges.at(-1)]].filter(([start, end]) => start < end) : [];
@@ -75,6 +75,7 @@ export class Chart {
       ...(range ? [this.#across(element("div", { className: "chosen" }), range.since, range.until)] : []),
       ...ticks,
     );
+    return withOthers;
   }
 
   #share(time) {

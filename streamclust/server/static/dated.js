@@ -21,8 +21,9 @@ export class Dated {
     const { since, until } = this.#bounds(range);
     if ((since ?? until) === null) return this.#whole;
     const keep = (ids) => this.#between(ids, since, until);
-    const clusters = this.#whole.clusters.map((cluster) => this.#narrowed(cluster, keep(cluster.members)));
-    const counts = { snippets: keep([...this.#snippets.keys()]).length, clustered: new Set(clusters.flatMap(({ members }) => members)).size };
+    const times = this.#sortedTimes(keep([...this.#snippets.keys()]));
+    const clusters = this.#whole.clusters.map((cluster) => this.#narrowed(cluster, keep(cluster.members), times[0], times.at(-1)));
+    const counts = { snippets: times.length, clustered: new Set(clusters.flatMap(({ members }) => members)).size };
     return { ...this.#whole, clusters: clusters.sort(bySize), unclustered: keep(this.#whole.unclustered), range: counts };
   }
 
@@ -88,11 +89,15 @@ export class Dated {
     return ids.filter((id) => this.#time(id) !== null && this.#time(id) >= (since ?? -Infinity) && this.#time(id) < (until ?? Infinity));
   }
 
-  #narrowed(cluster, members) {
-    const times = members.map((id) => this.#time(id)).sort((a, b) => a - b);
-    const [first, last] = this.#whole.extent;
+  #sortedTimes(ids) {
+    return ids.map((id) => this.#time(id)).sort((a, b) => a - b);
+  }
+
+  /** Its `activity` runs from `first` to `last`. */
+  #narrowed(cluster, members, first, last) {
+    const times = this.#sortedTimes(members);
     const activity = cluster.activity.map(() => 0);
-    const bar = (time) => Math.floor((activity.length * (time - first)) / (last - first));
+    const bar = (time) => Math.floor((activity.length * (time - first)) / (last - first || 1));
     for (const time of times) activity[Math.max(0, Math.min(bar(time), activity.length - 1))]++;
     const { title, text } = this.#snippets.get(members[0]) ?? {};
     const seen = { first_seen: times[0], last_seen: times.at(-1), activity, trend: null };

@@ -17,7 +17,7 @@ function showFigure(id, value, note) {
 function showSnippets({ counts: { read, ...fates }, range, comparison }) {
   if (range) {
     const { count, previous } = comparison ?? {};
-    return showFigure("read", number(range.snippets), comparison ? `in this range · ${change(count, previous)} on the span before` : `in this range, of ${number(read)}`);
+    return showFigure("read", number(range.snippets), comparison ? `${change(count, previous)} on the span before` : `in this range, of ${number(read)}`);
   }
   const accounted = Object.entries(fates).filter(([, count]) => count);
   showFigure("read", number(read), accounted.map(([fate, count]) => `${brief(count)} ${fate}`).join(" · "));
@@ -44,11 +44,12 @@ function showPace({ counts: { read }, lag_ms: lag, rate, recent_p99_ms: recent }
 /** `themes` is how many the clusters are shown in. */
 export function showFigures(report, { q, kind, theme }, themes) {
   const { algorithm, cluster_count: count, streaming = false, sources } = report;
-  const among = theme === null ? `${themes ? `in ${counted(themes, "theme")}, ` : ""}found by ${algorithm}` : "in this theme";
+  const among = theme === null ? (themes ? `in ${counted(themes, "theme")}` : `found by ${algorithm}`) : "in this theme";
   showSnippets(report);
   showFigure("count", number(count), q ? "best for the search" : kind || among);
   byId("figures").classList.toggle("streaming", streaming);
   (streaming ? showPace : showFound)(report);
 
+  byId("sources").parentElement.classList.toggle("unnamed", !sources.length);
   showSources(sources);
 }

@@ -10,11 +10,16 @@ export const number = (value) => whole.format(value);
 export const brief = (value) => rounded.format(value);
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const signed = (value) => `${value < 0 ? "−" : "+"}${brief(Math.abs(value))}`;
-export const percent = (share) => `${share > 0 && share < 0.005 ? "<1" : Math.round(100 * share)}%`;
+export const signed = (value) => `${value < 0 ? "−" : value > 0 ? "+" : ""}${brief(Math.abs(value))}`;
 
-/** From `previous` to `count`: as a percentage, unless that would be endless. */
-export const change = (count, previous) => (previous ? `${signed(Math.round((100 * (count - previous)) / previous))}%` : signed(count));
+/** Only none is 0%, and only all is 100%. */
+export const percent = (share) => `${share > 0 && share < 0.005 ? "<1" : share < 1 && share >= 0.995 ? ">99" : Math.round(100 * share)}%`;
+
+/** From `previous` to `count`: as a percentage, unless that would be huge or endless. */
+export function change(count, previous) {
+  if (!previous) return signed(count);
+  return count < 10 * previous ? `${signed(Math.round((100 * (count - previous)) / previous))}%` : `×${brief(Math.round(count / previous))}`;
+}
 
 /** Without the controls that make text read in another order than it was written. */
 export const legible = (text) => (text ?? "").replace(DIRECTION_OVERRIDES, "");

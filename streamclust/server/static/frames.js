@@ -16,10 +16,10 @@ export class Frames {
     this.root.onkeydown = (event) => /^(Arrow|Home|End)/.test(event.key) && event.stopPropagation();
   }
 
-  /** Each frame has its theme as `item`, its `box`, its `tiles`, and perhaps a box for the `rest` of its clusters. */
+  /** Each frame has its theme as `item`, its `box` and its `tiles`. */
   show(frames, whole) {
     this.#shown = new Map(frames.map(({ item: { id } }) => [id, this.#shown.get(id) ?? this.#make(id)]));
-    for (const { item: theme, box, tiles, rest } of frames) {
+    for (const { item: theme, box, tiles } of frames) {
       const { button, label, size, more } = this.#shown.get(theme.id);
       const topics = counted(theme.clusters.length, "cluster");
       button.title = button.ariaLabel = `Zoom into ${legible(theme.label)}: ${topics}, ${counted(theme.size, "snippet")}`;
@@ -27,9 +27,9 @@ export class Frames {
       colour(button, theme);
       setText(label, legible(theme.label));
       setText(size, brief(theme.size));
-      setText(more, !tiles.length ? topics : rest ? `+${number(theme.clusters.length - tiles.length)} more` : "");
+      const rest = theme.clusters.length - tiles.length;
+      setText(more, !tiles.length ? topics : rest ? `+${number(rest)} more` : "");
       position(button, box, whole);
-      position(more, rest ?? box, box);
     }
     const buttons = [...this.#shown.values()].map(({ button }) => button);
     arrange(this.root, [...new Set([...[...this.root.children].filter((child) => buttons.includes(child)), ...buttons])]);

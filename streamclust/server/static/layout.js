@@ -8,10 +8,10 @@ const REPLAN_AFTER_GROWTH = 1.5;
 
 const near = (a, b) => Math.max(a / b, b / a) < REPLAN_AFTER_GROWTH;
 
-/** Put an element at `box`, within a parent that lies at `whole`. */
+/** Put an element at `box`, within a parent of the size of `whole`. */
 export function position({ style }, box, whole) {
-  style.left = `${(100 * (box.left - whole.left)) / whole.width}%`;
-  style.top = `${(100 * (box.top - whole.top)) / whole.height}%`;
+  style.left = `${(100 * box.left) / whole.width}%`;
+  style.top = `${(100 * box.top) / whole.height}%`;
   style.width = `${(100 * box.width) / whole.width}%`;
   style.height = `${(100 * box.height) / whole.height}%`;
 }
@@ -20,11 +20,10 @@ export class Layout {
   #ids = [];
   #plan = { strips: [], shares: [], aspect: 1 };
 
-  /** An {item, box} for each of `items` and then for `last`, if it is given. They fill `area` by their sizes. */
-  place(items, area, afresh, last = null) {
+  /** An {item, box} for each of `items`. They fill `area` by their sizes. */
+  place(items, area, afresh) {
     const ordered = steadyOrder(items, afresh ? [] : this.#ids, (item) => item.size);
     this.#ids = ordered.map(({ id }) => id);
-    if (last) ordered.push(last);
     const total = ordered.reduce((sum, item) => sum + item.size, 0);
     const shares = ordered.map((item) => item.size / total);
     const aspect = area.width / area.height;

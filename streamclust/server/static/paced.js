@@ -1,12 +1,16 @@
 // A read that costs more than the page's usual one, and is therefore repeated less often.
 
-const LEAST_REST_MS = 3000;
 const REST_PER_WORK = 20;
 
 export class Paced {
   #answer = null;
   #version = null;
   #due = 0;
+  #leastRest;
+
+  constructor(leastRestMs = 3000) {
+    this.#leastRest = leastRestMs;
+  }
 
   /** The answer of `read`, or the last one while `version` is the same or it is too soon. `asked` reads at once. */
   get(version, asked, read) {
@@ -15,7 +19,7 @@ export class Paced {
     this.#version = version;
     const answer = (this.#answer = read());
     answer.then(
-      () => (this.#due = performance.now() + Math.max(LEAST_REST_MS, REST_PER_WORK * (performance.now() - start))),
+      () => (this.#due = performance.now() + Math.max(this.#leastRest, REST_PER_WORK * (performance.now() - start))),
       () => this.#answer === answer && (this.#answer = null),
     );
     return answer;

@@ -42,7 +42,7 @@ export class RangeControls {
     const { since, until } = this.#trail.place;
     const dated = line?.first != null;
     const [all, ...lengths] = this.#presets;
-    const useful = dated ? lengths.filter(({ value }) => 1.5 * lengthOf(value) <= line.last - line.first) : [];
+    const useful = dated ? lengths.filter(({ value }) => 1.2 * lengthOf(value) <= line.last - line.first) : [];
     const offered = [all, ...lengths.filter((button) => useful.slice(-OFFERED).includes(button) || button.value === since)];
     for (const button of offered) {
       const preset = this.#preset(button.value);

@@ -4,14 +4,13 @@ import { barsFor, periodName, spanName } from "./calendar.js";
 import { Chart } from "./chart.js";
 import { arrange, byId, element, setText } from "./dom.js";
 import { change, counted, legible, number } from "./format.js";
-import { colour } from "./marks.js";
+import { distinctHues } from "./marks.js";
 import { Paced } from "./paced.js";
 import { RangeControls } from "./range.js";
 
 const PIXELS_A_BAR = 9;
-const BARS = { least: 30, most: 120 };
+const BARS = { least: 50, most: 120 };
 const MOST_NAMED = 200;
-const SHADES = ["100%", "55%", "30%", "78%", "42%", "18%"]; // These part the topics that share a colour.
 
 /** A range is charted after the span that it is compared with, as far as that has snippets. */
 function barsOf({ since, until, first, last }) {
@@ -22,13 +21,13 @@ function barsOf({ since, until, first, last }) {
   return barsFor(start, end, Math.min(Math.max(room, BARS.least), BARS.most));
 }
 
-function described({ since, until, first, count, undated }, held, period) {
+function described({ since, until, first, expired, undated }, period, all) {
   const earlier = since === null ? "Drag across the chart to choose a range" : `Compared with ${spanName(2 * since - until, since)}`;
   const partly = since !== null && first > 2 * since - until + (until - since) / 10 ? ", which is only partly on record" : "";
   return [
-    `Snippets per ${periodName(period)}`,
+    `${all ? "Snippets" : "The top topics' snippets"} per ${periodName(period)}`,
     since !== null && first >= since ? "Nothing earlier to compare with" : earlier + partly,
-    count > 1.02 * held && `${number(count - held)} have left the window, and count only here`,
+    expired > 0 && `${number(expired)} have left the window, and count only here`,
     undated > 0 && `${counted(undated, "snippet")} without a time`,
   ].filter(Boolean).join(" · ");
 }
@@ -42,7 +41,7 @@ export class Timeline {
   #chart;
   #bars = { edges: [] };
   #rows = new Map();
-  #shades = new Map();
+  #hues = new Map();
 
   constructor(backend, trail, select) {
     [this.#backend, this.#trail, this.#select] = [backend, trail, select];
@@ -86,22 +85,16 @@ export class Timeline {
     if (!line.bars.edges.length || this.#chart.held) return;
     const topics = line.topics.filter(({ series }) => series);
     this.#showTable(topics, Boolean(report.comparison));
-    this.#chart.show({ edges: line.bars.edges, series: line.series, topics, range: line.since !== null && line });
-    const { clustered, unclustered, muted } = report.counts;
-    setText(byId("chart-note"), described(line, report.range?.snippets ?? clustered + unclustered + muted, line.bars.period));
+    const all = this.#chart.show({ edges: line.bars.edges, series: line.series, topics, range: line.since !== null && line });
+    setText(byId("chart-note"), described(line, line.bars.period, all));
     byId("chart-note").title = byId("chart-note").textContent;
   }
 
   #showTable(topics, compared) {
     this.#rows = new Map(topics.map(({ id }) => [id, this.#rows.get(id) ?? this.#makeRow(id)]));
-    const hues = [];
-    this.#shades.clear();
+    this.#hues = distinctHues(this.#rows.keys());
     for (const { id, label, count, previous } of topics) {
       const { item, swatch, name, now, before, difference } = this.#rows.get(id);
-      colour(swatch, { id });
-      const hue = swatch.style.getPropertyValue("--hue");
-      this.#shades.set(id, SHADES[hues.filter((earlier) => earlier === hue).length]);
-      hues.push(hue);
       this.#paint(swatch, { id });
       setText(name, (item.title = legible(label)));
       setText(now, number(count));
@@ -120,9 +113,8 @@ export class Timeline {
   }
 
   #paint(target, topic) {
-    colour(target, topic);
     target.className = "topic";
-    target.style.setProperty("--shade", this.#shades.get(topic.id));
+    target.style.setProperty("--hue", this.#hues.get(topic.id));
     return target;
   }
 }

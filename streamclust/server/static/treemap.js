@@ -1,4 +1,4 @@
-// The treemap of the leading clusters, flat or framed by theme. A tile's area is its cluster's size.
+// The treemap of the leading clusters, flat or framed by theme. Area shows size: of frames, and of the tiles within one.
 
 import { ClusterButtons } from "./buttons.js";
 import { arrange, byId, element } from "./dom.js";
@@ -7,10 +7,15 @@ import { Layout, position } from "./layout.js";
 import { Stillness } from "./steady.js";
 
 const PIXELS_A_TILE = 9000;
-const LEAST_FRAMED_TILE = 2400; // square pixels
-const LEAST_FRAME = { width: 84, height: 76 }; // A smaller one has room only for its name.
-const FRAME_HEAD = 28;
-const FRAME_EDGE = 5;
+const LEAST_FRAMED = { area: 3900, width: 64, height: 30 };
+const FRAME = { head: 28, edge: 5, foot: 22 };
+
+/** As many of the largest clusters as can share a box and still be read. */
+function fitting(clusters, { width, height }) {
+  if (width < LEAST_FRAMED.width || height < LEAST_FRAMED.height) return [];
+  let total = 0;
+  return clusters.filter(({ size }) => (width * height * size) / (total += size) >= LEAST_FRAMED.area);
+}
 
 function tile({ button, label, size, sample, trend, spark }) {
   const figures = element("span", { className: "figures" }, size, trend);
@@ -54,22 +59,20 @@ export class Treemap {
     this.#arrange(frames, frames.length ? frames.flatMap(({ tiles }) => tiles) : this.#flat.place(leading, whole, afresh), whole);
   }
 
-  /** Add a frame's `tiles`, and the box of the `rest`: the clusters that would be too small to read. */
+  /** Add a frame's `tiles`. A line below them counts the clusters that are left out. */
   #fill({ item: theme, box }, afresh) {
     const layout = this.#inner.get(theme.id) ?? new Layout();
-    const inside = {
-      left: box.left + FRAME_EDGE,
-      top: box.top + FRAME_HEAD,
-      width: box.width - 2 * FRAME_EDGE,
-      height: box.height - FRAME_HEAD - FRAME_EDGE,
-    };
-    const roomy = box.width >= LEAST_FRAME.width && box.height >= LEAST_FRAME.height;
-    const pixels = roomy ? (inside.width * inside.height) / theme.size : 0;
-    const shown = theme.leading.filter(({ size }) => size * pixels >= LEAST_FRAMED_TILE);
-    const size = theme.size - shown.reduce((sum, cluster) => sum + cluster.size, 0);
-    const rest = shown.length && shown.length < theme.clusters.length && size > 0 ? { size } : null;
-    const placed = layout.place(shown, inside, afresh, rest);
-    return { item: theme, box, layout, tiles: placed.slice(0, shown.length), rest: placed[shown.length]?.box };
+    const inside = (foot) => ({
+      left: box.left + FRAME.edge,
+      top: box.top + FRAME.head,
+      width: box.width - 2 * FRAME.edge,
+      height: box.height - FRAME.head - foot,
+    });
+    const all = fitting(theme.leading, inside(FRAME.edge)).length === theme.clusters.length;
+    const area = inside(all ? FRAME.edge : FRAME.foot);
+    const shown = fitting(theme.leading, area);
+    const misleading = shown.length === 1 && 3 * shown[0].size < theme.size; // It would pass for the whole theme.
+    return { item: theme, box, layout, tiles: layout.place(misleading ? [] : shown, area, afresh) };
   }
 
   #arrange(frames, placed, whole) {

@@ -6,12 +6,13 @@ import { colourByTheme } from "./marks.js";
 import { Paced } from "./paced.js";
 
 const MOST_UNFRAMED = 20; // With no more clusters than this, each is a theme of its own.
+const REGROUP_MS = 8000;
 const LEADING = 24;
 
 export class Zoom {
   #backend;
   #trail;
-  #paced = new Paced();
+  #paced = new Paced(REGROUP_MS);
 
   constructor(backend, trail) {
     [this.#backend, this.#trail] = [backend, trail];
