@@ -9,6 +9,7 @@ import numpy as np
 
 from streamclust.core.kernels.tables import Array
 from streamclust.server.bodies import read_file
+from streamclust.sources.fields import FieldNames
 
 SNIPPET_WORDS, ARTICLE_WORDS = 16, 700
 _VOCABULARY, _STORY_WORDS, _CHUNK_WORDS = 100_000, 24, 100_000
@@ -71,5 +72,5 @@ def repeated(texts: Sequence[str], count: int) -> Iterator[str]:
 
 
 def read_texts(path: Path) -> list[str]:
-    snippets = read_file(path.read_bytes(), path.name).snippets
+    snippets = read_file(path.read_bytes(), path.name, FieldNames()).snippets
     return [" ".join(f"{snippet.title} {snippet.text}".split()) for snippet in snippets]
