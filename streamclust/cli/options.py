@@ -184,11 +184,17 @@ storage_options = together(
 )
 """`Run` takes their values."""
 
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    help="The encoding of text files, such as windows-1250. By default it is guessed.",
+)
 field_options = together(
     *(
         click.option(f"--{field}-field", metavar="NAME", help=f"The column or dotted path of the {field}.")
         for field in _FIELDS
     ),
+    encoding_option,
 )
 file_options = together(click.argument("files", metavar="FILE...", nargs=-1, required=True), field_options)
 
@@ -209,7 +215,11 @@ def file_source(options: Options, *, in_time_order: bool) -> "FileSource":
 
     fields = FieldNames(**{field: options[f"{field}_field"] for field in _FIELDS})
     source = FileSource(
-        options["files"], fields, in_time_order=in_time_order, replace=options.get("ids") == "replace"
+        options["files"],
+        fields,
+        in_time_order=in_time_order,
+        replace=options.get("ids") == "replace",
+        encoding=options.get("encoding"),
     )
     if options.get("state") and source.live and len(source.paths) > 1:
         raise InputError("--state cannot resume a mix of pipes and files. Read them in separate runs.")

@@ -9,6 +9,7 @@ from streamclust.cli.announcing import announce, event_options
 from streamclust.cli.options import (
     Command,
     clustering_options,
+    encoding_option,
     saved_settings,
     settings_from,
     storage_options,
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 def field_options(command: Command) -> Command:
     for field in reversed(FieldNames._fields):
         command = click.option(f"--{field}-field", metavar="PATH", help=f"Where the {field} is.")(command)
-    return command
+    return encoding_option(command)
 
 
 interval_option = click.option(
@@ -87,7 +88,7 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
         require_incremental(settings.algorithms, "follow a stream, except with tail --once")
     fields = FieldNames(*(options[f"{field}_field"] for field in FieldNames._fields))
     fetcher = Fetcher(options["allow_private"])
-    shared = Options(settings.query, fields, once, options["interval"], fetcher)
+    shared = Options(settings.query, fields, once, options["interval"], fetcher, encoding=options["encoding"])
     sources = open_sources(options["sources"], shared)
     queries = {source.query for source in sources}
     if not settings.query and len(queries) == 1 and any(queries) and not saved_settings(options):

@@ -9,6 +9,7 @@ from typing import Any
 from streamclust.core.records import Snippet, lookup
 from streamclust.errors import InputError
 from streamclust.sources.bookmark import Reading
+from streamclust.sources.compression import COMPRESSED, decompress
 from streamclust.sources.decoding import up_to_limit
 from streamclust.sources.fields import FieldNames, Row, as_text, paths_in
 from streamclust.sources.files import BATCH_SIZE
@@ -17,7 +18,6 @@ from streamclust.sources.ids import IdLedger
 from streamclust.sources.mapping import Mapped, RecordMapper
 from streamclust.sources.order import oldest_first
 from streamclust.sources.protocol import Batch, Rejected
-from streamclust.sources.streams import GZIP_MAGIC, gunzip
 
 _SAMPLED_ROWS = 100
 _MOST_FIELDS = 200
@@ -65,11 +65,11 @@ class Upload:
 
 
 def read_file(body: bytes, name: str, wanted: FieldNames) -> Upload:
-    if body.startswith(GZIP_MAGIC):
-        body = b"".join(up_to_limit(gunzip([body], name), name))
-    if body.startswith(GZIP_MAGIC):
+    if packed := COMPRESSED.match(body):
+        body = b"".join(up_to_limit(decompress([body], name, str(packed.lastgroup)), name))
+    if COMPRESSED.match(body):
         raise InputError(f"{name}: it is compressed twice. Decompress it first.")
-    parts = list(read_parts(iter([body]), name))
+    parts = list(read_parts(iter([body]), name, bounded=True))
     items: list[Any] = [record for part in parts for record in part.records]
     notes = [note for part in parts for note in part.notes]
     digest = blake2b(body, digest_size=5)

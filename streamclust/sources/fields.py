@@ -33,13 +33,18 @@ _USUAL_NAMES = {
     "id": """idstr id guid uuid uid objectid docid documentid ticketid tweetid postid articleid messageid
         commentid reviewid issuekey key""",
     "url": "url link href permalink htmlurl weburl uri",
-    "time": """timestamp datetime time ts published publishedat publisheddate pubdate datepublished
+    "time": """timestamp timestampms datetime time ts published publishedat publisheddate pubdate datepublished
         publicationdate createdat created createdutc createdati createddate datecreated creationdate
-        postedat date updated updatedat modified datum zeit fecha дата""",
+        createddatetime postedat submittedat recordeddate date updated updatedat modified datum zeit fecha дата""",
 }
 _RANKS = {
     name: (role, rank) for role, names in _USUAL_NAMES.items() for rank, name in enumerate(names.split())
 }
+_NODE_KINDS = frozenset(("type", "_type", "nodeType", "contentType", "insert"))
+_NODE_TEXTS = frozenset(("value", "insert", "plain_text"))
+_NODE_STYLES = frozenset(("attrs", "attributes", "marks", "markDefs", "annotations", "style", "link"))
+_MOST_CATEGORIES = {"text": 12, "title": 2}
+_LEAST_REPEATS = 3
 _PROSE_WORDS = 3
 _BODY_WORDS = 8
 _LETTER = re.compile(r"[^\W\d_]")
@@ -64,10 +69,33 @@ def names_text(names: Iterable[str]) -> bool:
 def as_text(value: object) -> str:
     """Spell a value as text. The parts of a list or object go on lines of their own."""
     if isinstance(value, dict):
-        value = [part for part in value.values() if isinstance(part, str | list | dict)]
+        return _object_text(value)
     if isinstance(value, list):
         return "\n".join(filter(None, map(as_text, value)))
     return "" if value is None else str(value)
+
+
+def _object_text(node: Row) -> str:
+    """An object that names its text, or is a node of rich text, gives its words and not its structure."""
+    parts = {key: part for key, part in node.items() if isinstance(part, str | list | dict)}
+    is_node = not _NODE_KINDS.isdisjoint(parts)
+    if not is_node and not names_text(map(str, parts)):
+        return as_text(list(parts.values()))
+    texts = []
+    for key, part in parts.items():
+        named = key in _NODE_TEXTS or names_text([str(key)])
+        if named or (" " in part if isinstance(part, str) else is_node and key not in _NODE_STYLES):
+            texts.append(_children_text(part) if is_node and isinstance(part, list) else as_text(part))
+    return "\n".join(dict.fromkeys(filter(None, texts)))
+
+
+def _children_text(children: list[Any]) -> str:
+    """Runs of text join as they are, since a style may change in the middle of a word."""
+    pieces = []
+    for child in children:
+        is_run = isinstance(child, dict) and isinstance(child.get("text", child.get("value")), str)
+        pieces.append(as_text(child) if is_run else f"\n{as_text(child)}\n")
+    return re.sub(r"\n+", "\n", "".join(pieces)).strip("\n")
 
 
 def has_letters(values: Iterable[object]) -> bool:
@@ -108,7 +136,9 @@ def choose_fields(rows: Sequence[Row], wanted: FieldNames, name: str, by_look: b
         fits = {"text": has_letters, "title": has_letters, "time": holds_times}.get(role, _has_values)
         empty = [path for path in named if not _has_values(column(rows, [path]))]
         chosen[role] = [path for path in named if fits(column(rows, [path]))] + empty
-    summaries = [path for path in chosen["text"][1:] if _plain(path) == "summary"]
+    if "text" not in given:
+        _pass_over_categories(rows, chosen, given, name if by_look else None)
+    summaries = [path for path in chosen["text"][1:] if _plain(path.split(".")[-1]) == "summary"]
     if summaries and not chosen["title"]:  # as in issue trackers, above a description
         chosen["title"] = summaries
         chosen["text"] = [path for path in chosen["text"] if path not in summaries]
@@ -117,6 +147,35 @@ def choose_fields(rows: Sequence[Row], wanted: FieldNames, name: str, by_look: b
         titled = has_letters(column(rows, chosen["title"]))
         chosen["text"][:0] = _prose(rows, taken, titled, name)
     return chosen
+
+
+def _pass_over_categories(
+    rows: Sequence[Row], chosen: dict[str, list[str]], given: Mapping[str, str], name: str | None
+) -> None:
+    """Drop texts and titles that only repeat a few values, such as a survey's question, in favour of prose.
+
+    With the input's `name`, prose under any name counts.
+    """
+    named = {path: role for role in _MOST_CATEGORIES if role not in given for path in chosen[role]}
+    categories = {p for p, role in named.items() if _is_category(column(rows, [p]), _MOST_CATEGORIES[role])}
+    if not categories:
+        return
+    texts, titles = ([path for path in chosen[role] if path not in categories] for role in _MOST_CATEGORIES)
+    if name and not has_letters(column(rows, texts)):
+        taken = {path for found in chosen.values() for path in found}
+        taken |= {key for key in set[str]().union(*rows) if _is_category(column(rows, [key]), 2)}
+        # Short values, such as people's names, displace a constant and nothing else.
+        constant = all(_is_category(column(rows, [path]), 1) for path in categories)
+        least = _PROSE_WORDS / 2 if constant else _PROSE_WORDS
+        texts[:0] = _prose(rows, taken, has_letters(column(rows, titles)), name, least)
+    if has_letters(column(rows, texts)):
+        chosen["text"], chosen["title"] = texts, titles
+
+
+def _is_category(values: Sequence[object], most: int) -> bool:
+    texts = list(filter(None, map(as_text, values)))
+    kinds = len(set(texts))
+    return 0 < kinds <= most and len(texts) > _LEAST_REPEATS * kinds
 
 
 def list_fields(rows: Iterable[Row]) -> str:
@@ -157,16 +216,20 @@ def _is_words(value: object) -> bool:
     return bool(value) and all(isinstance(part, str) for part in parts)
 
 
-def _prose(rows: Sequence[Row], taken: set[str], titled: bool, name: str) -> list[str]:
+def _prose(
+    rows: Sequence[Row], taken: set[str], titled: bool, name: str, least: float = _PROSE_WORDS / 2
+) -> list[str]:
     """Find the text by its look, where no name gives it away."""
     words = {}
-    for path in dict.fromkeys(key for row in rows for key in row if key not in taken):
-        values = [value for row in rows if _is_words(value := row.get(path))]
+    # A lone object with prose further down is more likely an error reply than a record.
+    paths = dict.fromkeys(path for row in rows for path in (_paths(row) if rows[1:] and not titled else row))
+    for path in (path for path in paths if path not in taken):
+        values = list(filter(_is_words, column(rows, [path])))
         if texts := {as_text(value)[:2000] for value in values}:
             # A category repeats, so its words count once.
             words[path] = sum(len(_WORD.findall(text)) for text in texts) / len(values)
     most = max(words.values(), default=0)
-    if most < (_BODY_WORDS if titled else _PROSE_WORDS / 2):
+    if most < (_BODY_WORDS if titled else least):
         return []
     rivals = [path for path, count in words.items() if count >= max(most / 3, min(most, _PROSE_WORDS))]
     if len(rivals) > 1 and not titled:

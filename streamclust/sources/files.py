@@ -44,20 +44,22 @@ class FileSource:
         in_time_order: bool = False,
         window: int | None = None,
         replace: bool = False,
+        encoding: str | None = None,
     ) -> None:
         """`in_time_order` turns newest-first files round.
 
         `window` is how many snippets the engine keeps. It bounds the memory for ids, and can be set
         until reading starts. With `replace`, a repeated id with other text stays as it is, and so replaces.
+        `encoding` is that of text which does not declare its own. Without it, it is recognised or guessed.
         """
         if list(paths).count(STANDARD_INPUT) > 1:
             raise InputError("Standard input can be read only once. Give '-' once.")
-        self.paths, self.fields, self.replace = paths, fields, replace
+        self.paths, self.fields, self.replace, self.encoding = paths, fields, replace, encoding
         self.before = 0
         """How many records an earlier run has read. Positions, and so made ids, go on from there."""
         self.held: Held | None = None
         """What the engine and the recording hold. It counts as an earlier file."""
-        self.inputs = [Input(path, fields) for path in paths]
+        self.inputs = [Input(path, fields, encoding) for path in paths]
         self.in_time_order = in_time_order
         self.window = window
         for index, each in enumerate(self.inputs):
@@ -103,9 +105,9 @@ class FileSource:
         return (self._bounds[index] * (1 - share) + self._bounds[index + 1] * share) / self._bounds[-1]
 
 
-def read_alone(path: str, fields: FieldNames, tag: str) -> Iterator[Mapped]:
+def read_alone(path: str, fields: FieldNames, tag: str, encoding: str | None = None) -> Iterator[Mapped]:
     """One of several files, with its ids as they are. `tag` keeps its positions apart from the others'."""
-    return Input(path, fields).mapped(tag=tag)
+    return Input(path, fields, encoding).mapped(tag=tag)
 
 
 def _with_full_sample(parts: Iterator[Part]) -> Iterator[Part]:
@@ -140,13 +142,13 @@ def _words(query: str) -> list[str]:
 class Input:
     """One file, folder or pipe."""
 
-    def __init__(self, path: str, fields: FieldNames) -> None:
+    def __init__(self, path: str, fields: FieldNames, encoding: str | None = None) -> None:
         self.stream = Stream(path)
         self.name = self.stream.name
         self.live = self.stream.live
         self.query: str | None = None
         self.settings: Settings | None = None
-        self._fields = fields
+        self._fields, self._encoding = fields, encoding
         self._opened: Iterator[Part] | None = None
 
     def check(self, keep: bool) -> None:
@@ -218,7 +220,9 @@ class Input:
     def _parts(self) -> Iterator[Part]:
         """Yield at most BATCH_SIZE records at a time."""
         parts = (
-            read_folder(self.name) if self.stream.is_folder else read_parts(self.stream.chunks(), self.name)
+            read_folder(self.name, self._encoding)
+            if self.stream.is_folder
+            else read_parts(self.stream.chunks(), self.name, encoding=self._encoding, paths=self._fields)
         )
         before = 0.0
         for part in parts if self.live else _with_full_sample(parts):

@@ -16,6 +16,7 @@ from streamclust.sources.fields import (
     column,
     has_letters,
     list_fields,
+    names_text,
 )
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.protocol import Batch, Rejected
@@ -63,6 +64,7 @@ class RecordMapper:
         self._look_ahead = look_ahead
         self._known: dict[str, None] = {}
         self._paths: dict[str, list[str]] = {role: [] for role in FieldNames._fields}
+        self._passed_over: set[str] = set()
         self._absent = {role for role, path in wanted._asdict().items() if path}
         self._times = TimeColumn()
         self._begun = False
@@ -176,9 +178,17 @@ class RecordMapper:
             self._known |= {key: None for row in rows for key in row}
         # Once there is text, a later field must have a usual name to count as more of it.
         chosen = choose_fields(rows, self._wanted, self._name, by_look=not self._found_text)
+        if not self._found_text:
+            unused = names - {*chosen["text"], *chosen["title"]}
+            self._passed_over = {n for n in unused if names_text([n]) and has_letters(column(rows, [n]))}
         said = []
         for role, paths in chosen.items():
-            self._paths[role] += [path for path in paths if path not in self._paths[role]]
+            self._paths[role] += [
+                path
+                for path in paths
+                if path not in self._paths[role]
+                and (path not in self._passed_over or role not in ("text", "title"))
+            ]
             used = (p for p in self._paths[role] if any(value is not None for value in column(rows, [p])))
             if path := next(used, None):
                 self._absent.discard(role)

@@ -99,7 +99,7 @@ def take_over(source: GrowingFile, cursors: dict[str, Any], read: int) -> None:
     cursor = cursors.get(key)
     if not (isinstance(cursor, list) or Bookmark.of(cursor).snippets or Bookmark.of(cursor).rejected):
         return
-    each = Input(key, source.fields)
+    each = Input(key, source.fields, source.options.encoding)
     mark = (
         _from_joint_cursor(cursor, [(key, each)], read)[key]
         if isinstance(cursor, list)

@@ -1,4 +1,4 @@
-"""Files, pipes and gzip as iterators of byte chunks.
+"""Files and pipes as iterators of byte chunks.
 
 Reading is a chain of plain generators that runs on the event loop in small steps. An empty chunk
 means "nothing yet": each link must answer it by yielding, so that the caller can wait for a pipe.
@@ -8,19 +8,15 @@ import asyncio
 import os
 import stat
 import threading
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from io import FileIO
 
-from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.errors import InputError
 
 STANDARD_INPUT = "-"
 CHUNK_BYTES = 65_536
-GZIP_MAGIC = b"\x1f\x8b"
-MAX_GZIP_RATIO = 250
 
 
 @contextmanager
@@ -93,42 +89,3 @@ class Stream:
             while file.seek(offset) == offset and (chunk := file.read(CHUNK_BYTES)):
                 self.offset = offset = offset + len(chunk)
                 yield chunk
-
-
-def gunzip(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    """Decompress every member of a gzip stream, refusing one that expands beyond reason."""
-    member = zlib.decompressobj(wbits=31)
-    packed = expanded = 0
-    held: list[bytes] = []
-    for chunk in chunks:
-        packed += len(chunk)
-        rest = chunk
-        while rest := rest.lstrip(b"\0") if member.eof else rest:
-            if member.eof:
-                member = zlib.decompressobj(wbits=31)
-            try:
-                held.append(member.decompress(rest, MAX_DOCUMENT_BYTES + 1))
-            except zlib.error as error:
-                raise InputError(f"{name}: the gzip data is damaged ({error}). Copy it again.") from None
-            expanded += len(held[-1])
-            if member.unconsumed_tail or expanded > max(MAX_DOCUMENT_BYTES, packed * MAX_GZIP_RATIO):
-                raise InputError(
-                    f"{name}: it expands to over {MAX_DOCUMENT_BYTES // 10**6} MB and over the limit of "
-                    f"{MAX_GZIP_RATIO} times its size. If that is intended, decompress it first."
-                )
-            rest = member.unused_data
-        # What is heading for the limit is held back, so that the refusal comes before the work.
-        if expanded <= packed * MAX_GZIP_RATIO or not chunk:
-            yield from _drain(held)
-        if not chunk:
-            yield b""
-    yield from _drain(held)
-    if not member.eof:
-        raise InputError(f"{name}: the gzip data is cut off. Copy it again.")
-
-
-def _drain(held: list[bytes]) -> Iterator[bytes]:
-    for data in held:
-        for start in range(0, len(data), CHUNK_BYTES):
-            yield data[start : start + CHUNK_BYTES]
-    held.clear()

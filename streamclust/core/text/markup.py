@@ -20,10 +20,14 @@ _BLOCK = (
 )
 _MARKUP = re.compile(
     rf"<(?:/?(?:({_INLINE})|{_BLOCK})(?:\s[^<>=]*=[^<>]*|\s*/?)>"
-    r"|(script|style)(?:\s[^<>]*)?>(?:(?!</?\2).)*+</\2>|!--(?:(?!<!--|-->).)*+-->|!doctype[^<>]*>)",
+    r"|(script|style)(?:\s[^<>]*)?>(?:(?!</?\2).)*+</\2>|!--(?:(?!<!--|-->).)*+-->|!doctype[^<>]*>"
+    r"|(?-i:[@#][!&]?[A-Z\d]{6,}(?:\|[^<>]*)?|!here|!channel|!everyone)>)",  # mentions in Slack and Discord
     re.IGNORECASE | re.DOTALL,
 )
 _ENTITY = re.compile(r"&(?:amp;)*+(#?\w{1,32};)?")
+_TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-B])")
+# It starts with the colon, so that the search skips to one. `12:30:45` and `std::map::at` are no names.
+_EMOJI_NAMES = re.compile(r":(?<![A-Za-z\d:/]:)(?:(?:[a-z][a-z\d_+-]*+|[+-]1|100)::?)+(?!\w)")
 
 
 @functools.lru_cache(1024)
@@ -32,11 +36,18 @@ def _character(name: str | None) -> str:
 
 
 def plain(text: str) -> str:
-    """Decode entities, however often they were escaped; drop tags; fold width and accent forms (NFKC)."""
+    """Decode entities, however often they were escaped; drop markup; fold width and accent forms (NFKC).
+
+    Markup is tags, a terminal's colour codes and `:emoji:` names.
+    """
+    if "\x1b" in text:
+        text = _TERMINAL_CODE.sub("", text)
     if "&" in text and ";" in text:
         text = _ENTITY.sub(lambda entity: _character(entity[1]), text)
     if "<" in text:
         text = _MARKUP.sub(lambda tag: "" if tag[1] else "\n", text)
+    if ":" in text:
+        text = _EMOJI_NAMES.sub(" ", text)
     if text.isascii():
         return text
     # Without its two commonest changes, most text passes NFKC's quick check and is not rewritten.

@@ -35,6 +35,7 @@ class Reading(NamedTuple):
     fields: Sequence[str | None]
     done: int
     """The records that the driver has taken in. A shard that starts afresh goes on from there."""
+    encoding: str | None = None
 
     @property
     def wanted(self) -> int:

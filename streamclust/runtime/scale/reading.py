@@ -18,7 +18,7 @@ class Reader:
     def _read_on(reading: Reading) -> Iterator[tuple[int, Batch]]:
         done = reading.done
         for file, path in reading.files:
-            for mapped in read_alone(path, FieldNames(*reading.fields), tag=f"{file + 1}:"):
+            for mapped in read_alone(path, FieldNames(*reading.fields), f"{file + 1}:", reading.encoding):
                 if done <= 0:
                     yield file, mapped.batch(None)
                 done -= len(mapped.items)

@@ -26,7 +26,7 @@ class SharedFiles:
         self._readings = engine.dispatch.readings
         for shard, share in enumerate(shares):
             files = [(file, str(Path(source.paths[file]).absolute())) for file in sorted(share)]
-            self._readings[shard] = Reading(files, source.fields, 0)
+            self._readings[shard] = Reading(files, source.fields, 0, source.encoding)
         self._ledger = IdLedger(None, Held(engine))
         self._remarked = False
 

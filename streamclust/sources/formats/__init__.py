@@ -1,39 +1,48 @@
 """The file formats. A new one is a module and a line in FORMATS."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
-from pathlib import PurePath
 
 from streamclust.core.config import MAX_SNIPPET_BYTES
 from streamclust.errors import InputError
-from streamclust.sources.decoding import up_to_limit
+from streamclust.sources.compression import COMPRESSED, ZIP_MAGIC, decompress, suffix_of, unzip
+from streamclust.sources.decoding import Encoding, up_to_limit
 from streamclust.sources.formats import (
+    chat,
+    columnar,
     delimited,
     feeds,
+    foreign,
     html,
     json_document,
     json_lines,
     lines,
+    mail,
     message_pack,
     recording,
+    subtitles,
     workbook,
     xml,
 )
 from streamclust.sources.formats.part import Format, Head, Part
-from streamclust.sources.streams import GZIP_MAGIC, gunzip
+from streamclust.sources.hints import Hints
 
 __all__ = ["FORMATS", "Part", "read_parts"]
 
 FORMATS = (
     Format(recording.matches, recording.read),
     Format(workbook.matches, workbook.read, whole=True),
+    Format(columnar.matches, columnar.read, whole=True),
     Format(message_pack.matches, message_pack.read),
-    Format(json_document.matches, json_document.read, whole=True),
+    Format(json_document.matches, json_document.read_file, whole=True),
     Format(json_lines.matches, json_lines.read),
     Format(feeds.matches, feeds.read, whole=True),
     Format(html.matches, html.read, whole=True),
     Format(xml.matches, xml.read, whole=True),
+    Format(mail.matches, mail.read),
+    Format(subtitles.matches, subtitles.read),
+    Format(chat.matches, chat.read),
     Format(delimited.matches, delimited.read),
     Format(lines.matches, lines.read),
 )
@@ -43,29 +52,57 @@ _FIRST_LINE = re.compile(rb"\S[\r\n]|\S[ \t]+[\r\n]")
 _NOT_ASCII = bytes([0, *range(128, 256)])
 
 
-def read_parts(chunks: Iterator[bytes], name: str, *, growing: bool = False) -> Iterator[Part]:
-    """Recognise an input's format by its content and name, and yield its records."""
+def read_parts(
+    chunks: Iterator[bytes],
+    name: str,
+    *,
+    growing: bool = False,
+    bounded: bool = False,
+    encoding: str | None = None,
+    paths: Iterable[str | None] = (),
+) -> Iterator[Part]:
+    """Recognise an input's format by its content and name, and yield its records.
+
+    `paths` are the fields that the user named. If the input is `bounded`, what it expands to has the limit
+    of a file that is parsed whole.
+    """
+    suffix, notes = suffix_of(name), []
     data = yield from _first_line(chunks)
-    if data.startswith(GZIP_MAGIC):
-        chunks = gunzip(chain([data], chunks), name)
+    if data.startswith(ZIP_MAGIC) and not growing:
+        data = yield from _whole(chain([data], chunks), name)
+        chunks = iter(())
+        if member := unzip(data, name):
+            suffix, chunks = suffix_of(member[0]), member[1]
+            notes.append(f"{name}: reading {member[0]!r} from the archive.")
+            data = yield from _first_line(chunks)
+    if packed := COMPRESSED.match(data):
+        chunks = decompress(chain([data], chunks), name, str(packed.lastgroup))
         data = yield from _first_line(chunks)
-    text = data.translate(None, _NOT_ASCII).decode().lstrip()
-    head = Head(data, text, PurePath(name.lower().removesuffix(".gz")).suffix)
+    head = Head(data, data.translate(None, _NOT_ASCII).decode().lstrip(), suffix)
+    foreign.refuse(head, name)
     found = next((each for each in FORMATS if each.matches(head)), None)
     if found is None:
         raise InputError(f"{name}: this is not a format that can be read. Save it as CSV or JSON Lines.")
     if growing and found.whole:
         raise InputError(f"{name}: this format cannot grow line by line. Use: streamclust cluster")
-    chunks = chain([data], chunks)
+    chunks = up_to_limit(chain([data], chunks), name) if bounded else chain([data], chunks)
     if found.whole:
-        pieces = []
-        for chunk in up_to_limit(chunks, name):
-            pieces.append(chunk)
-            if not chunk:
-                yield Part()
-        chunks = iter([b"".join(pieces)])
-        pieces.clear()
-    yield from found.read(chunks, name)
+        chunks = iter([(yield from _whole(chunks, name))])
+    used, said = Encoding(encoding), False
+    for part in found.read(chunks, name, Hints(used, tuple(filter(None, paths)))):
+        if used.guessed and not said:
+            notes, said = notes + used.notes(name), True
+        yield part._replace(notes=[*notes, *part.notes]) if notes else part
+        notes = []
+
+
+def _whole(chunks: Iterator[bytes], name: str) -> Generator[Part, None, bytes]:
+    pieces = []
+    for chunk in up_to_limit(chunks, name):
+        pieces.append(chunk)
+        if not chunk:
+            yield Part()
+    return b"".join(pieces)
 
 
 def _first_line(chunks: Iterator[bytes]) -> Generator[Part, None, bytes]:
@@ -73,7 +110,7 @@ def _first_line(chunks: Iterator[bytes]) -> Generator[Part, None, bytes]:
     data = b""
     for chunk in chunks:
         data += chunk
-        binary = data.startswith(GZIP_MAGIC) or message_pack.START.match(data)
+        binary = COMPRESSED.match(data) or message_pack.START.match(data)
         if binary or len(data) > MAX_SNIPPET_BYTES or _FIRST_LINE.search(data.replace(b"\0", b"")):
             break
         if not chunk:

@@ -11,6 +11,7 @@ from streamclust.sources.decoding import TOO_LARGE, read_lines
 from streamclust.sources.fields import names_text
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.table import SAMPLE_ROWS, Header, filled, find_header
+from streamclust.sources.hints import NO_HINTS, Hints
 from streamclust.sources.mapping import Record
 from streamclust.sources.protocol import Rejected
 
@@ -40,9 +41,9 @@ def matches(head: Head) -> bool:
     return header.usual >= 2 or (terse and (header.usual == 1 or (" " not in lines[0] and len(lines) > 2)))
 
 
-def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
     table: _Table | None = None
-    for first, lines in read_lines(chunks, name):
+    for first, lines in read_lines(chunks, name, hints.encoding):
         if table is None and any(line.strip(_SEPARATORS + ' "') for line in lines):
             table = _Table(name, first, *_layout(lines))
         yield Part(table.feed(lines) if table else ())

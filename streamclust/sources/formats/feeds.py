@@ -14,6 +14,7 @@ from streamclust.errors import InputError
 from streamclust.sources.fields import Row, as_text
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.xml import refuse_entities
+from streamclust.sources.hints import NO_HINTS, Hints
 
 _ROOT = re.compile(r"<(?![?!])(?:(rss|(?:\w+:)?feed|rdf:RDF)\b)?")
 _ZONE_NAME = re.compile(r"\s(?!(?:GMT|UTC?|Z|[ECMP][SD]T)$)[a-z]{1,5}$", re.IGNORECASE)
@@ -25,7 +26,7 @@ def matches(head: Head) -> bool:
     return bool(root and root[1]) or head.suffix in (".rss", ".atom")
 
 
-def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
     yield parse_feed(next(chunks), name)
 
 

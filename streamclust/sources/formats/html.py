@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from streamclust.sources.decoding import decode
 from streamclust.sources.fields import Row
 from streamclust.sources.formats.part import Head, Part
+from streamclust.sources.hints import NO_HINTS, Hints
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
@@ -27,8 +28,8 @@ def matches(head: Head) -> bool:
     return head.suffix in (".html", ".htm") or bool(_START.match(head.text))
 
 
-def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
-    yield Part([page_fields("".join(decode(chunks, name)))])
+def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
+    yield Part([page_fields("".join(decode(chunks, name, hints.encoding)))])
 
 
 def page_fields(html: str) -> Row:

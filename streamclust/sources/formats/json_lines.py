@@ -1,6 +1,6 @@
 """JSON Lines: one record, or one whole reply, a line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import orjson
 
@@ -11,11 +11,12 @@ from streamclust.sources.formats.json_values import (
     TOO_DEEP,
     describe,
     parse_values,
-    reply_items,
     too_deep,
     unpack,
 )
+from streamclust.sources.formats.json_wrappers import reply_items
 from streamclust.sources.formats.part import Head, Part
+from streamclust.sources.hints import NO_HINTS, Hints
 from streamclust.sources.protocol import Rejected
 
 SUFFIXES = (".jsonl", ".ndjson")
@@ -28,17 +29,19 @@ def matches(head: Head) -> bool:
     return head.suffix in SUFFIXES or (objects and head.suffix not in (".csv", ".tsv"))
 
 
-def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
-    for first, lines in read_lines(chunks, name):
-        if rows := _plain_rows(lines):
+def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
+    for first, lines in read_lines(chunks, name, hints.encoding):
+        if rows := _plain_rows(lines, hints.paths):
             yield Part(rows)
             continue
-        parts = [read_line(line, f"{name}, line {number}") for number, line in enumerate(lines, first)]
+        parts = [
+            read_line(line, f"{name}, line {number}", hints.paths) for number, line in enumerate(lines, first)
+        ]
         query = next((part.query for part in parts if part.query), None)
         yield Part([record for part in parts for record in part.records], query=query)
 
 
-def _plain_rows(lines: list[str]) -> list[Row] | None:
+def _plain_rows(lines: list[str], paths: Sequence[str]) -> list[Row] | None:
     """The quick way, for the usual lines: each a small, sound record."""
     lines = list(filter(None, lines))
     if not lines or max(map(len, lines)) > MAX_SNIPPET_BYTES // 4:
@@ -47,7 +50,7 @@ def _plain_rows(lines: list[str]) -> list[Row] | None:
         rows = list(map(orjson.loads, lines))
     except orjson.JSONDecodeError:
         return None
-    if set(map(type, rows)) != {dict} or reply_items(rows[0]) is not None:
+    if set(map(type, rows)) != {dict} or reply_items(rows[0], paths) is not None:
         return None
     for row, line in zip(rows, lines, strict=True):
         if line.count("{") + line.count("[") > MAX_JSON_DEPTH and too_deep(row):
@@ -55,12 +58,12 @@ def _plain_rows(lines: list[str]) -> list[Row] | None:
     return rows
 
 
-def read_line(line: str, place: str) -> Part:
+def read_line(line: str, place: str, paths: Sequence[str] = ()) -> Part:
     if too_large(line):
         return Part([Rejected(place, TOO_LARGE)])
     try:
         # Joined files leave byte order marks inside, and lines cut from an array keep commas.
-        return unpack(list(parse_values(line.lstrip("\ufeff").rstrip(", "))), lambda _: place)
+        return unpack(list(parse_values(line.lstrip("\ufeff").rstrip(", "))), lambda _: place, paths)
     except RecursionError:
         reason = TOO_DEEP
     except ValueError as error:

@@ -10,6 +10,7 @@ from streamclust.core.config import MAX_DOCUMENT_BYTES
 from streamclust.errors import InputError
 from streamclust.sources.formats.json_values import unpack
 from streamclust.sources.formats.part import Head, Part
+from streamclust.sources.hints import NO_HINTS, Hints
 from streamclust.sources.protocol import Rejected
 
 START = re.compile(rb"(?:[\x91-\x9f]|\xdc..|\xdd....)?(?:[\x81-\x8f]|\xde\0.)[\xa1-\xbf][\w@]", re.DOTALL)
@@ -20,7 +21,7 @@ def matches(head: Head) -> bool:
     return head.suffix in (".msgpack", ".mpk") or bool(START.match(head.data))
 
 
-def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
     import msgpack
 
     unpacker = msgpack.Unpacker(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from streamclust.core.config import Settings
+from streamclust.sources.hints import Hints
 from streamclust.sources.mapping import Record
 
 
@@ -14,7 +15,7 @@ class Head(NamedTuple):
     text: str
     """Its ASCII characters in any encoding, from the first that is not white space."""
     suffix: str
-    """Of the file's name, in lower case and without `.gz`."""
+    """Of the file's name, in lower case and without that of a compression."""
 
 
 class Part(NamedTuple):
@@ -32,7 +33,7 @@ class Part(NamedTuple):
 
 class Format(NamedTuple):
     matches: Callable[[Head], object]
-    read: Callable[[Iterator[bytes], str], Iterator[Part]]
-    """Takes the chunks and the input's name."""
+    read: Callable[[Iterator[bytes], str, Hints], Iterator[Part]]
+    """Takes the chunks, the input's name and what the user has said of it."""
     whole: bool = False
     """Whether it is parsed whole. If so, `read` gets one chunk."""

@@ -6,6 +6,7 @@ from typing import Any
 from streamclust.core.records import Snippet, from_values
 from streamclust.runtime.storage.recording import LINES_START, PACKED_START, Frame, FrameReader
 from streamclust.sources.formats.part import Head, Part
+from streamclust.sources.hints import NO_HINTS, Hints
 from streamclust.sources.protocol import Recorded, Rejected, Repeat
 
 
@@ -13,7 +14,7 @@ def matches(head: Head) -> bool:
     return head.data.startswith((PACKED_START, LINES_START))
 
 
-def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
     first = next(chunks)
     reader = FrameReader(name, first.startswith(LINES_START))
     yield Part([_item(frame) for frame in reader.feed(first)], settings=reader.settings)

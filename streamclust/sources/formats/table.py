@@ -9,6 +9,10 @@ from streamclust.sources.fields import Row, role_of
 SAMPLE_ROWS = 50
 
 _LETTER = re.compile(r"[^\W\d]")
+_FIGURE = re.compile(r"\W*\d[\W\d]*(?:T[\W\d]+)?(?:Z|UTC|[AP]M|E\+\d+)?", re.IGNORECASE)
+_PROMPT = re.compile(r"Q\d|(?:please )?(?:tell us|describe|explain)\b.*\byour?\b|.*[?？:]\W*$", re.IGNORECASE)
+_ANSWERS = re.compile(r"answers?|responses?|remarks?|notes|suggestions|complaints|reviews|verbatims?", re.I)
+_MOST_FURTHER_ROWS = 2
 _LONGEST_NAME = 30
 _MOST_NAME_WORDS = 3
 
@@ -19,7 +23,7 @@ class Header(NamedTuple):
     names: list[str]
     """One for each column. A nameless column is known by its number."""
     start: int
-    """The index of the first row below the header and any title rows."""
+    """The index of the first row below the title rows, the header and its further rows."""
     usual: int
     """How many of the names are usual ones."""
 
@@ -57,7 +61,56 @@ def find_header(sample: Sequence[list[Any]]) -> Header:
     for number, cell in enumerate(sample[index], 1):
         name = str(cell).strip() or str(number)
         names[f"{name} ({number})" if name in names else name] = None
-    return Header(sample[index], list(names), index + 1, _usual(texts[index]))
+    start = index + 1 + _further_rows(sample[index], sample[index + 1 :])
+    return Header(sample[index], list(names), start, _usual(texts[index]))
+
+
+def _figure_columns(rows: Sequence[list[Any]], width: int) -> list[int]:
+    """Those in which every row has a number or a date."""
+    rows = [row for row in rows if len(row) >= width and filled(row)]
+    return [at for at in range(width) if rows and all(_FIGURE.fullmatch(str(row[at])) for row in rows)]
+
+
+def _further_rows(header: list[Any], below: Sequence[list[Any]]) -> int:
+    """Count the rows under a header that go on describing the columns, as survey tools write them.
+
+    They show in the columns of numbers and dates, where each has a name of its own, or all are blank.
+    """
+    used = [index for index, row in enumerate(below) if filled(row)]
+    for count in range(min(_MOST_FURTHER_ROWS, len(used) - 1), 0, -1):
+        figures = _figure_columns(below[used[count] :], len(header))
+        if all(_describes(below[index], header, figures) for index in used[:count]):
+            return used[count - 1] + 1
+    return 0
+
+
+def _describes(row: list[Any], header: list[Any], figures: Sequence[int]) -> bool:
+    cells = [str(row[at]).strip() if at < len(row) else "" for at in range(len(header))]
+    if all(cell.startswith('{"ImportId"') for cell in filled(row)) or "Open-Ended Response" in cells:
+        return True
+    labels = [cells[at] for at in figures]
+    if not labels or any(map(_FIGURE.fullmatch, labels)):
+        return False
+    if any(cells[at] and _squeezed(cells[at]) == _squeezed(str(header[at])) for at in figures):
+        return True
+    if not cells[0] and figures[:2] == [0, 1]:
+        return True
+    return len(labels) > 2 and len(set(filled(labels))) == len(labels)
+
+
+def _squeezed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _heads_one_column(cell: str, texts: Sequence[str]) -> bool:
+    """Whether a cell is a question or a caption, unlike the texts below it."""
+    if _PROMPT.match(cell):
+        return sum(bool(_PROMPT.match(text)) for text in texts) * 10 < len(texts)
+    words = cell.split()
+    if len(words) > _MOST_NAME_WORDS or cell[-1] in ".!":
+        return False
+    is_short = len(texts) >= 5 and min(len(text.split()) for text in texts) > len(words) + 1
+    return is_short or role_of(words[-1]) in ("text", "title") or bool(_ANSWERS.fullmatch(words[-1]))
 
 
 def _usual(cells: Sequence[str]) -> int:
@@ -74,6 +127,10 @@ def _is_header(cells: list[Any], below: Sequence[list[Any]]) -> bool:
         return True
     if not all(map(_LETTER.search, texts)):
         return False
+    if len(cells) == 1 and _heads_one_column(texts[0], [text for row in below for text in filled(row)]):
+        return True
+    if len(cells) > 1 and _further_rows(cells, below):
+        return True
     heads_numbers = any(
         (values := filled([row[index] for row in below if index < len(row)]))
         and not _LETTER.search("".join(values))

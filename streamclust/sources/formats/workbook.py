@@ -10,6 +10,7 @@ from typing import Any
 from streamclust.errors import InputError
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.table import SAMPLE_ROWS, filled, find_header
+from streamclust.sources.hints import NO_HINTS, Hints
 
 MAX_EXPANDED_BYTES = 512_000_000
 MAX_CELLS = 20_000_000
@@ -25,7 +26,7 @@ def matches(head: Head) -> bool:
     return head.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
     from zipfile import BadZipFile
 
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from streamclust.errors import InputError
 from streamclust.sources.fields import Row
 from streamclust.sources.formats.part import Head, Part
+from streamclust.sources.hints import NO_HINTS, Hints
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -28,7 +29,7 @@ def refuse_entities(document: bytes, name: str) -> None:
         raise InputError(f"{name}: XML that declares entities is refused. Remove its <!ENTITY> declarations.")
 
 
-def read(chunks: Iterator[bytes], name: str) -> Iterator[Part]:
+def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
     from xml.etree.ElementTree import ParseError, fromstring
 
     document = next(chunks)

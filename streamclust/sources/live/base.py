@@ -50,6 +50,8 @@ class Options:
     wall: Callable[[], float] = time.time
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
     requests: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_PARALLEL_REQUESTS))
+    encoding: str | None = None
+    """Of the files that are followed."""
 
 
 @dataclass

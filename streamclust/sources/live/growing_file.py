@@ -117,7 +117,8 @@ class GrowingFile(LiveSource):
         """Parse from the start, since a header or an encoding is there, and skip what was delivered."""
         done, count = self.position[2] if self.position else 0, 0
         self._offset, self._mark, self._starved = 0, _fingerprint(file, 0), False
-        for part in read_parts(self._chunks(file, rotated), self.name, growing=True):
+        chunks, encoding = self._chunks(file, rotated), self.options.encoding
+        for part in read_parts(chunks, self.name, growing=True, encoding=encoding, paths=self.fields):
             for note in part.notes:
                 await self.say(note)
             for start in range(max(0, done - count), len(part.records), BATCH_SIZE):

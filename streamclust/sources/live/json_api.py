@@ -8,7 +8,7 @@ from yarl import URL
 
 from streamclust.core.records import lookup
 from streamclust.sources.fields import as_text, list_fields
-from streamclust.sources.formats.json_values import reply_items
+from streamclust.sources.formats.json_wrappers import reply_items
 from streamclust.sources.live.polling import Polled
 from streamclust.sources.mapping import Record
 from streamclust.sources.setback import Setback
