@@ -201,14 +201,20 @@ def _spelling(path: str, paths: Sequence[str]) -> str:
 def _scope(rows: Sequence[Row], paths: Sequence[str], given: Mapping[str, str]) -> str:
     """The outermost object with a text or title. The url or id of another, such as `user`, is not ours."""
     holders = [given[role] for role in ("text", "title") if role in given] or [
-        path for path in paths if names_text(path.split(".")[-1:]) and has_letters(column(rows, [path]))
+        path for path in paths if names_text(path.split(".")[-1:]) and _holds_text(column(rows, [path]))
     ]
     return min(holders, key=lambda path: path.count("."), default="").rpartition(".")[0]
 
 
+def _holds_text(values: Sequence[object]) -> bool:
+    """An object with a text of its own is the record, even under a name such as `tweet`."""
+    objects = (value for value in values if isinstance(value, dict))
+    return has_letters(values) and not names_text(k for o in objects for k, v in o.items() if type(v) is str)
+
+
 def _role_in(scope: str, path: str) -> str | None:
     parent, _, key = path.rpartition(".")
-    return role_of(key) if parent in (scope, "") else None
+    return role_of(key) if parent in (scope, "") and path != scope else None
 
 
 def _is_words(value: object) -> bool:
@@ -222,7 +228,9 @@ def _prose(
     """Find the text by its look, where no name gives it away."""
     words = {}
     # A lone object with prose further down is more likely an error reply than a record.
-    paths = dict.fromkeys(path for row in rows for path in (_paths(row) if rows[1:] and not titled else row))
+    paths = dict.fromkeys(
+        path for row in rows for path in (paths_in(row) if rows[1:] and not titled else row)
+    )
     for path in (path for path in paths if path not in taken):
         values = list(filter(_is_words, column(rows, [path])))
         if texts := {as_text(value)[:2000] for value in values}:

@@ -22,9 +22,14 @@ def write(tmp_path):
 def read():
     """Read paths to the end. Keywords other than the source's own are field names."""
 
-    def read(*paths, cursor=None, in_time_order=False, window=None, replace=False, **fields):
+    def read(*paths, cursor=None, in_time_order=False, window=None, replace=False, encoding=None, **fields):
         source = FileSource(
-            paths, FieldNames(**fields), in_time_order=in_time_order, window=window, replace=replace
+            paths,
+            FieldNames(**fields),
+            in_time_order=in_time_order,
+            window=window,
+            replace=replace,
+            encoding=encoding,
         )
 
         async def collect():

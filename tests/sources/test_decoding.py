@@ -48,9 +48,48 @@ def test_a_damaged_byte_costs_one_character(read, write):
     assert read(write("a.txt", data)).texts == ["café", "cut \ufffd", "Straße"]
 
 
-def test_another_code_page_is_refused(read, write):
-    with pytest.raises(InputError, match="Save it as UTF-8"):
-        read(write("a.txt", "Новая станция метро примет пассажиров в мае\n".encode("cp1251") * 3))
+@pytest.mark.parametrize(
+    ("encoding", "texts"),
+    [
+        ("cp1250", ["Zła data", "Paczka dotarła uszkodzona", "Proszę o zwrot pieniędzy", "Późna wysyłka"]),
+        ("cp1250", ["Balík přišel poškozený", "Žádám o vrácení peněz"]),
+        ("cp1251", ["Новая станция метро примет пассажиров в мае"]),
+        ("cp1253", ["Το δέμα έφτασε αργά"]),
+        (
+            "cp1254",
+            ["Kargo geç geldi", "Şifremi değiştiremiyorum", "Ürün kırık çıktı, parasını geri alamadım"],
+        ),
+        ("cp932", ["荷物がまだ届きません", "①返金をお願いします"]),
+        ("gbk", ["包裹还没有送到", "我想申请退款"]),
+        ("cp1252", ["£5 for parking", "It’s £20 now"]),
+        ("cp1252", ["A naïve question"]),
+        ("cp1252", ["£5 for a coffee in the café", "It was 30°C inside", "A naïve question – “why?”"]),
+        ("cp1252", ["Größe falsch", "Rückgabe läuft"]),
+        ("cp1252", ["¿Dónde está mi pedido?", "Llegará mañana"]),
+        ("cp1252", ["A encomenda não chegou", "Péssima comunicação"]),
+        ("cp1252", ["Blåbær og øl", "Pakken kom for sent"]),
+    ],
+)
+def test_a_code_page_is_guessed_and_named(read, write, encoding, texts):
+    result = read(write("a.csv", "\r\n".join(["text", *texts]).encode(encoding)))
+    assert result.texts == texts
+    assert result.notes.count("--encoding") == 1
+
+
+def test_utf_8_is_no_guess(read, write):
+    assert "encoding" not in read(write("a.txt", "Późna wysyłka")).notes
+
+
+@pytest.mark.parametrize("encoding", ["cp852", "mac-latin2", "utf-16-le"])
+def test_a_given_encoding_is_used(read, write, encoding):
+    result = read(write("a.csv", "id;text\n1;Późna wysyłka".encode(encoding)), encoding=encoding)
+    assert (result.texts, "guessed" in result.notes) == (["Późna wysyłka"], False)
+
+
+@pytest.mark.parametrize("encoding", ["polish", "base64", "utf-16"])
+def test_an_encoding_that_cannot_serve_is_named(read, write, encoding):
+    with pytest.raises(InputError, match=encoding):
+        read(write("a.txt", "plain words\n"), encoding=encoding)
 
 
 @pytest.mark.parametrize(

@@ -74,3 +74,69 @@ def test_fields_that_appear_later_are_used(read_rows):
 
 def test_empty_text_is_still_a_snippet(read_rows):
     assert read_rows([{"text": None}, {"text": ""}, {}, {"text": "one"}]).texts == ["", "", "", "one"]
+
+
+ANSWERS = [f"The lift at gate {letter} is broken" for letter in "abcdefghijkl"]
+
+
+@pytest.mark.parametrize("name", ["question", "message", "subject", "Comment"])
+@pytest.mark.parametrize("values", [["What should we put right?"], ["Yes", "No"]])
+@pytest.mark.parametrize("prose", ["answer", "feedback"])
+def test_a_category_with_a_usual_name_yields_to_prose(read_rows, name, values, prose):
+    result = read_rows([{name: values[n % len(values)], prose: text} for n, text in enumerate(ANSWERS)])
+    assert [(s.title, s.text) for s in result.snippets] == [("", text) for text in ANSWERS]
+
+
+def test_a_category_does_not_come_back_with_a_later_field(read_rows):
+    rows = [{"subject": "Form", "body": f"Lift {n} is broken"} for n in range(600)]
+    assert read_rows([*rows, rows[0] | {"url": "u"}]).snippets[-1].title == ""
+
+
+def test_repeated_messages_stay_the_text_where_there_is_no_prose(read_rows):
+    rows = [
+        {"message": ("Disk full", "Link down")[n % 2], "owner": f"Ann {c}"} for n, c in enumerate("ABCDEFGH")
+    ]
+    assert read_rows(rows).texts[:2] == ["Disk full", "Link down"]
+
+
+def test_prose_is_found_one_level_down(read_rows):
+    assert read_rows([{"form": {"why": text}} for text in ANSWERS]).texts == ANSWERS
+
+
+@pytest.mark.parametrize(
+    "tree",
+    [
+        {
+            "type": "doc",
+            "version": 1,
+            "content": [
+                {
+                    "type": "paragraph",
+                    "content": [
+                        {"type": "text", "text": "Lift bro"},
+                        {"type": "text", "text": "ken", "marks": [{"type": "link", "attrs": {"href": "u"}}]},
+                        {"type": "hardBreak"},
+                        {"type": "emoji", "attrs": {"shortName": "sad"}},
+                        {"type": "text", "text": "Since May"},
+                    ],
+                }
+            ],
+        },
+        [
+            {"type": "p", "children": [{"text": "Lift "}, {"text": "broken", "bold": True}]},
+            {"text": "Since May"},
+        ],
+        {"blocks": [{"key": "k", "type": "unstyled", "text": text} for text in ("Lift broken", "Since May")]},
+        {"ops": [{"insert": "Lift broken", "attributes": {"color": "red"}}, {"insert": "Since May"}]},
+        {"nodeType": "document", "content": [{"nodeType": "text", "value": "Lift broken\nSince May"}]},
+        {
+            "root": {
+                "type": "root",
+                "children": [{"type": "text", "mode": "normal", "text": "Lift broken\nSince May"}],
+            }
+        },
+        {"contentType": "text", "content": "Lift broken\nSince May"},
+    ],
+)
+def test_rich_text_gives_only_its_words(read_rows, tree):
+    assert read_rows([{"id": 1, "body": tree}]).texts == ["Lift broken\nSince May"]

@@ -53,7 +53,7 @@ def test_a_source_can_be_read_twice(write, read):
         ("a.csv", "id,width\n1,20\n", "'id', 'width'"),
         ("a.jsonl", '{"id": "a", "text": null}\n', "no text"),
         ("a.jsonl", "{broken\n", "line 1"),
-        ("a.pdf", "%PDF-1.7\n", "not a format"),
+        ("a.pdf", "%PDF-1.7\n", "a PDF document"),
         ("a.png", bytes(range(256)) * 4, "not a format"),
     ],
 )

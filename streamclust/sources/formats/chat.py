@@ -34,9 +34,19 @@ def matches(head: Head) -> bool:
     lines = head.text.splitlines()[:_SAMPLE_LINES]
     if head.suffix in (".csv", ".tsv") or not lines or not _stamp(lines[0]):
         return False
-    senders = [_SENDER.match(line, stamp.end()) for line in lines if (stamp := _stamp(line))]
-    names = [sender[1] or sender[2] for sender in senders if sender]
-    return len(names) * 2 >= len(senders) and not any(map(_LOG_LEVEL.search, names))
+    stamps = [stamp for line in lines if (stamp := _stamp(line))]
+    senders = [sender for stamp in stamps if (sender := _SENDER.match(stamp.string, stamp.end()))]
+    names = [sender[2] for sender in senders if not sender[1]]  # those not in angle brackets
+    if any(map(_LOG_LEVEL.search, names)) or (names and all(map(str.islower, names))):
+        return False
+    if _has_notices(stamps[0]) or not names:
+        return len(senders) * 2 >= len(stamps)
+    return len(senders) == len(stamps) and bool(stamps[0]["open"])
+
+
+def _has_notices(stamp: re.Match[str]) -> bool:
+    """Whether this is the form of WhatsApp on Android, whose own words have no sender."""
+    return bool(stamp["date"]) and not stamp["open"] and not stamp["second"]
 
 
 def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
@@ -70,7 +80,7 @@ def _message(stamp: re.Match[str], line: str) -> Row:
     row: Row = {"time": _time(stamp), "sender": None, "text": "", "notice": None}
     said = line[stamp.end() :]
     if not (sender := _SENDER.match(said)):
-        return row | {"notice": said}
+        return row | {"notice" if _has_notices(stamp) else "text": said}
     said = said[sender.end() :]
     is_notice = said.startswith(_LEFT_TO_RIGHT) or _PLACEHOLDER.fullmatch(said)
     return row | {"sender": sender[1] or sender[2], "notice" if is_notice else "text": said}

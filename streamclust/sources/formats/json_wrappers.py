@@ -7,6 +7,7 @@ from streamclust.core.records import lookup
 from streamclust.sources.fields import Row, names_text, role_of
 
 _RESULT_PATHS = ("hits.hits", "response.docs", "documents", "results", "hits", "items", "data", "articles")
+_PARTS_OF_A_TEXT = ("description", "body", "text", "content", "blocks")
 _DEEPEST_LIST = 4
 _DEEPEST_FIELD = 2
 _DEEPEST_PROSE = 12
@@ -16,18 +17,19 @@ _SAMPLE_ITEMS = 20
 def reply_items(value: Any, paths: Sequence[str] = (), *, alone: bool = False) -> list[Any] | None:
     """The items of an array or of a wrapper, or None if the value is one record.
 
-    An object that is `alone` in its file wraps its records even if it has a title or an id. Any other is
-    a record if one of `paths`, the fields that the user named, leads into it.
+    An object that is `alone` in its file wraps its records even if it has a title. One of several, or one
+    with an id, is a record if any of `paths`, the fields that the user named, leads into it.
     """
     if not isinstance(value, dict):
         return _of_pages(value, paths) if isinstance(value, list) else None
-    if not alone and any("." in path and lookup(value, path) is not None for path in paths):
+    is_named = any("." in path and lookup(value, path) is not None for path in paths)
+    if is_named and (not alone or "id" in map(role_of, value)):
         return None
     known = next((path for path in _RESULT_PATHS if isinstance(lookup(value, path), list)), None)
     if _has_text(value, 0):
         if known and "jsonfeed.org" in str(value.get("version")) and isinstance(value.get("items"), list):
             return list(value["items"])
-        return _main_list(value, alone) if alone else None
+        return _main_list(value, alone) if alone and not _has_body(value) else None
     if known:
         items: list[Any] = lookup(value, known)
         return [_flat_hit(item) for item in items] if known == "hits.hits" else items
@@ -51,6 +53,12 @@ def _is_record(value: Row) -> bool:
     return "id" in map(role_of, value) or _has_text(value, _DEEPEST_FIELD)
 
 
+def _has_body(value: Row) -> bool:
+    """A wrapper may have a description, but what has a body is a record, however long its comments are."""
+    keys = (key for key, text in value.items() if isinstance(text, str) and " " in text)
+    return any(role_of(key) == "text" and key.casefold() not in ("description", "summary") for key in keys)
+
+
 def _has_text(value: Row, depth: int) -> bool:
     """Whether a string has a usual name for a text or title, here or in objects up to `depth` down."""
     return names_text(key for key in value if isinstance(value[key], str)) or (
@@ -71,8 +79,10 @@ def _main_list(wrapper: Row, alone: bool) -> list[Any] | None:
     """The list with the most prose, if that is more than the wrapper has outside its lists."""
     lists = list(_lists(wrapper, _DEEPEST_LIST))
     named = [items for items in lists if _holds_records(items)]
-    if not named and alone and not _has_text(wrapper, 0):
-        named = [items for items in lists if len(items) > 1]
+    if not named and alone:
+        # Beside a title, bare strings are its paragraphs or tags.
+        kinds = dict if _has_text(wrapper, _DEEPEST_FIELD) else dict | str
+        named = [items for items in lists if len(items) > 1 and isinstance(items[0], kinds)]
     elif _has_text(wrapper, _DEEPEST_FIELD):
         named = [items for items in named if len(items) > 1]
     best = max(named, key=_prose, default=None)
@@ -82,7 +92,9 @@ def _main_list(wrapper: Row, alone: bool) -> list[Any] | None:
 
 
 def _lists(value: Row, depth: int) -> Iterator[list[Any]]:
-    for inner in value.values():
+    for key, inner in value.items():
+        if key in _PARTS_OF_A_TEXT and _has_text(value, 0):  # rich text under its title
+            continue
         if isinstance(inner, list):
             yield inner
         elif isinstance(inner, dict) and depth:

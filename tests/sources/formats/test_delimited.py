@@ -74,3 +74,44 @@ def test_quotes_written_as_they_come(read, write):
 def test_an_oversized_cell_of_many_lines_is_one_rejected_record(read, write):
     result = read(write("a.csv", 'id,text\na,"' + "x,y\n" * 600_000 + '"\nb,two\n'))
     assert (result.ids, len(result.rejected)) == (["b"], 1)
+
+
+SAID = ["The lift is broken again", "No seats on the late train", "Ticket gates reject my card"] * 2
+CODES = "StartDate,Progress,ResponseId,Q1,Q2"
+QUESTIONS = "Start Date,Progress,Response ID,How was it?,What should we put right first?"
+IMPORT_IDS = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in CODES.split(","))
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ([CODES, QUESTIONS, IMPORT_IDS], "2025-03-14 09:10:00,100,R_{n},Good,{text}"),
+        ([CODES, QUESTIONS], "3/14/2025 9:10,100,R_{n},Good,{text}"),
+        (
+            [
+                "Respondent ID,Collector ID,Start Date,How was it?,What else?",
+                ",,,Response,Open-Ended Response",
+            ],
+            "11{n},45,03/14/2025 09:10:00 AM,Good,{text}",
+        ),
+        (["Befragten-ID,Collector-ID,Was fehlt?", ",,Offene Antwort"], "11{n},45,{text}"),
+        (["What should we put right first?"], "{text}"),
+        (["Please tell us why you gave this score"], "{text}"),
+        (["Open customer feedback"], "{text}"),
+        (["Things to improve"], "{text}"),
+    ],
+)
+def test_no_header_row_is_an_answer(read, write, header, row):
+    rows = [row.format(n=n, text=text) for n, text in enumerate(SAID)]
+    assert read(write("a.csv", "\n".join(header + rows))).texts == SAID
+
+
+@pytest.mark.parametrize("first", ["N/A,N/A,N/A", "1,,", "none,2,3"])
+def test_a_first_row_with_gaps_is_an_answer(read, write, first):
+    rows = [f"{'1,2,3' if n else first},{text}" for n, text in enumerate(SAID)]
+    assert read(write("a.csv", "\n".join(["age,score,visits,text", *rows]))).texts == SAID
+
+
+def test_a_column_of_questions_has_no_header(read, write):
+    texts = ["How do I pay?", "Where is my parcel?", "Cancel my order"]
+    assert read(write("a.csv", "\n".join(texts))).texts == texts
