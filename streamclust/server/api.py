@@ -102,7 +102,9 @@ class Api:
         name = request.query.get("name", "")[:200] or "The file"
         wanted = FieldNames(*(request.query.get(f"{role}_field") or None for role in FieldNames._fields))
         try:
-            batch = await asyncio.to_thread(bodies.read_file, await request.read(), name, wanted)
+            batch = await asyncio.to_thread(
+                bodies.read_file, await request.read(), name, wanted, request.query.get("encoding")
+            )
         except UnclearFields as error:
             return reply({"error": str(error), "fields": error.fields}, 400)
         given = await self.inbox.add(batch, self.consumer.clock.now())

@@ -64,14 +64,18 @@ class Upload:
             yield reading.sift(Mapped(items, made=made))
 
 
-def read_file(body: bytes, name: str, wanted: FieldNames) -> Upload:
+def read_file(body: bytes, name: str, wanted: FieldNames, encoding: str | None = None) -> Upload:
     if packed := COMPRESSED.match(body):
         body = b"".join(up_to_limit(decompress([body], name, str(packed.lastgroup)), name))
     if COMPRESSED.match(body):
         raise InputError(f"{name}: it is compressed twice. Decompress it first.")
-    parts = list(read_parts(iter([body]), name, bounded=True))
+    parts = list(read_parts(iter([body]), name, bounded=True, encoding=encoding, paths=wanted))
     items: list[Any] = [record for part in parts for record in part.records]
-    notes = [note for part in parts for note in part.notes]
+    notes = [
+        note.replace("give --encoding", "give the parameter encoding")
+        for part in parts
+        for note in part.notes
+    ]
     digest = blake2b(body, digest_size=5)
     digest.update(name.encode(errors="replace"))
     tag = f"file-{digest.hexdigest()}:"

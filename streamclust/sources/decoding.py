@@ -125,7 +125,7 @@ def _guess(data: bytes) -> str:
     is_telling = len(set(sample.translate(None, _SHARED_BYTES))) >= _FEWEST_TELLING
     detector = EncodingDetector()
     detector.feed(sample, last=False)
-    return detector.guess(tld=None if is_telling else b"uk", allow_utf8=False)
+    return str(detector.guess(tld=None if is_telling else b"uk", allow_utf8=False))
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

@@ -18,7 +18,7 @@ from streamclust.core.kernels.tables import NONE, Array, Row, record
 from streamclust.core.labels.sample import APART, SPOTS, Sample, role_of
 from streamclust.core.text.corpus import KIND, Corpus
 from streamclust.core.text.roles import VAGUE
-from streamclust.core.text.scanner import NEUTRAL, NUMBER, TITLE, WEAK
+from streamclust.core.text.scanner import HEADING, NEUTRAL, NUMBER, TITLE, WEAK
 from streamclust.core.text.vectors import Vectors
 from streamclust.core.tuning import (
     EXCLUSIVE_POWER,
@@ -167,6 +167,8 @@ def _score_word(word: Row, sample: Sample, corpus: Corpus, vectors: Vectors, voi
         word.words = word.say = 0
     elif inside < QUERY_INSIDE and holders > QUERY_SHARE * (vectors.totals[0].count + 8):
         word.words, word.say = 0, WEAK_LABEL
+    elif inside < 1 and spot.flags & HEADING and not vectors.terms.rows[spot.term].in_prose:
+        word.say = WEAK_LABEL * inside  # a prefix such as "BREAKING:", which other snippets have too
     elif kind == NUMBER:
         word.say = NUMBER_LABEL
     elif not most_have(word, word.particles):
