@@ -155,3 +155,9 @@ def test_a_word_that_few_members_have_does_not_narrow_the_label():
     clusterer = Clusterer(granularity=0.1)
     clusterer.add_many(f"{'swift ' * (n % 8 == 0)}transfer, q{n}x" for n in range(32))
     assert clusterer.clusters()[0][1:3] == ("Transfer", 32)
+
+
+def test_a_prefix_that_other_snippets_have_too_is_no_label():
+    texts = [f"BREAKING: Tram extension {end}" for end in ("over budget", "opens", "is a waste", "delayed")]
+    texts += ["BREAKING: Bring back milkmen", "BREAKING: Nurses vote", "Panda cub sneezes", "Volcano erupts"]
+    assert [label.casefold() for label in labels(texts)] == ["tram extension"]
