@@ -165,10 +165,10 @@ def _score_word(word: Row, sample: Sample, corpus: Corpus, vectors: Vectors, voi
     word.words = word.say = 1
     if kind == NEUTRAL:
         word.words = word.say = 0
-    elif inside < QUERY_INSIDE and holders > QUERY_SHARE * (vectors.totals[0].count + 8):
-        word.words, word.say = 0, WEAK_LABEL
     elif inside < 1 and spot.flags & HEADING and not vectors.terms.rows[spot.term].in_prose:
         word.say = WEAK_LABEL * inside  # a prefix such as "BREAKING:", which other snippets have too
+    elif inside < QUERY_INSIDE and holders > QUERY_SHARE * (vectors.totals[0].count + 8):
+        word.words, word.say = 0, WEAK_LABEL
     elif kind == NUMBER:
         word.say = NUMBER_LABEL
     elif not most_have(word, word.particles):
