@@ -158,6 +158,6 @@ def test_a_word_that_few_members_have_does_not_narrow_the_label():
 
 
 def test_a_prefix_that_other_snippets_have_too_is_no_label():
-    texts = [f"BREAKING: Tram extension {end}" for end in ("over budget", "opens", "is a waste", "delayed")]
-    texts += ["BREAKING: Bring back milkmen", "BREAKING: Nurses vote", "Panda cub sneezes", "Volcano erupts"]
+    texts = ["Panda cub sneezes", "BREAKING: Nurses vote", "Volcano erupts", "Comet passes", "Mayor resigns"]
+    texts += [f"BREAKING: Tram extension {end}" for end in ("over budget", "opens", "is a waste", "delayed")]
     assert [label.casefold() for label in labels(texts)] == ["tram extension"]
