@@ -59,9 +59,10 @@ export class Treemap {
     this.#arrange(frames, frames.length ? frames.flatMap(({ tiles }) => tiles) : this.#flat.place(leading, whole, afresh), whole);
   }
 
-  /** Add a frame's `tiles`. A line below them counts the clusters that are left out. */
+  /** Add a frame's `tiles`. A line below them counts the clusters that are left out. A theme of one cluster is just its tile. */
   #fill({ item: theme, box }, afresh) {
     const layout = this.#inner.get(theme.id) ?? new Layout();
+    if (theme.clusters.length === 1) return { item: theme, box, layout, tiles: layout.place(theme.leading, box, afresh) };
     const inside = (foot) => ({
       left: box.left + FRAME.edge,
       top: box.top + FRAME.head,
@@ -77,7 +78,7 @@ export class Treemap {
 
   #arrange(frames, placed, whole) {
     this.#map.classList.toggle("framed", frames.length > 0);
-    this.#frames.show(frames, whole);
+    this.#frames.show(frames.filter(({ item }) => item.clusters.length > 1), whole);
     const tiles = this.buttons.keep(placed.map(({ item }) => item));
     placed.forEach(({ box }, index) => position(tiles[index], box, whole));
     // Moving an element would cut its transition short, so those that are there keep their order.

@@ -53,13 +53,14 @@ def test_a_file_shows_what_was_found_and_its_themes_zoom(page, shown):
     expect(page.locator("#lag")).to_be_hidden()
     expect(page.locator("#rate")).to_be_hidden()
 
-    expect(page.locator(".frame")).to_have_count(len(report["themes"]))
+    framed = [theme for theme in report["themes"] if len(theme["clusters"]) > 1]
+    expect(page.locator(".frame")).to_have_count(len(framed))
     page.locator("#map").evaluate(
         "map => Promise.all(map.getAnimations({subtree: true}).map(a => a.finished))"
     )
     whole, tiles = page.locator("#map").bounding_box(), ids(page, ".tile")
-    assert tiles
-    for theme in report["themes"]:
+    assert tiles > {theme["id"] for theme in report["themes"] if theme not in framed}
+    for theme in framed:
         frame = page.locator(f".frame[data-theme='{theme['id']}']").bounding_box()
         share = frame["width"] * frame["height"] / (whole["width"] * whole["height"])
         assert share == pytest.approx(theme["size"] / clustered, rel=0.02)
@@ -68,7 +69,7 @@ def test_a_file_shows_what_was_found_and_its_themes_zoom(page, shown):
             for side, length in ("x", "width"), ("y", "height"):
                 assert frame[side] < tile[side] < tile[side] + tile[length] < frame[side] + frame[length]
 
-    theme = report["themes"][0]
+    theme = framed[0]
     page.locator(f".frame[data-theme='{theme['id']}'] .head").click()
     for _ in range(2):
         expect(page.locator("#zoomed")).to_have_text(theme["label"])
