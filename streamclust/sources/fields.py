@@ -45,6 +45,7 @@ _NODE_TEXTS = frozenset(("value", "insert", "plain_text"))
 _NODE_STYLES = frozenset(("attrs", "attributes", "marks", "markDefs", "annotations", "style", "link"))
 _MOST_CATEGORIES = {"text": 12, "title": 2}
 _LEAST_REPEATS = 3
+_FEWEST_JUDGED = 4
 _PROSE_WORDS = 3
 _BODY_WORDS = 8
 _LETTER = re.compile(r"[^\W\d_]")
@@ -70,6 +71,8 @@ def as_text(value: object) -> str:
     """Spell a value as text. The parts of a list or object go on lines of their own."""
     if isinstance(value, dict):
         return _object_text(value)
+    if isinstance(value, list) and {str, dict} <= set(map(type, value)):  # plain runs between styled ones
+        return _children_text(value)
     if isinstance(value, list):
         return "\n".join(filter(None, map(as_text, value)))
     return "" if value is None else str(value)
@@ -93,7 +96,7 @@ def _children_text(children: list[Any]) -> str:
     """Runs of text join as they are, since a style may change in the middle of a word."""
     pieces = []
     for child in children:
-        is_run = isinstance(child, dict) and isinstance(child.get("text", child.get("value")), str)
+        is_run = isinstance(child.get("text", child.get("value")) if isinstance(child, dict) else child, str)
         pieces.append(as_text(child) if is_run else f"\n{as_text(child)}\n")
     return re.sub(r"\n+", "\n", "".join(pieces)).strip("\n")
 
@@ -136,6 +139,8 @@ def choose_fields(rows: Sequence[Row], wanted: FieldNames, name: str, by_look: b
         fits = {"text": has_letters, "title": has_letters, "time": holds_times}.get(role, _has_values)
         empty = [path for path in named if not _has_values(column(rows, [path]))]
         chosen[role] = [path for path in named if fits(column(rows, [path]))] + empty
+    if chosen["id"][1:]:  # One that never changes is that of a field or a kind, not of the record.
+        chosen["id"].sort(key=lambda path: _is_category(column(rows, [path]), 1))
     if "text" not in given:
         _pass_over_categories(rows, chosen, given, name if by_look else None)
     summaries = [path for path in chosen["text"][1:] if _plain(path.split(".")[-1]) == "summary"]
@@ -175,7 +180,7 @@ def _pass_over_categories(
 def _is_category(values: Sequence[object], most: int) -> bool:
     texts = list(filter(None, map(as_text, values)))
     kinds = len(set(texts))
-    return 0 < kinds <= most and len(texts) > _LEAST_REPEATS * kinds
+    return 0 < kinds <= most and len(texts) >= max(_LEAST_REPEATS * kinds, _FEWEST_JUDGED)
 
 
 def list_fields(rows: Iterable[Row]) -> str:

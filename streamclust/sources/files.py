@@ -222,7 +222,13 @@ class Input:
         parts = (
             read_folder(self.name, self._encoding)
             if self.stream.is_folder
-            else read_parts(self.stream.chunks(), self.name, encoding=self._encoding, paths=self._fields)
+            else read_parts(
+                self.stream.chunks(),
+                self.name,
+                encoding=self._encoding,
+                paths=self._fields,
+                file=self.stream.file,
+            )
         )
         before = 0.0
         for part in parts if self.live else _with_full_sample(parts):

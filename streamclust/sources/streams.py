@@ -42,6 +42,8 @@ class Stream:
             self.live = not (self.is_folder or stat.S_ISREG(status.st_mode))
             self._start = os.lseek(0, 0, os.SEEK_CUR) if self._target == 0 and not self.live else 0
         self.size = 0 if self.live else status.st_size
+        self.file = None if self.live or self._target == 0 else path
+        """Its path, if it has one by which it can be read again."""
         self.offset = 0
         """How far the latest reader of a file has come."""
         self._pipe: FileIO | None = None

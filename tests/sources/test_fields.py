@@ -99,6 +99,11 @@ def test_repeated_messages_stay_the_text_where_there_is_no_prose(read_rows):
     assert read_rows(rows).texts[:2] == ["Disk full", "Link down"]
 
 
+def test_a_constant_id_beside_the_text_yields_to_the_records_own(read_rows):
+    rows = [{"id": f"p{n}", "name": {"id": "title", "title": text}} for n, text in enumerate(ANSWERS)]
+    assert read_rows(rows).ids[:2] == ["p0", "p1"]
+
+
 def test_prose_is_found_one_level_down(read_rows):
     assert read_rows([{"form": {"why": text}} for text in ANSWERS]).texts == ANSWERS
 
@@ -135,6 +140,7 @@ def test_prose_is_found_one_level_down(read_rows):
                 "children": [{"type": "text", "mode": "normal", "text": "Lift broken\nSince May"}],
             }
         },
+        ["Lift bro", {"type": "bold", "text": "ken"}, "\nSince May"],
         {"contentType": "text", "content": "Lift broken\nSince May"},
     ],
 )

@@ -60,14 +60,18 @@ def read_parts(
     bounded: bool = False,
     encoding: str | None = None,
     paths: Iterable[str | None] = (),
+    file: str | None = None,
 ) -> Iterator[Part]:
     """Recognise an input's format by its content and name, and yield its records.
 
     `paths` are the fields that the user named. If the input is `bounded`, what it expands to has the limit
-    of a file that is parsed whole.
+    of a file that is parsed whole. `file` is where the chunks come from, if that can be opened again.
     """
     suffix, notes = suffix_of(name), []
     data = yield from _first_line(chunks)
+    if file and data.startswith(columnar.PARQUET_MAGIC):
+        yield from columnar.read_in_place(file, name)
+        return
     if data.startswith(ZIP_MAGIC) and not growing:
         data = yield from _whole(chain([data], chunks), name)
         chunks = iter(())

@@ -17,7 +17,8 @@ _STAMP = re.compile(
     r"(?:,? (?P<late_date>\d\d?[./]\d\d?[./]\d{2,4}))?(?(open)\] |(?: [-–] | (?=<)))"
 )
 _SENDER = re.compile(r"<[ @+]?([^<>\s]+)> |([^:：]{0,50}?) ?[:：](?: |$)")
-_LOG_LEVEL = re.compile(r"\b(?:trace|debug|info|notice|warn(?:ing)?|error|fatal|critical)\b|[\[=]", re.I)
+_LEVELS = "TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL"
+_LOG_LEVEL = re.compile(rf"\b(?:{_LEVELS})\b|^(?i:{_LEVELS})$|[\[=]")
 _AFTERNOON = re.compile(r"p\.? ?m|下午|晚上|午後|오후|nachm|abends|ÖS|μ\.?μ|م", re.IGNORECASE)
 _MORNING = re.compile(r"\ba\.? ?m|上午|凌晨|午前|오전|nachts|ÖÖ|π\.?μ|ص", re.IGNORECASE)
 _LEFT_TO_RIGHT = "\u200e"
@@ -37,7 +38,9 @@ def matches(head: Head) -> bool:
     stamps = [stamp for line in lines if (stamp := _stamp(line))]
     senders = [sender for stamp in stamps if (sender := _SENDER.match(stamp.string, stamp.end()))]
     names = [sender[2] for sender in senders if not sender[1]]  # those not in angle brackets
-    if any(map(_LOG_LEVEL.search, names)) or (names and all(map(str.islower, names))):
+    is_local_date = re.match(r"\d\d?[./]", stamps[0]["date"] or "")
+    are_programs = names and all(map(str.islower, names)) and not is_local_date
+    if are_programs or any(map(_LOG_LEVEL.search, names)):
         return False
     if _has_notices(stamps[0]) or not names:
         return len(senders) * 2 >= len(stamps)

@@ -11,18 +11,27 @@ from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.workbook import MAX_CELLS, MAX_EXPANDED_BYTES
 from streamclust.sources.hints import NO_HINTS, Hints
 
-_PARQUET = b"PAR1\x15"
+PARQUET_MAGIC = b"PAR1\x15"
 _ARROW_FILE = b"ARROW1\0\0"
 _ARROW_STREAM = b"\xff\xff\xff\xff"
 _PART_ROWS = 500
 
 
 def matches(head: Head) -> bool:
-    is_binary = head.data.startswith((_PARQUET, _ARROW_FILE, _ARROW_STREAM))
+    is_binary = head.data.startswith((PARQUET_MAGIC, _ARROW_FILE, _ARROW_STREAM))
     return is_binary or head.suffix in (".parquet", ".arrow", ".feather")
 
 
 def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
+    return _parts(next(chunks), name)
+
+
+def read_in_place(path: str, name: str) -> Iterator[Part]:
+    """A Parquet file on disk is read in steps, so it needs no limit."""
+    return _parts(path, name)
+
+
+def _parts(data: bytes | str, name: str) -> Iterator[Part]:
     try:
         import pyarrow
     except ImportError:
@@ -31,10 +40,12 @@ def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterato
         ) from None
     done = size = 0
     try:
-        total, batches = _batches(next(chunks))
+        total, batches = _batches(data)
         for batch in batches:
             done, size = done + len(batch), size + batch.nbytes
-            if total * batch.num_columns > MAX_CELLS or size > MAX_EXPANDED_BYTES:
+            if isinstance(data, bytes) and (
+                total * batch.num_columns > MAX_CELLS or size > MAX_EXPANDED_BYTES
+            ):
                 raise InputError(
                     f"{name}: it expands past the limit of {MAX_EXPANDED_BYTES // 10**6} MB or {MAX_CELLS:,} "
                     "cells. Split it, or save it as JSON Lines, which has no limit."
@@ -51,13 +62,13 @@ def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterato
         ) from None
 
 
-def _batches(data: bytes) -> tuple[int, Iterator[Any]]:
-    """The count of rows, and the rows in batches."""
+def _batches(data: bytes | str) -> tuple[int, Iterator[Any]]:
+    """The count of rows, and the rows in batches, from a file's content or path."""
     import pyarrow.ipc
     import pyarrow.parquet
 
-    source = pyarrow.BufferReader(data)
-    if data.startswith((_ARROW_FILE, _ARROW_STREAM)):
+    source = pyarrow.BufferReader(data) if isinstance(data, bytes) else pyarrow.OSFile(data)
+    if isinstance(data, bytes) and data.startswith((_ARROW_FILE, _ARROW_STREAM)):
         reader = pyarrow.ipc.open_file if data.startswith(_ARROW_FILE) else pyarrow.ipc.open_stream
         table = reader(source).read_all()
         table.validate(full=True)

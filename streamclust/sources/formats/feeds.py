@@ -13,6 +13,7 @@ from streamclust.core.times import in_utc, parse_time
 from streamclust.errors import InputError
 from streamclust.sources.fields import Row, as_text
 from streamclust.sources.formats.part import Head, Part
+from streamclust.sources.formats.plain_rss import plain_rows
 from streamclust.sources.formats.xml import refuse_entities
 from streamclust.sources.hints import NO_HINTS, Hints
 
@@ -27,7 +28,10 @@ def matches(head: Head) -> bool:
 
 
 def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
-    yield parse_feed(next(chunks), name)
+    document = next(chunks)
+    refuse_entities(document, name)
+    rows = plain_rows(document)
+    yield Part(rows) if rows else parse_feed(document, name)
 
 
 def parse_feed(body: bytes, name: str, headers: Mapping[str, str] | None = None) -> Part:

@@ -54,9 +54,10 @@ def _is_record(value: Row) -> bool:
 
 
 def _has_body(value: Row) -> bool:
-    """A wrapper may have a description, but what has a body is a record, however long its comments are."""
+    """What has a body is a record, however long its comments are. A reply's status message is no body."""
+    remarks = ("description", "summary", *(() if "id" in map(role_of, value) else ("message",)))
     keys = (key for key, text in value.items() if isinstance(text, str) and " " in text)
-    return any(role_of(key) == "text" and key.casefold() not in ("description", "summary") for key in keys)
+    return any(role_of(key) == "text" and key.casefold() not in remarks for key in keys)
 
 
 def _has_text(value: Row, depth: int) -> bool:

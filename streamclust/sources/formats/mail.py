@@ -16,12 +16,12 @@ from streamclust.sources.protocol import Rejected
 if TYPE_CHECKING:
     from email.message import MIMEPart
 
-_ENVELOPE = rb"From \S+ [^\r\n]{0,80}\d\d?:\d\d[^\r\n]{0,40}\r?\n"
-_NEXT_MESSAGE = re.compile(rb"\n(?=" + _ENVELOPE + rb"[!-9;-~]+:)")
+_ENVELOPE = rb"From \S+ [^\r\n]{0,80}\d\d?:\d\d[^\r\n]{0,40}(?:\r\n?|\n)"
+_NEXT_MESSAGE = re.compile(rb"[\r\n](?=" + _ENVELOPE + rb"[!-9;-~]+:)")
 _MAILBOX = re.compile(_ENVELOPE.decode() + r"(?:[!-9;-~]+:|\Z)")
 _HEADERS = re.compile(r"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 _MAIL_HEADER = re.compile(r"^(from|to|date|subject|received|message-id|mime-version):", re.I | re.M)
-_ESCAPED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
+_ESCAPED_FROM = re.compile(rb"(?<=[\r\n])>(?=>*From )")
 _REPLY_MARKS = re.compile(r"^(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|odp|antw)(?:\[\d+\])? ?:\s*)+", re.IGNORECASE)
 _LONGEST_ENVELOPE = 1000
 
@@ -88,7 +88,7 @@ def _text(body: "MIMEPart", place: str, encoding: Encoding | None) -> str:
     data = body.get_payload(decode=True)
     assert isinstance(data, bytes)
     try:
-        text = data.decode(body.get_content_charset("ascii")).replace("\r\n", "\n")
+        text = data.decode(body.get_content_charset("ascii")).replace("\r\n", "\n").replace("\r", "\n")
     except (LookupError, ValueError):  # The part names no charset, or not its own.
         text = "".join(decode([data], place, encoding))
     if body.get_content_subtype() == "html":

@@ -10,7 +10,10 @@ SAMPLE_ROWS = 50
 
 _LETTER = re.compile(r"[^\W\d]")
 _FIGURE = re.compile(r"\W*\d[\W\d]*(?:T[\W\d]+)?(?:Z|UTC|[AP]M|E\+\d+)?", re.IGNORECASE)
-_PROMPT = re.compile(r"Q\d|(?:please )?(?:tell us|describe|explain)\b.*\byour?\b|.*[?？:]\W*$", re.IGNORECASE)
+_PROMPT = re.compile(
+    r"Q\d|(?:please )?(?:tell us|describe|explain|anything else|any other)\b.*\byour?\b|.*[?？:]\W*$",
+    re.IGNORECASE,
+)
 _ANSWERS = re.compile(r"answers?|responses?|remarks?|notes|suggestions|complaints|reviews|verbatims?", re.I)
 _MOST_FURTHER_ROWS = 2
 _LONGEST_NAME = 30
@@ -74,28 +77,44 @@ def _figure_columns(rows: Sequence[list[Any]], width: int) -> list[int]:
 def _further_rows(header: list[Any], below: Sequence[list[Any]]) -> int:
     """Count the rows under a header that go on describing the columns, as survey tools write them.
 
-    They show in the columns of numbers and dates, where each has a name of its own, or all are blank.
+    They show in the columns of numbers and dates, where each has a name of its own, or all are blank,
+    or else by spelling out the header's codes as names and questions.
     """
     used = [index for index, row in enumerate(below) if filled(row)]
     for count in range(min(_MOST_FURTHER_ROWS, len(used) - 1), 0, -1):
         figures = _figure_columns(below[used[count] :], len(header))
-        if all(_describes(below[index], header, figures) for index in used[:count]):
+        if all(_describes(below[index], header, figures, below[used[count] :]) for index in used[:count]):
             return used[count - 1] + 1
     return 0
 
 
-def _describes(row: list[Any], header: list[Any], figures: Sequence[int]) -> bool:
+def _describes(row: list[Any], header: list[Any], figures: Sequence[int], data: Sequence[list[Any]]) -> bool:
     cells = [str(row[at]).strip() if at < len(row) else "" for at in range(len(header))]
     if all(cell.startswith('{"ImportId"') for cell in filled(row)) or "Open-Ended Response" in cells:
         return True
     labels = [cells[at] for at in figures]
-    if not labels or any(map(_FIGURE.fullmatch, labels)):
+    if any(map(_FIGURE.fullmatch, labels)):
         return False
-    if any(cells[at] and _squeezed(cells[at]) == _squeezed(str(header[at])) for at in figures):
+    named = {at for at in figures if len(cells[at]) > len("none")}
+    spelled = {
+        at
+        for at, cell in enumerate(cells)
+        if _LETTER.search(cell)
+        and (
+            _squeezed(cell) == _squeezed(str(header[at]))
+            or _asks(cell, filled([r[at] for r in data if r[at:]]))
+        )
+    }
+    if spelled and (len(spelled | named) > 1 or spelled & named):
         return True
     if not cells[0] and figures[:2] == [0, 1]:
         return True
     return len(labels) > 2 and len(set(filled(labels))) == len(labels)
+
+
+def _asks(cell: str, texts: Sequence[str]) -> bool:
+    """Whether a cell is a question, unlike the texts below it."""
+    return bool(_PROMPT.match(cell)) and sum(bool(_PROMPT.match(text)) for text in texts) * 10 < len(texts)
 
 
 def _squeezed(name: str) -> str:
@@ -105,7 +124,7 @@ def _squeezed(name: str) -> str:
 def _heads_one_column(cell: str, texts: Sequence[str]) -> bool:
     """Whether a cell is a question or a caption, unlike the texts below it."""
     if _PROMPT.match(cell):
-        return sum(bool(_PROMPT.match(text)) for text in texts) * 10 < len(texts)
+        return _asks(cell, texts)
     words = cell.split()
     if len(words) > _MOST_NAME_WORDS or cell[-1] in ".!":
         return False

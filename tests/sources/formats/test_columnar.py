@@ -9,6 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from streamclust.errors import InputError
+from streamclust.sources.formats import columnar, read_parts
 
 TABLE = pyarrow.table(
     {
@@ -39,6 +40,14 @@ def test_rows_are_read_as_plain_values(read, path):
         [60, None],
     )
     assert result.snippets[0].fields["extra"] == {"price": "1.50", "photo": None, "score": None}
+
+
+def test_only_what_is_held_whole_has_a_limit(read, tmp_path, monkeypatch):
+    monkeypatch.setattr(columnar, "MAX_CELLS", 7)
+    pyarrow.parquet.write_table(TABLE, path := tmp_path / "a.parquet")
+    assert read(str(path)).ids == ["7", "8"]
+    with pytest.raises(InputError, match="7 cells"):
+        list(read_parts(iter([path.read_bytes()]), "a"))
 
 
 def test_a_cut_file_is_refused(read, write, path):

@@ -45,7 +45,7 @@ def test_a_mailbox_gives_each_messages_subject_and_body(read, mbox):
 
 
 @pytest.mark.parametrize("size", [1, 7, 300])
-@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
 def test_messages_do_not_depend_on_where_chunks_end(mbox, size, end):
     data = Path(mbox).read_bytes().replace(b"\n", end)
     parts = mail.read(iter([data[at : at + size] for at in range(0, len(data), size)]), "a")
@@ -114,6 +114,11 @@ def test_a_chat_in_any_locale(read, write, start):
     assert result.snippets[1].fields["sender"] == "Первый"
 
 
+@pytest.mark.parametrize("sender", ["mum", "Town Info"])
+def test_a_sender_may_look_like_a_program_or_a_level(read, write, sender):
+    assert read(write("a.txt", f"[14/03/2025, 21:10:00] {sender}: Lift broken")).texts == ["Lift broken"]
+
+
 def test_an_irc_log(read, write):
     assert read(write("a.log", "[21:10] <one> Lift broken\n21:11 <@two> No seats")).texts == [
         "Lift broken",
@@ -137,7 +142,12 @@ def test_logs_and_notes_stay_lines(read, write, text):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("[Script Info]\nTitle: x", "subtitles.*SRT"), ("BEGIN:VCALENDAR\r\n", "iCalendar.*CSV")],
+    [
+        ("[Script Info]\nTitle: x", "subtitles.*SRT"),
+        ("BEGIN:VCALENDAR\r\n", "iCalendar.*CSV"),
+        ("A Name, [14.03.2025 21:10]\nHello", "chat.*JSON"),
+        ("21:10:00 From A Name to Everyone:\n\tHello", "chat.*CSV"),
+    ],
 )
 def test_other_formats_are_named_with_a_remedy(read, write, text, message):
     with pytest.raises(InputError, match=message):

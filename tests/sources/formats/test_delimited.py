@@ -99,6 +99,10 @@ IMPORT_IDS = ",".join(f'"{{""ImportId"":""{name}""}}"' for name in CODES.split("
         (["Please tell us why you gave this score"], "{text}"),
         (["Open customer feedback"], "{text}"),
         (["Things to improve"], "{text}"),
+        (["Anything else you would like to tell us"], "{text}"),
+        (["Q1,Q2", "How was it?,What should we put right?"], "Good,{text}"),
+        (["ResponseId,Q1", "Response ID,What should we put right?"], "R_{n},{text}"),
+        (["n,Q1", "Respondent number,What should we put right?"], "{n},{text}"),
     ],
 )
 def test_no_header_row_is_an_answer(read, write, header, row):
@@ -110,6 +114,11 @@ def test_no_header_row_is_an_answer(read, write, header, row):
 def test_a_first_row_with_gaps_is_an_answer(read, write, first):
     rows = [f"{'1,2,3' if n else first},{text}" for n, text in enumerate(SAID)]
     assert read(write("a.csv", "\n".join(["age,score,visits,text", *rows]))).texts == SAID
+
+
+def test_a_first_answer_may_be_a_question(read, write):
+    texts = ["Why is the lift broken?", *SAID]
+    assert read(write("a.csv", "\n".join(["Q1,Q2", *(f"Good,{text}" for text in texts)]))).texts == texts
 
 
 def test_a_column_of_questions_has_no_header(read, write):

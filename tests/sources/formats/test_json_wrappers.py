@@ -38,6 +38,7 @@ EXPORTS = {
     "telegram": {"name": "Riders", "id": 5, "messages": [{"id": n, "text": t} for n, t in enumerate(TEXTS)]},
     "graphql": {"data": {"repository": {"issues": {"edges": [{"node": {"body": text}} for text in TEXTS]}}}},
     "described": {"title": "Poll", "description": "Run in May", "items": [{"text": text} for text in TEXTS]},
+    "status": {"message": "All went well", "data": [{"text": text} for text in TEXTS]},
     "unusual names": {"survey": "s1", "responses": [{"why": text} for text in TEXTS]},
     "titled, unusual names": {"title": "Poll", "responses": [{"why": text} for text in TEXTS]},
     "bare texts": {"count": 3, "answers": TEXTS},
