@@ -173,7 +173,10 @@ def _pass_over_categories(
         constant = all(_is_category(column(rows, [path]), 1) for path in categories)
         least = _PROSE_WORDS / 2 if constant else _PROSE_WORDS
         texts[:0] = _prose(rows, taken, has_letters(column(rows, titles)), name, least)
-    if has_letters(column(rows, texts)):
+    prose, former = column(rows, texts), column(rows, chosen["text"][:1])
+    # A log's dozen messages say more than a field that only its errors fill.
+    is_enough = _is_category(former, 2) or sum(map(bool, prose)) * 2 >= sum(map(bool, former))
+    if is_enough and has_letters(prose):
         chosen["text"], chosen["title"] = texts, titles
 
 

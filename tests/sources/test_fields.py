@@ -104,6 +104,12 @@ def test_a_constant_id_beside_the_text_yields_to_the_records_own(read_rows):
     assert read_rows(rows).ids[:2] == ["p0", "p1"]
 
 
+def test_a_logs_few_messages_do_not_yield_to_a_rare_field(read_rows):
+    rows = [{"message": text} for text in ANSWERS * 4]
+    rows[0] = rows[0] | {"details": "The motor drew too much current"}
+    assert read_rows(rows).texts == ANSWERS * 4
+
+
 def test_prose_is_found_one_level_down(read_rows):
     assert read_rows([{"form": {"why": text}} for text in ANSWERS]).texts == ANSWERS
 
