@@ -14,8 +14,8 @@ _LINE_END = re.compile(rb"[\r\n]")
 _WHOLE_CHARACTERS = re.compile(rb".{1000,}(?=[^\x80-\xbf])", re.DOTALL)
 _FOREIGN_LINE = re.compile(rb"(?<![^\r\n])[^\r\n\x80-\xff]*+[\x80-\xff][^\r\n]*+[\r\n]?")
 _SAMPLE_BYTES = 65_536
-_SHARED_BYTES = bytes(range(0xA1))
-"""ASCII, and the quotes and dashes that Windows' code pages have in common."""
+_TELLING = re.compile(rb"[\x80-\x90\x98-\xff](?=[a-z\x80-\xff]|[A-Z]{2})|(?<=[A-Za-z]{2})[\xb3-\xff]")
+"""A byte in a word, other than the quotes and dashes that Windows' code pages have in common."""
 _FEWEST_TELLING = 3
 _WEB_NAMES = {"Shift_JIS": "cp932", "EUC-KR": "cp949", "Big5": "cp950"}
 """The detector's names are those of the web, where they mean Windows' larger sets."""
@@ -122,7 +122,7 @@ def _guess(data: bytes) -> str:
 
     sample = b"".join(_FOREIGN_LINE.findall(data))[:_SAMPLE_BYTES]
     # English with only "£" or "ï" is as good as Polish or Latvian to the detector, so it is told the region.
-    is_telling = len(set(sample.translate(None, _SHARED_BYTES))) >= _FEWEST_TELLING
+    is_telling = len(set(_TELLING.findall(sample))) >= _FEWEST_TELLING
     detector = EncodingDetector()
     detector.feed(sample, last=False)
     return str(detector.guess(tld=None if is_telling else b"uk", allow_utf8=False))

@@ -63,6 +63,7 @@ def test_a_damaged_byte_costs_one_character(read, write):
         ("gbk", ["包裹还没有送到", "我想申请退款"]),
         ("cp1252", ["£5 for parking", "It’s £20 now"]),
         ("cp1252", ["A naïve question"]),
+        ("cp1252", ["A naïve question", "£5 for 3 m²", "It was 30°C"]),
         ("cp1252", ["£5 for a coffee in the café", "It was 30°C inside", "A naïve question – “why?”"]),
         ("cp1252", ["Größe falsch", "Rückgabe läuft"]),
         ("cp1252", ["¿Dónde está mi pedido?", "Llegará mañana"]),
