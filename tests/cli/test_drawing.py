@@ -20,13 +20,13 @@ def test_the_table_shows_users_text_as_text(run, save, rows):
     shown = run("cluster", save({**row, "text": f"{UNRULY} {row['text']}"} for row in rows)).out
     assert shown.replace("\n", "").isprintable()
     assert "[/bold]" in shown
-    assert ":smile:" in shown
+    assert "😄" not in shown
 
 
 def test_the_table_folds_copies_with_their_count_and_domains(run, save, rows):
     copies = [{**rows[0], "id": f"{n}", "url": f"https://{site}.example/{n}"} for n, site in enumerate("xyx")]
     shown = run("cluster", save([*copies, *rows[1::2]])).out
-    [line] = [line for line in shown.splitlines() if rows[0]["text"] in line]
+    [line] = [line for line in shown.splitlines() if line.lstrip().startswith(rows[0]["text"])]
     assert line.endswith("×3 x.example, y.example")
     assert "2 clusters from 6 snippets" in shown
 

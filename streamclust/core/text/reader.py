@@ -136,8 +136,11 @@ def _is_english(reader: Reader, corpus: Corpus, slot: int) -> bool:
     if len(corpus.word_vectors.table) == WIDTH:  # Without the table, it may be.
         return reader.tokens.rows[0].script == LATIN
     for word in words_of(corpus, slot):
-        form = reader.vocabulary.forms.rows[word.term]
-        note_familiarity(reader.familiarity[UNLISTED], form.pieces, word, form.kind >= WEAK)
+        form, start = reader.vocabulary.forms.rows[word.term], corpus.snippets.rows[slot].start + word.start
+        telling = form.kind >= WEAK
+        for byte in corpus.text.rows[start : start + word.size]:
+            telling &= not ord("0") <= byte <= ord("9")  # A code is in no language.
+        note_familiarity(reader.familiarity[UNLISTED], form.pieces, word, telling)
     return is_familiar(reader.familiarity[UNLISTED])
 
 

@@ -55,11 +55,13 @@ def find_witness(terms: Array, entries: Array) -> int:
 
 @kernel
 def suspicion(characters: Array, text: Array, at: int, end: int) -> float:
-    """That the word in text[at:end] is a function word, by its length. One in capitals is a name."""
+    """That the word in text[at:end] is a function word, by its length. Names and codes are none."""
     letters = code = 0
     while at < end:
         code, at = decode(text, at)
         letters += 1
+        if ord("0") <= code <= ord("9"):
+            return 0.0
     if letters >= len(SUSPICION_BY_LETTERS) or fold(characters, code) != code:
         return 0.0
     return SUSPICION_BY_LETTERS[letters]

@@ -23,7 +23,8 @@ def test_groups_may_overlap_and_bring_their_own_scores_and_labels(texts, monkeyp
     found = clusterer.clusters()
     assert [(c.score, "".join(c.members)) for c in found] == [(9, "125"), (5, "147"), (1, "36")]
     assert found[0].label == "Hot Rocks"
-    assert found[1].label.lower() in texts[3] and found[2].label.lower() in texts[2]
+    for cluster, text in ((found[1], texts[3]), (found[2], texts[2])):
+        assert all(part in text for part in cluster.label.lower().split(", "))
     assert [clusterer.cluster_of(id) for id in (1, 4, 9)] == [1, 2, None]
 
 

@@ -91,9 +91,9 @@ def test_the_command_line_keeps_to_one_model(tmp_path, capsys):
     assert groups_printed(capsys, *replay, "--model", "some/model", "--record", recording) == GROUPS
     assert groups_printed(capsys, "cluster", source, "--settings", file) == GROUPS
     assert groups_printed(capsys, "cluster", recording) == GROUPS
+    assert groups_printed(capsys, *replay, "--semantic") == GROUPS  # What is not given stays as saved.
     for arguments, cause in [
-        ((*replay, "--model", "other/model"), "model was 'some/model' and is now 'other/model'"),
-        ((*replay, "--semantic"), "model was 'some/model' and is now not set"),
+        ((*replay, "--model", "other/model"), "keeps its model setting (some/model)"),
         (("cluster", recording, "--model", "other/model"), "vectors of some/model, not of other/model"),
         (("cluster", source, "--model", "some/model", "--workers", 2), "--model does not work on workers"),
     ]:

@@ -162,9 +162,9 @@ def test_cf_tree_splits_equal_points():
 
 def test_hybrid_merges_topics_and_the_larger_keeps_its_id():
     clusterer = Clusterer()
-    clusterer.add_many(random_texts(0, 40, 5000))
-    first = clusterer.add_many([f"glacier retreat a{n}x" for n in range(8)])[-1].cluster_id
-    second = clusterer.add_many([f"meltwater lake b{n}x" for n in range(4)])[-1].cluster_id
+    clusterer.add_many(f"the {text}" for text in random_texts(0, 40, 5000))
+    first = clusterer.add_many([f"the glacier retreat a{n}x" for n in range(8)])[-1].cluster_id
+    second = clusterer.add_many([f"the meltwater lake b{n}x" for n in range(4)])[-1].cluster_id
     assert first != second
     for n in range(40):
         sizes = {
@@ -172,7 +172,7 @@ def test_hybrid_merges_topics_and_the_larger_keeps_its_id():
         }
         if len(sizes) == 2:
             larger = max(sizes, key=sizes.get)
-        clusterer.add(f"glacier retreat meltwater lake c{n}x")
+        clusterer.add(f"the glacier retreat meltwater lake c{n}x")
     assert {clusterer.cluster_of(id) for id in range(41, 93)} == {larger}
 
 
@@ -180,7 +180,7 @@ def test_hybrid_parts_topics_that_began_as_one():
     clusterer = Clusterer()
     first = clusterer.add_many(["comet tail violin bow"] * 2)[0].cluster_id
     for n in range(30):
-        clusterer.add_many([f"comet tail a{n}x", f"violin bow b{n}x", f"comet tail c{n}x"])
+        clusterer.add_many([f"the comet tail a{n}x", f"the violin bow b{n}x", f"the comet tail c{n}x"])
     assert [(c.id == first, c.label) for c in clusterer.clusters()] == [
         (True, "Comet tail"),
         (False, "Violin bow"),
