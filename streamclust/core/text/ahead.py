@@ -18,7 +18,7 @@ from streamclust.core.text.pipeline import Pipeline
 
 _PART = 2500
 """Characters in the first part, for which the caller has to wait."""
-_LARGEST = 12
+_LARGEST = 4
 """Later ones grow to so many times that, since each hand-over may put a thread to sleep."""
 _FEWEST_PARTS = 5
 """With fewer, starting a thread costs more than it saves."""
@@ -82,7 +82,7 @@ class _Reader:
             start_new_thread(self._run, ())  # Thread.start would wait until it runs.
 
     def _read_part(self, grow: Callable[[], None]) -> None:
-        size = min(self._at_once + self._read // 2, _LARGEST * self._at_once)
+        size = min(self._at_once + self._read // 4, _LARGEST * self._at_once)
         part = slice(self._read, min(self._read + size, self._end))
         self._pipeline.feed(self._slots[part], self._arrivals[part], grow)
         self._read = part.stop

@@ -34,6 +34,7 @@ from streamclust.core.text.scanner import (
     APOSTROPHE,
     CAPITAL,
     CAPITALS,
+    CODE,
     CONTENT,
     HYPHEN,
     NEUTRAL,
@@ -200,7 +201,9 @@ def _settle(detector: Row, script: int, language: int, tokens: Array, count: int
             continue
         token.language, words = language, words + 1
         if token.kind == CONTENT:
-            counts = (1 < token.letters <= longest) & (token.flags & (CAPITAL | APOSTROPHE | HYPHEN) == 0)
+            counts = (1 < token.letters <= longest) & (
+                token.flags & (CAPITAL | APOSTROPHE | HYPHEN | CODE) == 0
+            )
             short, listed = short + counts, listed + (counts & token.stops >> language)
             token.kind = _kind(tokens, i, count, language)
     if short and script != CUT and language != VIETNAMESE:  # In these, any word may be short.

@@ -18,10 +18,10 @@ from streamclust.core.text.languages import LATIN
 STOP, NEUTRAL, WEAK, NUMBER, CONTENT, NGRAM = range(6)
 """Kinds of word. NEUTRAL ones, such as the query's, weigh nothing but may start or end a label."""
 
-BREAK, TITLE, PAIR, HYPHEN, HEADING, SENTENCE, ASIDE, COMMA, COLON, APOSTROPHE, CAPITAL, CAPITALS = (
-    1 << n for n in range(3, 15)
+BREAK, TITLE, PAIR, HYPHEN, HEADING, SENTENCE, ASIDE, COMMA, COLON, APOSTROPHE, CAPITAL, CAPITALS, CODE = (
+    1 << n for n in range(3, 16)
 )
-"""Flags of a word. No phrase runs across a BREAK. A PAIR is the ending of the word before.
+"""Flags of a word. A CODE has a digit. No phrase runs across a BREAK. A PAIR is the ending of the word before.
 SENTENCE, ASIDE (a spaced dash or bar), COMMA, COLON (or a closing square bracket), HYPHEN and APOSTROPHE tell
 what stands before it. A HEADING is a few words between the start of a sentence and a COLON."""
 
@@ -144,7 +144,9 @@ def _describe_word(table: Array, data: Array, at: int, end: int, tokens: Array, 
     token.key, token.letters, token.accents = key, letters, accents
     token.script = describe(table, first).script
     token.kind = NUMBER if digits == letters else CONTENT
-    token.flags |= CAPITAL * (fold(table, first) != first) | CAPITALS * (capitals == letters)
+    token.flags |= (
+        CAPITAL * (fold(table, first) != first) | CAPITALS * (capitals == letters) | CODE * (digits > 0)
+    )
 
 
 @kernel

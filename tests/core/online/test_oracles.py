@@ -162,9 +162,9 @@ def test_cf_tree_splits_equal_points():
 
 def test_hybrid_merges_topics_and_the_larger_keeps_its_id():
     clusterer = Clusterer()
-    clusterer.add_many(f"the {text}" for text in random_texts(0, 40, 5000))
-    first = clusterer.add_many([f"the glacier retreat a{n}x" for n in range(8)])[-1].cluster_id
-    second = clusterer.add_many([f"the meltwater lake b{n}x" for n in range(4)])[-1].cluster_id
+    clusterer.add_many(random_texts(0, 40, 5000))
+    first = clusterer.add_many([f"glacier retreat a{n}x" for n in range(8)])[-1].cluster_id
+    second = clusterer.add_many([f"meltwater lake b{n}x" for n in range(4)])[-1].cluster_id
     assert first != second
     for n in range(40):
         sizes = {
@@ -172,7 +172,7 @@ def test_hybrid_merges_topics_and_the_larger_keeps_its_id():
         }
         if len(sizes) == 2:
             larger = max(sizes, key=sizes.get)
-        clusterer.add(f"the glacier retreat meltwater lake c{n}x")
+        clusterer.add(f"glacier retreat meltwater lake c{n}x")
     assert {clusterer.cluster_of(id) for id in range(41, 93)} == {larger}
 
 
