@@ -178,7 +178,7 @@ def test_hybrid_merges_topics_and_the_larger_keeps_its_id():
 
 def test_hybrid_parts_topics_that_began_as_one():
     clusterer = Clusterer()
-    first = clusterer.add_many(["comet tail violin bow"] * 2)[0].cluster_id
+    first = clusterer.add_many(["the comet tail and the violin bow"] * 2)[0].cluster_id
     for n in range(30):
         clusterer.add_many([f"the comet tail a{n}x", f"the violin bow b{n}x", f"the comet tail c{n}x"])
     assert [(c.id == first, c.label) for c in clusterer.clusters()] == [
