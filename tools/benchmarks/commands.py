@@ -11,7 +11,10 @@ _LINES = (
     "cluster FILE",
     "cluster FILE --format csv",
     "cluster FILE --html PAGE",
+    "cluster FILE -o XLSX",
+    "cluster FILE -o PARQUET",
     "cluster FILE --algorithm all",
+    "replay FILE --alerts",
     "replay FILE --format jsonl",
     "replay FILE --events",
     "replay FILE --state NEW",
@@ -33,6 +36,8 @@ def _run(line: str, file: Path, word: str) -> None:
         "WORD": word,
         "NEW": new,
         "PAGE": new.with_suffix(".html"),
+        "XLSX": new.with_suffix(".xlsx"),
+        "PARQUET": new.with_suffix(".parquet"),
         "SAVED": file.with_suffix(".state"),
     }
     command(*(meanings.get(argument, argument) for argument in line.split()))

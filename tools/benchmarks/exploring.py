@@ -1,6 +1,6 @@
-"""Reads of a full window while snippets go on arriving."""
+"""Reads and edits of a full window while snippets go on arriving."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from statistics import median
 
@@ -20,6 +20,11 @@ def _reads(clusterer: Clusterer) -> dict[str, Callable[[], object]]:
         "clusters": clusterer.clusters,
         "events": clusterer.events,
         "report": clusterer.report,
+        "themes": clusterer.themes,
+        "alerts": clusterer.alerts,
+        "digest": clusterer.digest,
+        "delete": lambda: clusterer.delete(newest),
+        "rename, undo": lambda: (clusterer.rename(best.id, "Mine"), clusterer.undo()),
         "search": lambda: clusterer.search(best.label),
         "related": lambda: clusterer.related(best.label),
         "similar": lambda: clusterer.similar(text),
@@ -31,8 +36,12 @@ def _reads(clusterer: Clusterer) -> dict[str, Callable[[], object]]:
     }
 
 
+def _dated(texts: Iterable[str]) -> Iterator[dict[str, object]]:
+    return ({"text": text, "time": 1.7e9 + 30 * number} for number, text in enumerate(texts))
+
+
 def _times(bench: Bench, algorithm: str, size: int, names: list[str]) -> dict[str, str]:
-    texts, found = bench.texts(size + len(names) * _READS * _BETWEEN), {}
+    texts, found = _dated(bench.texts(size + len(names) * _READS * _BETWEEN)), {}
     clusterer = at_once(list(islice(texts, size)), algorithm=algorithm, window=size)
     for name in names:
         times = []
@@ -45,7 +54,7 @@ def _times(bench: Bench, algorithm: str, size: int, names: list[str]) -> dict[st
 
 def run(bench: Bench) -> None:
     for algorithm in ("hybrid", "stc"):
-        reads = _reads(at_once(bench.streams[0], algorithm=algorithm))
+        reads = _reads(at_once(list(_dated(bench.streams[0])), algorithm=algorithm))
         for read in reads.values():  # loads their kernels
             read()
         columns = [_times(bench, algorithm, size, list(reads)) for size in bench.sizes]

@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas
 
 from benchmarks.measuring import Bench, Table
 from benchmarks.texts import ARTICLE_WORDS, generate
-from streamclust import Clusterer
+from streamclust import Clusterer, cluster
 from streamclust.core.batch import METHODS
 from streamclust.core.online import ALGORITHMS
 from streamclust.errors import StreamclustError
@@ -28,6 +29,13 @@ def at_once(items: Sequence[Any], **settings: Any) -> Clusterer:
     clusterer.add_many(items)
     clusterer.clusters()
     return clusterer
+
+
+def _through_window(bench: Bench, window: int) -> float:
+    """Each is timed on the same texts, the last of one stream."""
+    texts, clusterer = list(bench.texts(bench.window + 2 * bench.size)), Clusterer(window=window)
+    clusterer.add_many(texts[max(bench.window - 2 * window, 0) : bench.window])
+    return 1e6 * bench.once(partial(clusterer.add_many, texts[bench.window :])) / (2 * bench.size)
 
 
 def _features(bench: Bench) -> None:
@@ -57,6 +65,9 @@ def _features(bench: Bench) -> None:
         show("`semantic`", streams[:1], semantic=True)
     except StreamclustError as error:
         table.row(f"`semantic` was not run: {error}", [])
+    frames = [pandas.DataFrame({"body": texts}) for texts in streams]
+    table.row("`cluster(frame).rows`", bench.costs(lambda frame: cluster(frame).rows, frames))
+    table.row("Through a full window of that size", [_through_window(bench, size) for size in bench.sizes])
     filled, saved = [at_once(texts) for texts in streams], bench.folder / "saved"
     saves, loads = [], []
     for clusterer in filled:

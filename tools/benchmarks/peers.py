@@ -1,4 +1,4 @@
-"""Each incremental algorithm beside River and scikit-learn, on the same texts."""
+"""Each incremental algorithm beside River, scikit-learn and BERTopic, on the same texts."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -33,6 +33,30 @@ def _k_means(texts: Sequence[str]) -> None:
         MiniBatchKMeans(min(_K, len(texts) // 10), random_state=0).fit(_tf_idf(texts))
 
 
+def _beside_bertopic(bench: Bench) -> None:
+    """It is not installed with the benchmarks, since it brings PyTorch."""
+    try:
+        from bertopic import BERTopic
+        from sentence_transformers import SentenceTransformer
+    except ImportError:
+        print("\nTo time BERTopic too, install it: .venv-bench/bin/pip install bertopic")
+        return
+    texts, model = bench.given or bench.streams[0], SentenceTransformer("all-MiniLM-L6-v2")
+    table = Table(
+        f"Beside BERTopic {version('bertopic')}, on {len(texts):,} texts", "", ["Seconds", "Times its speed"]
+    )
+    works = {
+        "BERTopic": lambda: BERTopic(embedding_model=model).fit(list(texts)),
+        "hybrid, `semantic`": partial(at_once, texts, semantic=True),
+        "hybrid": partial(at_once, texts),
+    }
+    for work in works.values():  # Each compiles or loads what it needs.
+        work()
+    times = {name: bench.seconds(work) for name, work in works.items()}
+    for name, seconds in times.items():
+        table.row(name, [seconds, times["BERTopic"] / seconds])
+
+
 def run(bench: Bench) -> None:
     title = f"Beside River {version('river')} and scikit-learn {version('scikit-learn')}"
     table, usual = Table(title, "µs a snippet", bench.sizes), {}
@@ -50,10 +74,12 @@ def run(bench: Bench) -> None:
     show("scikit-learn k-means", _k_means)
     show("River TextClust", _river, sizes=2)
     print(
-        f"\nk-means is tf-idf and then MiniBatchKMeans with up to {_K} clusters, unlabelled. All use one core."
+        f"\nk-means is tf-idf and then MiniBatchKMeans with up to {_K} clusters, unlabelled. "
+        "`add_many` reads on a second core; the others use one."
     )
     if bench.chart:
         chart = Bars(
             f"Snippets a second over {bench.size:,}: streamclust (blue) and peers", usual, list(usual)[ours:]
         )
         bench.chart.write_text(svg([chart]), encoding="utf-8")
+    _beside_bertopic(bench)

@@ -175,8 +175,8 @@ class Judge:
             strengths = self._strengths(ages, total, own.extent) - WORD_DOUBT
             strengths[: WORD_FEWEST - 1] = 0
             length = int(strengths.argmax()) + 1
-            told = any(self._window.ids[slot] in self._alerts.by_snippet for slot in holders.tolist())
-            if not told and strengths.max() > (best.strength if best else 0):
+            told = (self._window.ids[slot] in self._alerts.by_snippet for slot in holders.tolist())
+            if strengths.max() > (best.strength if best else 0) and not any(told):
                 best = _Burst(
                     holders[:length], ages.item(length - 1), total - length, own.extent, strengths.max()
                 )
