@@ -23,7 +23,7 @@ def _reads(clusterer: Clusterer) -> dict[str, Callable[[], object]]:
         "themes": clusterer.themes,
         "alerts": clusterer.alerts,
         "digest": clusterer.digest,
-        "delete": lambda: clusterer.delete(newest),
+        "delete": lambda: clusterer.delete(best.members[0]),
         "rename, undo": lambda: (clusterer.rename(best.id, "Mine"), clusterer.undo()),
         "search": lambda: clusterer.search(best.label),
         "related": lambda: clusterer.related(best.label),
