@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from streamclust.core.collecting import without_collection
 from streamclust.core.records import Assignment, Cluster, Copies, Event, Explanation, Snippet
 from streamclust.errors import InputError, StreamclustError
 
@@ -52,5 +53,6 @@ _LAZY = {
 def __getattr__(name: str) -> Any:
     if name not in _LAZY:
         raise AttributeError(f"module 'streamclust' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(_LAZY[name]), name)
+    with without_collection():
+        globals()[name] = getattr(import_module(_LAZY[name]), name)
     return globals()[name]

@@ -7,10 +7,15 @@ import sys
 from tests.conftest import ROOT
 
 WITHOUT_POSIX = """
-import asyncio, os, pkgutil, signal, sys
+import asyncio, os, pkgutil, signal, sys, types
 from importlib import import_module
 
 import aiohttp.web, filelock, numba, rich.console  # Each has its own way on Windows, which it would not take here.
+
+whole_os = types.SimpleNamespace(**vars(os))
+for name, module in list(sys.modules.items()):
+    if name.startswith("filelock") and vars(module).get("os") is os:
+        module.os = whole_os  # It has chosen its POSIX lock, which Windows never runs.
 
 for name in ("fcntl", "grp", "pty", "pwd", "resource", "termios", "tty"):
     sys.modules[name] = None

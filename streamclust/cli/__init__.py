@@ -19,6 +19,7 @@ from streamclust.cli.replay import replay
 from streamclust.cli.search import search
 from streamclust.cli.serve import serve
 from streamclust.cli.sources import sources
+from streamclust.cli.starting import showing_compilation
 from streamclust.cli.tail import tail
 from streamclust.cli.trial import trial
 from streamclust.errors import InputError, StreamclustError
@@ -48,9 +49,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger, handler = logging.getLogger("streamclust"), WarningHandler()
     logger.addHandler(handler)
     try:
-        with commands.make_context(
-            "streamclust", list(sys.argv[1:] if arguments is None else arguments)
-        ) as run:
+        words = list(sys.argv[1:] if arguments is None else arguments)
+        with showing_compilation(), commands.make_context("streamclust", words) as run:
             commands.invoke(run)
     except click.exceptions.Exit as done:
         return done.exit_code

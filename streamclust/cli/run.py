@@ -12,6 +12,7 @@ from streamclust.cli.options import Options
 from streamclust.cli.output import warn
 from streamclust.cli.scaling import sharded_consumer, wants_workers
 from streamclust.cli.signals import quitting_on_signal, stopping_on_signal
+from streamclust.cli.starting import compiling_on_spare_cores
 from streamclust.core.batch import require_fit
 from streamclust.core.config import STREAM_WINDOW, Settings
 from streamclust.errors import StreamclustError
@@ -49,7 +50,7 @@ class Run:
         state, record, fixed = options.get("state"), options.get("record"), options.get("fixed_topics")
         retention = options.get("retention")
         sharded = wants_workers(settings, options)
-        with quitting_on_signal(), ExitStack() as stack:
+        with quitting_on_signal(), compiling_on_spare_cores(settings), ExitStack() as stack:
             from streamclust.core.engine import Engine
             from streamclust.derived.history import History
             from streamclust.runtime.storage.recorder import Recorder

@@ -8,12 +8,10 @@ from pathlib import Path
 
 from aiohttp import web
 
-from streamclust.core.batch.halving import load_halving
 from streamclust.core.config import MAX_DOCUMENT_BYTES
-from streamclust.core.engine.edits import load_edit_kernels
-from streamclust.derived.themes.kernels import load_themes
 from streamclust.errors import InputError, StreamclustError
 from streamclust.runtime.consumer import Consumer
+from streamclust.runtime.preloading import load_for_requests
 from streamclust.server.announcer import Announcer
 from streamclust.server.api import Api
 from streamclust.server.carrot2 import Carrot2
@@ -52,10 +50,7 @@ class Server:
         token: str | None = None,
         query_processes: int | None = None,
     ) -> None:
-        load_halving()
-        load_themes()
-        for clustering in consumer.engine.clusterings:
-            load_edit_kernels(clustering)
+        load_for_requests(consumer.engine)
         self._api, self._queries = Api(consumer, announcer, health), Queries(query_processes)
         self._token = token
         self.inbox = self._api.inbox

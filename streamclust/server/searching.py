@@ -6,9 +6,7 @@ from typing import Any
 
 from aiohttp import web
 
-from streamclust.core.config import Settings
-from streamclust.core.engine import BaseEngine, Engine
-from streamclust.core.records import Snippet
+from streamclust.core.engine import BaseEngine
 from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Part, Results
 from streamclust.errors import InputError
 from streamclust.server import pages, views
@@ -21,17 +19,6 @@ MOST_PER_CLUSTER = 20
 MOST_EXAMPLES = 100
 MOST_LOOKED_UP = 100_000
 LOOKED_UP = 200
-
-
-def load_kernels(algorithm: str) -> None:
-    """Explore a few snippets in every way, so that no request waits for a kernel, nor the stream with it."""
-    engine = Engine(Settings(algorithms=(algorithm,)))
-    engine.feed([Snippet(f"Harbour ferry crossing {end}") for end in ("cancelled", "delayed", "resumes")])
-    explorer = Explorer(engine, engine.clustering())
-    explorer.search("ferry")
-    explorer.related("ferry")
-    explorer.feedback(["1"], ["2"])
-    explorer.outliers()
 
 
 def _limit(request: web.Request) -> int:
@@ -50,8 +37,6 @@ class Searching:
         self._explorers = {each.name: Explorer(engine, each) for each in engine.clusterings}
         self._one_copy = asyncio.Lock()
         """`outliers` works on a copy of the window's vectors."""
-        for name in self._explorers:
-            load_kernels(name)
 
     def routes(self) -> list[web.RouteDef]:
         return [

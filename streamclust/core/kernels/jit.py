@@ -6,14 +6,12 @@ They never index from the end of an array.
 """
 
 import functools
-import gc
 import hashlib
 import logging
 import re
 import types
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,9 +20,12 @@ from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
 
+from streamclust.core.collecting import without_collection
+from streamclust.core.kernels import cache
 from streamclust.core.kernels.native import argument_type, without_negative_indices
 
 F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
 
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _ROOT = Path(__file__).parents[3]
@@ -62,76 +63,74 @@ def load(function: F, *example: object, variant: object = None, nogil: bool = Fa
     """
     if (function, variant) not in _loaded:
         signature = tuple(argument_type(numba.typeof(value)) for value in example)
-        with _compiling():
+        # Collecting would take a tenth of the compiler's time.
+        with without_collection(), global_compiler_lock, without_negative_indices():
             _loaded[function, variant] = _compile(function, signature, OPTIONS | {"nogil": nogil})
     compiled: F = _loaded[function, variant][0]
     return compiled
 
 
-@contextmanager
-def _compiling() -> Iterator[None]:
-    collecting = gc.isenabled()
-    gc.disable()  # It would take a tenth of the compiler's time.
+def stored(derive: Callable[[], T]) -> T:
+    """What `derive` returns, kept on disk until the source of its module, or of one that it imports, changes."""
+    files = _dispatcher(derive, {})[1]
+    return files.table(derive) if files else derive()
+
+
+def _dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> tuple[Any, cache.Files | None]:
+    # numba watches only a function's own file. Its cache files take the function's name, so a
+    # name that covers everything the module imports keeps stale code from ever being loaded.
+    named = types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    name, version = f"{function.__module__}.{function.__name__}", fingerprint(function.__module__)
+    named.__qualname__ = f"{name}.{version}"
     try:
-        with (
-            global_compiler_lock,
-            event.install_listener("numba:compile", _Announcer()),
-            without_negative_indices(),
-        ):
-            yield
-    finally:
-        if collecting:
-            gc.enable()
+        dispatcher = numba.njit(cache=True, **options)(named)
+    except RuntimeError:
+        _say("No cache folder is writable, so each start compiles. Set NUMBA_CACHE_DIR to one that is.")
+        return numba.njit(**options)(named), None
+    return dispatcher, cache.Files(Path(dispatcher.stats.cache_path), name, version)
 
 
 def _compile(
     function: Callable[..., Any], signature: tuple[Any, ...], options: dict[str, Any]
 ) -> tuple[Any, Any]:
     """Return the entry point, and the dispatcher that keeps it alive."""
-    # numba watches only a function's own file. Its cache files take the function's name, so a
-    # name that covers everything the module imports keeps stale code from ever being loaded.
-    named = types.FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    stem = f"{function.__module__}.{function.__name__}."
-    named.__qualname__ = stem + fingerprint(function.__module__)
-    try:
-        dispatcher = numba.njit(cache=True, **options)(named)
-    except RuntimeError:
-        _say("No cache folder is writable, so each start compiles. Set NUMBA_CACHE_DIR to one that is.")
-        dispatcher = numba.njit(**options)(named)
-        return dispatcher.compile(signature), dispatcher
-    folder, pattern = Path(dispatcher.stats.cache_path), f"*.{stem}*.nb?"
-    files = list(folder.glob(pattern))
-    current = [file for file in files if named.__qualname__ in file.name]
-    sound = all(map(_is_sealed, current))
-    _delete([file for file in files if not sound or file not in current])
-    entry_point = dispatcher.compile(signature)
-    if dispatcher.stats.cache_misses:
-        for file in folder.glob(pattern):
-            _seal(file)
+    dispatcher, files = _dispatcher(function, options)
+    if files and files.sound() and (entry_point := _if_cached(dispatcher, signature)):
+        return entry_point, dispatcher
+    with files.locked() if files else nullcontext():
+        if files:
+            files.mend()
+        if not (entry_point := _if_cached(dispatcher, signature)):
+            _say("Compiling streamclust for this machine. This happens once and takes about half a minute.")
+            with cache.watched(f"{function.__module__}.{function.__name__}"):
+                entry_point = dispatcher.compile(signature)
+            if files:
+                files.seal()
     return entry_point, dispatcher
 
 
-def _ends_in_checksum(data: bytes) -> bool:
-    return zlib.crc32(data[:-4]).to_bytes(4) == data[-4:]
+def _if_cached(dispatcher: Any, signature: tuple[Any, ...]) -> Any:
+    with suppress(_NotCached), event.install_listener("numba:compile", _Refuser(dispatcher)):
+        return dispatcher.compile(signature)
+    return None
 
 
-def _seal(file: Path) -> None:
-    """End a cache file with its CRC-32, since numba would run damaged machine code. Unpickling stops before it."""
-    with suppress(FileNotFoundError), file.open("r+b") as opened:  # Another process may have deleted it.
-        if not _ends_in_checksum(data := opened.read()):
-            opened.write(zlib.crc32(data).to_bytes(4))
+class _NotCached(Exception):
+    pass
 
 
-def _is_sealed(file: Path) -> bool:
-    try:
-        return _ends_in_checksum(file.read_bytes())
-    except OSError:
-        return False
+class _Refuser(event.Listener):  # type: ignore[misc]
+    """numba has no call that only loads, but it says when it is about to compile."""
 
+    def __init__(self, dispatcher: Any) -> None:
+        self._dispatcher = dispatcher
 
-def _delete(files: list[Path]) -> None:
-    for file in files:
-        file.unlink(missing_ok=True)
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"] is self._dispatcher:
+            raise _NotCached
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 @functools.cache
@@ -157,11 +156,3 @@ def _source(module: str) -> tuple[bytes, list[str]]:
 @functools.cache
 def _say(message: str) -> None:
     logging.getLogger("streamclust").warning(message)
-
-
-class _Announcer(event.Listener):  # type: ignore[misc]
-    def on_start(self, _: object) -> None:
-        _say("Compiling streamclust for this machine. This happens once and takes about half a minute.")
-
-    def on_end(self, _: object) -> None:
-        pass

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from streamclust.core.kernels.jit import kernel, load
+from streamclust.core.kernels.jit import kernel, load, stored
 from streamclust.core.kernels.tables import NONE, Array, Row, record
 from streamclust.core.text.languages import ENGLISH, LANGUAGES
 from streamclust.core.tuning import FAMILIAR, FAMILIARITY_MEMORY, FAMILIARITY_PRIOR
@@ -84,6 +84,10 @@ def _plant(trie: Array, spellings: Array) -> int:
 
 @functools.cache
 def word_vectors() -> WordVectors:
+    return _frozen(*stored(_derive))
+
+
+def _derive() -> tuple[Array, Array]:
     """The package is only a carrier of two files. Importing it would be slow, and would set up logging."""
     package = find_spec("wordllama")
     if not package or not package.origin:
@@ -101,7 +105,7 @@ def word_vectors() -> WordVectors:
         as_bytes = (every_half * _STEPS).round().clip(-127, 127).astype(np.int8)
     table = as_bytes.take(np.asarray(halves[:, :WIDTH]))
     table[NONE] = 0
-    return _frozen(trie, table.reshape(-1))
+    return trie, table.reshape(-1)
 
 
 @kernel

@@ -1,12 +1,12 @@
 """One timed run of one algorithm."""
 
-import gc
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from streamclust.core.batch import require_fit
+from streamclust.core.collecting import without_collection
 from streamclust.core.config import Settings
 from streamclust.core.engine import Engine
 from streamclust.core.records import Snippet
@@ -43,9 +43,7 @@ def run(algorithm: str, snippets: Sequence[Snippet], settings: Settings, clock: 
     """
     engine = Engine(replace(settings, algorithms=(algorithm,)))
     *earlier, last = numbered(snippets)
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with without_collection():
         start = clock()
         for first in range(0, len(earlier), _BATCH):
             engine.feed(earlier[first : first + _BATCH])
@@ -53,9 +51,6 @@ def run(algorithm: str, snippets: Sequence[Snippet], settings: Settings, clock: 
         engine.feed([last])
         clusters = engine.clustering().clusters()
         end = clock()
-    finally:
-        if collecting:
-            gc.enable()
     groups = [list(map(int, cluster.members)) for cluster in clusters]
     return Outcome(
         groups, [cluster.label for cluster in clusters], 1e3 * (end - start), 1e3 * (end - arrival)
