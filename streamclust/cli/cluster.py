@@ -18,6 +18,7 @@ from streamclust.cli.output import warn
 from streamclust.cli.page import html_option, saving_page
 from streamclust.cli.saving import check_outputs, saves, saving_options
 from streamclust.cli.scaling import scaling_options, shared_out
+from streamclust.cli.starting import quick_start
 from streamclust.cli.subclusters import subclusters_option
 from streamclust.errors import InputError
 
@@ -42,21 +43,22 @@ def cluster(output_format: str, explain: str | None, **options: Any) -> None:
     With --state, the files are added to the topics of earlier runs. With that and no FILE, any settings that
     are given are saved, and the state's own rows and clusters are printed.
     """
-    from streamclust.cli import results
-    from streamclust.cli.run import Run
-
     if explain is not None and output_format == "csv":
         raise InputError("--explain has no CSV form. Use --format table or json.")
     if explain is not None and options["output"]:
         raise InputError("--explain prints its answer. Leave out --output.")
-    if not options["files"] and not saved_settings(options):
-        missing = f"There is no saved state in {options['state']}. " if options["state"] else ""
-        raise click.UsageError(f"{missing}Missing argument 'FILE...'.")
-    source = file_source(options, in_time_order=False) if options["files"] else None
-    options |= {"explain": explain, "output_format": output_format}
-    check_outputs(options, options["files"])
-    query, recorded = (source.query, source.settings) if source else (None, None)
-    run = Run(settings_from(options, query=query, window=None, recorded=recorded), options)
+    with quick_start():
+        from streamclust.cli import results
+        from streamclust.cli.run import Run
+
+        if not options["files"] and not saved_settings(options):
+            missing = f"There is no saved state in {options['state']}. " if options["state"] else ""
+            raise click.UsageError(f"{missing}Missing argument 'FILE...'.")
+        source = file_source(options, in_time_order=False) if options["files"] else None
+        options |= {"explain": explain, "output_format": output_format}
+        check_outputs(options, options["files"])
+        query, recorded = (source.query, source.settings) if source else (None, None)
+        run = Run(settings_from(options, query=query, window=None, recorded=recorded), options)
     set_alert_rules(run.consumer, options)
     earlier = set(run.consumer.engine.ids)
     finish = results.prepare(run.consumer, options, reads="files" if source else "live")

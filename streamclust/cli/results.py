@@ -104,6 +104,9 @@ def _prints_as_it_goes(consumer: Consumer, options: Options) -> bool:
 
 def prepare_stream(consumer: Consumer, options: Options, *, reads: Reads = "live") -> Callable[[], None]:
     """As `prepare`, for a command that follows a stream: JSON Lines are printed as snippets arrive."""
+    from streamclust.core.text.segmenting import load_dictionaries
+
+    load_dictionaries()
     as_it_goes = _prints_as_it_goes(consumer, options)
     if as_it_goes and not _announces(options):
         consumer.outbox = lines = AssignmentLines(consumer)

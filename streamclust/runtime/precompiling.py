@@ -7,7 +7,9 @@ import multiprocessing
 import os
 import sys
 import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 from streamclust.core.batch import METHODS
 from streamclust.core.config import Settings
@@ -29,25 +31,29 @@ def load_algorithm(name: str, *side_fields: str) -> None:
     find_algorithm(name)(new_corpus(NO_WORD_VECTORS), Settings(algorithms=(name,), side_fields=side_fields))
 
 
-def load_uses(name: str) -> None:
+def _load_uses(name: str) -> None:
     engine = Engine(Settings(algorithms=(name,), query="ferry"))
     load_for_requests(engine)
     if name in ALGORITHMS:
         engine.predict(Snippet("Harbour"))
 
 
-def compile_all() -> None:
-    """All but the kernels for side fields and workers, which few need."""
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(min(usable_cores(), _MOST_PROCESSES), context) as pool:
-        jobs = [pool.submit(_load_pipeline), *(pool.submit(load_algorithm, name) for name in ALGORITHMS)]
-        jobs += [pool.submit(load_uses, name) for name in (*ALGORITHMS, next(iter(METHODS)))]
-        for job in jobs:
-            job.result()
-
-
 def _load_pipeline() -> None:
     Pipeline(Settings())
+
+
+def jobs() -> Iterator[Callable[[], None]]:
+    """They load all but the kernels for side fields and workers, which few need."""
+    yield _load_pipeline
+    yield from (partial(load_algorithm, name) for name in ALGORITHMS)
+    yield from (partial(_load_uses, name) for name in (*ALGORITHMS, next(iter(METHODS))))
+
+
+def _compile_all() -> None:
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(min(usable_cores(), _MOST_PROCESSES), context) as pool:
+        for job in list(map(pool.submit, jobs())):
+            job.result()
 
 
 def _end_with_input() -> None:
@@ -60,4 +66,4 @@ if __name__ == "__main__":
         threading.Thread(target=_end_with_input, daemon=True).start()
         load_algorithm(*sys.argv[1:])
     else:
-        compile_all()
+        _compile_all()

@@ -114,3 +114,9 @@ def find_cuts(data: bytes) -> bytes:
             _cut(cuts, at, text, ideographs)
             at += len(part) + 1
     return bytes(cuts)
+
+
+def load_dictionaries() -> None:
+    """So that a stream's first word in these scripts does not hold it up. It takes a tenth of a second and 30 MB."""
+    for sample in ("这个问题", "這個問題", "これは本です", "한국어를", "ภาษาไทย"):
+        find_cuts(sample.encode())

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 
 import streamclust
+from streamclust.core.kernels.cache import Files
 from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.native import argument_type, without_negative_indices
 from streamclust.core.kernels.tables import following, record
@@ -62,6 +64,36 @@ def test_compiles_once_and_again_after_damage_or_an_edit_elsewhere(package):
     (package / "inner.py").write_text(INNER.format(5))
     assert run(package)[0] == 6
     assert len(list(package.glob("__pycache__/*.nbi"))) == 1
+
+
+def test_what_the_wheel_brought_is_used_only_if_it_is_whole_and_for_this_cpu(package, tmp_path):
+    run(package)
+    (package / "__pycache__").rename(shipped := package / "core/kernels/compiled")
+    assert run(package) == (2, "")
+    assert run(package, NUMBA_CACHE_DIR=str(tmp_path / "elsewhere")) == (2, "")
+    result, message = run(package, NUMBA_CACHE_DIR=str(tmp_path / "other"), NUMBA_CPU_NAME="generic")
+    assert result == 2 and "Compiling" in message
+    (file,) = shipped.glob("*.nbc")
+    file.write_bytes(zeroed(file.read_bytes()))
+    result, message = run(package, NUMBA_CACHE_DIR=str(tmp_path / "damaged"))
+    assert result == 2 and "Compiling" in message
+
+
+def test_processes_that_start_together_compile_once(package):
+    with ThreadPoolExecutor() as pool:
+        results, messages = zip(*pool.map(run, [package] * 2), strict=True)
+    assert results == (2, 2)
+    assert "".join(messages).count("Compiling") == 1
+
+
+def test_a_table_is_derived_again_only_after_damage_or_an_edit(tmp_path):
+    def table(fingerprint, value):
+        return Files(tmp_path, "name", fingerprint).table(lambda: value)
+
+    assert [table("a", 1), table("a", 2), table("b", 3)] == [1, 1, 3]
+    (file,) = tmp_path.iterdir()
+    file.write_bytes(file.read_bytes()[:-1])
+    assert [table("b", 4), table("b", 5)] == [4, 4]
 
 
 def test_works_where_no_cache_can_be_written(package):
