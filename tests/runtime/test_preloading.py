@@ -49,7 +49,7 @@ def test_no_request_loads_a_kernel(telling_of_loads, tmp_path):
             server.get(f"/api/{path}")
         server.post("/api/similar", {"id": "de"})
         server.post(f"/api/clusters/{first}/rename", {"label": "Ferries"})
-        server.post(f"/api/clusters/{second}/merge", {"into": third})
+        server.post(f"/api/clusters/{second}/merge", {"other": third})
         server.post("/api/snippets", [{"text": "Ferry fire again"}])
         server.post("/api/undo")
         server.post(f"/api/clusters/{first}/split", {})
@@ -75,5 +75,6 @@ def test_the_build_compiles_every_kernel_but_those_of_workers():
     texts = [text for path in sources if re.search(r"jit import.* load\b", text := path.read_text())]
     wanted = {name for text in texts for name in re.findall(r"(?<![\w.])load\(\s*(?:\w+\.)?(\w+),", text)}
     loaded = subprocess.check_output([sys.executable, "-c", PRECOMPILE], cwd=ROOT, text=True).split()
-    assert wanted - set(loaded) == {"_apply"}  # the attribute that holds each algorithm's `apply`
+    # The first is the attribute for each algorithm's `apply`. The second runs only until its table is stored.
+    assert wanted - set(loaded) <= {"_apply", "_plant"}
     assert loaded.count("apply") == 4
