@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+from streamclust.core.online import ALGORITHMS
 from tests.conftest import ROOT
 from tests.server.serving import serve
 
@@ -77,4 +78,4 @@ def test_the_build_compiles_every_kernel_but_those_of_workers():
     loaded = subprocess.check_output([sys.executable, "-c", PRECOMPILE], cwd=ROOT, text=True).split()
     # The first is the attribute for each algorithm's `apply`. The second runs only until its table is stored.
     assert wanted - set(loaded) <= {"_apply", "_plant"}
-    assert loaded.count("apply") == 4
+    assert loaded.count("apply") == len(ALGORITHMS) + 1  # The batch methods share one.
