@@ -52,17 +52,17 @@ class Run:
         sharded = wants_workers(settings, options)
         with quitting_on_signal(), compiling_on_spare_cores(settings), ExitStack() as stack:
             from streamclust.core.engine import Engine
-            from streamclust.derived.history import History
-            from streamclust.runtime.storage.recorder import Recorder
-            from streamclust.runtime.storage.state import Store
 
-            saved = (
-                stack.enter_context(Store(state, settings, fixed_topics=fixed, retention=retention))
-                if state
-                else None
-            )
-            mark = saved.recorded if saved else None
-            recorder = stack.enter_context(closing(Recorder(record, settings, mark))) if record else None
+            saved = recorder = None
+            if state:
+                from streamclust.runtime.storage.state import Store
+
+                saved = stack.enter_context(Store(state, settings, fixed_topics=fixed, retention=retention))
+            if record:
+                from streamclust.runtime.storage.recorder import Recorder
+
+                mark = saved.recorded if saved else None
+                recorder = stack.enter_context(closing(Recorder(record, settings, mark)))
             if sharded:
                 self.consumer = sharded_consumer(settings, options, recorder, stack)
             else:
@@ -70,6 +70,8 @@ class Run:
                     saved.engine if saved else Engine(settings), state=saved, recorder=recorder
                 )
             if retention is not None:
+                from streamclust.derived.history import History
+
                 History.of(self.consumer.engine).keep(retention)
             self._storage = stack.pop_all()
         self._replace = options.get("ids") == "replace"

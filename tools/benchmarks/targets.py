@@ -3,11 +3,13 @@
 import multiprocessing
 import os
 import resource
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import orjson
 
@@ -16,7 +18,9 @@ from benchmarks.library import at_once
 from benchmarks.measuring import Bench, Table, command, figure
 from benchmarks.texts import SNIPPET_WORDS, generate, own_word, repeated
 from streamclust import Clusterer
+from streamclust.core.online import ALGORITHMS
 
+_ROOT = Path(__file__).parents[2]
 _RATE = 10_000
 
 
@@ -29,10 +33,20 @@ class _Goals(Table):
 
 
 def _start_up(bench: Bench, goals: _Goals) -> None:
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(bench.folder / "compiled")}
-    cluster = partial(command, "cluster", write(bench, list(bench.texts(100))), env=environment)
-    goals.under("The first `cluster` after installing, seconds", bench.once(cluster), 30)
-    goals.under("`cluster` of 100 snippets after that, seconds", bench.seconds(cluster), 1)
+    """Of a copy that pip builds and installs, with nothing in its cache."""
+    installed, file = bench.folder / "installed", write(bench, list(bench.texts(100)))
+    install = sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", installed, _ROOT
+    goals.row("Building and installing, seconds", [bench.once(partial(subprocess.run, install, check=True))])
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
+    environment |= {"PYTHONPATH": str(installed), "PYTHONSAFEPATH": "1"}
+    cluster = partial(command, "cluster", file, env=environment)
+    goals.under("The first `cluster` after installing, seconds", bench.once(cluster), 8)
+    others = [bench.once(partial(cluster, "--algorithm", name)) for name in (*ALGORITHMS, "kmeans")]
+    goals.under("The slowest first use of another algorithm, seconds", max(others), 8)
+    goals.under("`cluster` of 100 snippets after that, seconds", bench.seconds(cluster), 0.4)
+    python = sys.executable, "-c", "from streamclust import Clusterer; Clusterer()"
+    new = partial(subprocess.run, python, env=environment, check=True)
+    goals.under("A Python process that makes a `Clusterer`, seconds", bench.seconds(new), 0.4)
 
 
 def _lag(bench: Bench, goals: _Goals) -> None:
