@@ -14,10 +14,10 @@ def load_for_requests(engine: BaseEngine) -> None:
     load_themes()
     for clustering in engine.clusterings:
         load_edit_kernels(clustering)
-        _explore(clustering.name)
+        load_exploring(clustering.name)
 
 
-def _explore(algorithm: str) -> None:
+def load_exploring(algorithm: str) -> None:
     engine = Engine(Settings(algorithms=(algorithm,)))
     engine.feed([Snippet(f"Harbour ferry crossing {end}") for end in ("cancelled", "delayed", "resumes")])
     explorer = Explorer(engine, engine.clustering())

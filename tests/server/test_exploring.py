@@ -153,11 +153,11 @@ import json
 from streamclust import Clusterer
 from streamclust.derived.explore import Explorer
 from streamclust.core.kernels.jit import _loaded
-from streamclust.server.searching import load_kernels
+from streamclust.runtime.preloading import load_exploring
 
 clusterer = Clusterer({algorithm!r})
 clusterer.add_many(json.loads(line)["text"] for line in open("replay_data/news.jsonl", "rb"))
-load_kernels({algorithm!r})
+load_exploring({algorithm!r})
 before, explorer = set(_loaded), Explorer(clusterer.engine, clusterer.engine.clustering())
 explorer.search("ferry fire"), explorer.related("flood"), explorer.outliers(), explorer.selection(["1"])
 explorer.similar("A train strike"), explorer.similar(id="1"), explorer.feedback(["1"], ["2"], "rates")
