@@ -53,6 +53,26 @@ def test_a_topic_alerts_again_only_after_it_has_calmed_down():
     assert [alert.kind for alert in alerts_of(stream)] == ["new", "rising"]
 
 
+def thinned(story, gap):
+    return [each for n, snippet in enumerate(story) for each in (*steady(gap, seed=n), snippet)]
+
+
+def test_a_surge_within_a_story_that_goes_on_is_the_same_burst():
+    stream = steady(6000) + ferries(6) + thinned(ferries(50, 6), 14) + thinned(ferries(20, 56), 1)
+    assert len(alerts_of(stream)) == 1
+
+
+def test_a_second_outage_after_a_short_silence_has_its_own_alert():
+    stream = steady(3000) + ferries(25) + steady(550, seed=1) + ferries(25, start=25)
+    assert len(alerts_of(stream)) == 2
+
+
+@pytest.mark.parametrize(("lasting", "gap"), [(30, 0), (150, 2)])
+def test_a_topic_that_came_to_stay_can_still_burst(lasting, gap):
+    stream = steady(3000) + thinned(ferries(lasting), 30) + thinned(ferries(60, lasting), gap)
+    assert [alert.kind for alert in alerts_of(stream)] == ["new", "rising"]
+
+
 @pytest.mark.parametrize("window", [None, 150])
 def test_a_steady_stream_raises_none(window):
     assert alerts_of(steady(20_000), window=window) == []
@@ -84,6 +104,26 @@ def test_indexing_a_state_anew_keeps_its_alerts_and_raises_none(tmp_path):
     retuned = Clusterer.load(tmp_path, granularity=1.2)
     retuned.add_many(ferries(8, start=8))
     assert retuned.alerts() == clusterer.alerts() != []
+
+
+@pytest.mark.parametrize("settings", [{"granularity": 1.2}, {}])
+def test_the_count_of_arrivals_outlasts_indexing_anew(settings, tmp_path):
+    clusterer = Clusterer(window=500)
+    clusterer.add_many(steady(2000))
+    clusterer.save(tmp_path)
+    for cache in () if settings else tmp_path.glob("*.cache"):
+        cache.unlink()
+    clusterer = Clusterer.load(tmp_path, **settings)
+    clusterer.add_many(ferries(8))
+    assert [alert.arrival for alert in clusterer.alerts()] == [2005]
+
+
+def test_after_a_change_of_window_a_restart_changes_nothing(tmp_path):
+    Clusterer(window=300).save(tmp_path)
+    resized, fresh = Clusterer.load(tmp_path, window=3000), Clusterer(window=3000)
+    for clusterer in resized, fresh:
+        clusterer.add_many(steady(600) + ferries(8))
+    assert resized.engine.structures()[-1].control == fresh.engine.structures()[-1].control
 
 
 def test_copies_and_one_authors_repeats_count_once():
@@ -122,6 +162,16 @@ def test_a_muted_cluster_raises_nothing():
     clusterer, burst = Clusterer(), ferries(12)
     clusterer.mute(clusterer.add_many(steady(600) + burst[:3])[-1].cluster_id)
     clusterer.add_many(burst[3:])
+    assert clusterer.alerts() == []
+
+
+def test_a_muted_story_raises_nothing_through_a_small_cluster_with_its_words():
+    clusterer, burst = Clusterer(), ferries(20)
+    cluster_id = clusterer.add_many(steady(2000) + burst[:3])[-1].cluster_id
+    clusterer.mute(cluster_id)
+    clusterer.add_many(burst[3:])
+    clusterer.add_many(f"Ferry passengers demand refunds: {each['text'][26:]}" for each in ferries(4, 20))
+    assert clusterer.cluster_of(len(clusterer)) not in (None, cluster_id)
     assert clusterer.alerts() == []
 
 

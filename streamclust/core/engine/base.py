@@ -38,6 +38,7 @@ class BaseEngine(ABC):
 
     encoder: Encoder | None = None
     past: Past | None = None
+    judge: Judge | None = None
 
     def __init__(self, settings: Settings, pipeline: Pipeline, algorithms: Mapping[str, Grouping]) -> None:
         self.settings, self.pipeline = settings, pipeline
@@ -50,7 +51,7 @@ class BaseEngine(ABC):
         """Those of the first algorithm. A batch method raises none."""
         if self.clusterings[0].abilities.incremental:
             engine = proxy(self)  # Without a cycle, a dropped engine frees its arrays at once.
-            self._judge = Judge(
+            self.judge = Judge(
                 self.clusterings[0], self.alerts, lambda slots: engine._originals(slots, numbers=False)
             )
         load_copies()

@@ -192,6 +192,8 @@ class Engine(BaseEngine):
 
     def _resize(self, window: int | timedelta | None) -> None:
         steps = self.window.resize(window)
+        if self.judge:
+            self.judge.heed(self.alerts.rules)
         self.pipeline.feed(steps, [])
         self.log.reserve(len(steps))
         for algorithm in self._algorithms.values():

@@ -37,6 +37,12 @@ FEED_SHARE = 0.25
 """An author of this share of the other recent snippets is a feed, whose snippets all count."""
 SAME_STORY = 500
 """Within so many arrivals of an alert, a burst of the same telling words in another cluster is the same story."""
+PACE_OVER = 125
+"""A burst's pace is taken over at least so many arrivals. With fewer, all that follows its first rush seems calm."""
+LULL = 250
+"""A cluster has calmed down once it was slow for so many arrivals. Fewer take a chance gap for an end."""
+FASTER = 8.0
+"""A burst of so many times the pace of the last one is news, even if the cluster never calmed down."""
 AUTHORS = (
     *("author", "author_id", "author_name", "user", "user_id", "username", "user_name", "screen_name"),
     *("handle", "account", "did", "by", "creator", "sender", "from", "customer_id", "name"),
@@ -67,6 +73,12 @@ def _sample(id: str, snippet: Snippet) -> Sample:
     return Sample(id, line[:_SAMPLE_LENGTH], snippet.url, snippet.time)
 
 
+def _slowest(ages: Array) -> float:
+    """The least share that snippets of these ascending ages had of `LULL` arrivals in a row."""
+    ends = ages[ages + LULL <= ages[-1]] + LULL
+    return int((ages.searchsorted(ends) - np.arange(len(ends))).min(initial=LULL)) / LULL
+
+
 class _Burst(NamedTuple):
     slots: Array
     """Newest first."""
@@ -87,17 +99,30 @@ class Judge:
         self._lookout = self._algorithm.lookout
         judge = proxy(self)  # The engine holds it, and is freed without the garbage collector.
         self._algorithm.on_suspicion = lambda slot: judge.judge(slot)
-        alerts.on_rules = lambda rules: judge._heed(rules)
-        self._heed(alerts.rules)
+        alerts.on_rules = lambda rules: judge.heed(rules)
+        self.heed(alerts.rules)
         self._weigh_runs = load(weigh_runs, _NOTHING, 0, 0, 0, 0.0, _NOTHING.astype(float))
         if self._algorithm.searcher:
             self._find_words = load(
                 find_words, self._algorithm.vectors, _NOTHING, 0, _NOTHING, _NOTHING.reshape(0, 2)
             )
 
-    def _heed(self, rules: AlertRules) -> None:
+    def heed(self, rules: AlertRules) -> None:
+        """Set the lookout for these rules, and for the window's present size."""
         self._lookout.control[["drift", "fading"]] = DRIFT, 1 / min(MEMORY, max(self._window.limit, WARM_UP))
         self._lookout.control["bar"] = SUSPICION * self._bar(rules)
+
+    @property
+    def arrivals(self) -> int:
+        """The clock of the alerts. Set it after a window has been fed again, so that it goes on."""
+        return int(self._lookout.control["arrivals"].item())
+
+    @arrivals.setter
+    def arrivals(self, count: int) -> None:
+        lookout, missed = self._lookout, count - self.arrivals
+        lookout.control["arrivals"] += missed
+        lookout.paces["last"] += missed
+        lookout.latest[:] = np.roll(lookout.latest, missed)
 
     @staticmethod
     def _bar(rules: AlertRules) -> float:
@@ -186,7 +211,8 @@ class Judge:
         """For each length of burst: whether it is apart from the last one that had an alert.
 
         Bursts are known by their snippets, so merges and splits change nothing. A new one has to stand out from
-        the time since the last, in which the cluster must have calmed down.
+        the time since the last. The cluster must also have calmed down in that time, unless it was long or the
+        new burst is far faster.
         """
         ids, told = self._window.ids, self._alerts.by_snippet
         since = next((at for at, slot in enumerate(slots.tolist()) if ids[slot] in told), None)
@@ -194,9 +220,11 @@ class Judge:
             return np.ones(longest, bool)
         last, counts, among = told[ids[slots[since]]], np.arange(1, longest + 1), ages[:longest]
         between, pause = np.maximum(since - counts, 0), np.maximum(ages[since] - among - 1, 0)
-        calmed = LIFT * (between + 1) * last.among < last.count * pause
+        pace = last.count / max(last.among, PACE_OVER)
+        calmed = LIFT * _slowest(ages[: since + 1]) < pace
+        faster = (counts > FASTER * pace * np.maximum(among, PACE_OVER)) & (pause >= SAME_STORY)
         runs = zip(*(each.tolist() for each in (counts, among, between, pause)), strict=True)
-        fresh: Array = calmed & [evidence(*run) >= bar / 2 for run in runs]
+        fresh: Array = (calmed | faster | (pause >= MEMORY)) & [evidence(*run) >= bar / 2 for run in runs]
         return fresh
 
     def _raise(self, cluster_id: int, burst: _Burst, fewest: int = FEWEST, doubt: float = 0.0) -> bool:
@@ -205,6 +233,10 @@ class Judge:
         slots, (_, among, earlier, extent, _) = burst.slots[::-1].tolist(), burst
         if len(slots) * (2 if rules.watch else 1) < rules.least_size:
             return False
+        if clustering.muted:  # Its story's words are in other clusters too.
+            homes = clustering.home_ids(burst.slots).tolist()
+            if 2 * sum(home in clustering.muted for home in homes) >= len(homes):
+                return True
         snippets = window.recall(slots)
         texts = list(map(_text, snippets))
         counted = self._counted(slots, snippets, texts)
@@ -239,7 +271,7 @@ class Judge:
                 snippets=tuple(ids),
                 samples=tuple(_sample(*each) for each in shown),
                 phrases=tuple(phrases),
-                arrival=self._lookout.control["arrivals"].item(),
+                arrival=self.arrivals,
             )
         )
         return True
@@ -273,8 +305,8 @@ class Judge:
 
     def _retells(self, slots: list[int], texts: list[str], among: int) -> bool:
         """Whether a recent alert was for the same story, which is in two clusters."""
-        now = self._lookout.control["arrivals"].item()
-        recent = [alert for alert in self._alerts.kept if 0 <= now - alert.arrival <= SAME_STORY + among]
+        now = self.arrivals
+        recent = [alert for alert in self._alerts.kept if now - alert.arrival <= SAME_STORY + among]
         if not recent:
             return False
         others = self._others(slots, apart=among + now - recent[-1].arrival + recent[-1].among)

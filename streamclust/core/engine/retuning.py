@@ -119,6 +119,8 @@ def _reindexed(
     engine.annotate(annotations)
     engine.alerts.restore(old.alerts.saved(), old.alerts.last_id)
     engine.alerts.delivered = old.alerts.delivered
+    if engine.judge and old.judge:
+        engine.judge.arrivals = old.judge.arrivals
     return engine
 
 

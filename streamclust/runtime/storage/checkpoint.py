@@ -43,7 +43,8 @@ def head_of(engine: Engine, end: int) -> dict[str, Any]:
     """What is saved with every commit. `end` is the number that the next snippet will get."""
     last_ids = [clustering.last_id for clustering in engine.clusterings]
     alerts = {"alerts": engine.alerts.last_id, "delivered": dict(engine.alerts.delivered)}
-    return {"end": end, "counts": dict(engine.counts), "last_ids": last_ids} | alerts
+    arrivals = engine.judge.arrivals if engine.judge else 0
+    return {"end": end, "counts": dict(engine.counts), "last_ids": last_ids, "arrivals": arrivals} | alerts
 
 
 def checkpoint_of(taken: snapshot.Snapshot, end: int, numbers: Array) -> dict[str, Any]:
@@ -133,6 +134,8 @@ def recover(
             kept, later, _ = _read(database, checkpoint, head["end"])
         homes = [earlier + given for earlier, given in zip(kept.homes, later.homes, strict=True)]
         engine = snapshot.rebuild(settings, checkpoint, head, kept.snippets, later.snippets, homes)
+        if engine.judge and "arrivals" in head:
+            engine.judge.arrivals = head["arrivals"]
     snapshot.set_counts(engine, head["counts"])
     engine.alerts.restore(facts.get("alerts"), head.get("alerts", 0))
     engine.alerts.delivered = dict(head.get("delivered", {}))
