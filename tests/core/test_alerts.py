@@ -28,7 +28,7 @@ def test_a_burst_raises_one_alert_with_its_counts_and_samples():
 def test_a_story_that_falls_into_several_clusters_has_one_alert():
     clusterer = Clusterer()
     clusterer.add_many(steady(600) + ferries(60, letters=2))
-    assert sum("erry" in cluster.label and cluster.size > 4 for cluster in clusterer.clusters()) > 1
+    assert sum(cluster.members[0][0] == "f" and cluster.size > 4 for cluster in clusterer.clusters()) > 1
     assert len(clusterer.alerts()) == 1
 
 
@@ -182,6 +182,14 @@ def test_deletion_reaches_samples_and_labels_also_beyond_the_window(later):
     clusterer.delete([each["id"] for each in burst])
     (alert,) = clusterer.alerts()
     assert "ferry" not in repr(alert).lower() and alert.snippets == alert.samples == ()
+
+
+def test_deleting_an_alerts_snippets_does_not_repeat_it():
+    clusterer = Clusterer()
+    clusterer.add_many(steady(3000) + ferries(20))
+    clusterer.delete(clusterer.alerts()[0].snippets)
+    clusterer.add_many(ferries(20, start=20))
+    assert clusterer.alerts() == []
 
 
 def test_a_batch_method_says_that_it_raises_none():

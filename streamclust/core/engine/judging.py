@@ -150,7 +150,7 @@ class Judge:
         if strengths.max() < bar / 4 or id in self._clustering.muted:
             pace["count"], pace["run"], pace["score"] = control["exposure"] * size / extent, 0, 0
         elif strengths.max() >= bar / 2:
-            strengths *= self._fresh(slots, ages, len(strengths), bar)
+            strengths *= self._fresh(id, slots, ages, len(strengths), bar)
             length = int(strengths.argmax()) + 1
             own = _Burst(slots[:length], ages.item(length - 1), size - length, extent, strengths.max())
             if (
@@ -207,21 +207,36 @@ class Judge:
                 )
         return best
 
-    def _fresh(self, slots: Array, ages: Array, longest: int, bar: float) -> Array:
-        """For each length of burst: whether it is apart from the last one that had an alert.
+    def _last_alert(self, cluster_id: int, slots: Array, ages: Array) -> tuple[Alert, int] | None:
+        """The latest that a cluster has had, and its age.
 
-        Bursts are known by their snippets, so merges and splits change nothing. A new one has to stand out from
-        the time since the last. The cluster must also have calmed down in that time, unless it was long or the
-        new burst is far faster.
+        Bursts are known by their snippets, so merges and splits change nothing. If those have been deleted or
+        moved, the cluster's id tells.
         """
         ids, told = self._window.ids, self._alerts.by_snippet
-        since = next((at for at, slot in enumerate(slots.tolist()) if ids[slot] in told), None)
-        if since is None:
+        for at, slot in enumerate(slots.tolist()):
+            if ids[slot] in told:
+                return told[ids[slot]], ages.item(at)
+        for alert in reversed(self._alerts.kept):
+            if (age := self.arrivals - alert.arrival + 1) > min(MEMORY, self._window.limit):
+                break
+            if alert.cluster_id == cluster_id:
+                return alert, age
+        return None
+
+    def _fresh(self, cluster_id: int, slots: Array, ages: Array, longest: int, bar: float) -> Array:
+        """For each length of burst: whether it is apart from the last one that had an alert.
+
+        A new one has to stand out from the time since the last. The cluster must also have calmed down in that
+        time, unless it was long or the new burst is far faster.
+        """
+        if not (found := self._last_alert(cluster_id, slots, ages)):
             return np.ones(longest, bool)
-        last, counts, among = told[ids[slots[since]]], np.arange(1, longest + 1), ages[:longest]
-        between, pause = np.maximum(since - counts, 0), np.maximum(ages[since] - among - 1, 0)
+        (last, age), counts, among = found, np.arange(1, longest + 1), ages[:longest]
+        since = ages[ages < age]
+        between, pause = np.maximum(len(since) - counts, 0), np.maximum(age - among - 1, 0)
         pace = last.count / max(last.among, PACE_OVER)
-        calmed = LIFT * _slowest(ages[: since + 1]) < pace
+        calmed = LIFT * _slowest(np.append(since, age)) < pace
         faster = (counts > FASTER * pace * np.maximum(among, PACE_OVER)) & (pause >= SAME_STORY)
         runs = zip(*(each.tolist() for each in (counts, among, between, pause)), strict=True)
         fresh: Array = (calmed | faster | (pause >= MEMORY)) & [evidence(*run) >= bar / 2 for run in runs]
