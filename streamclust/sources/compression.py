@@ -3,8 +3,9 @@
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from io import BytesIO
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -98,8 +99,11 @@ def _drain(held: list[bytes]) -> Iterator[bytes]:
     held.clear()
 
 
-def unzip(data: bytes, name: str) -> tuple[str, Iterator[bytes]] | None:
-    """The name and chunks of an archive's one file of records, or None for an office document."""
+def unzip(data: bytes, name: str, bounded: bool) -> dict[str, Callable[[], Iterator[bytes]]] | None:
+    """By name, what opens each of an archive's files of records. None for an office document.
+
+    If it is `bounded`, they have together the limit of a file that is parsed whole.
+    """
     from zipfile import ZipFile
 
     with _sound_zip(name):
@@ -110,13 +114,22 @@ def unzip(data: bytes, name: str) -> tuple[str, Iterator[bytes]] | None:
     # A table often comes with a README, and a chat with its pictures.
     for kind in (_RECORDS, _TEXTS):
         files = [path for path in files if kind.fullmatch(suffix_of(path))] or files
-    if len(files) != 1:
-        examples = f", such as {files[0]!r} and {files[1]!r}" if files else ""
+    if not files or (len(files) > 1 and not _RECORDS.fullmatch(suffix_of(files[0]))):
+        raise unclear_archive(name, files)
+    expanded = sum(archive.getinfo(path).file_size for path in files)
+    _check_expansion(len(data), expanded, name)
+    if bounded and expanded > MAX_DOCUMENT_BYTES:
         raise InputError(
-            f"{name}: this zip archive holds {len(files)} files{examples}. Unzip it, and name those to read."
+            f"{name}: it expands to over the limit of {MAX_DOCUMENT_BYTES // 10**6} MB. Use: streamclust cluster"
         )
-    _check_expansion(len(data), archive.getinfo(files[0]).file_size, name)
-    return files[0], _member_chunks(archive, files[0], name)
+    return {path: partial(_member_chunks, archive, path, name) for path in sorted(files)}
+
+
+def unclear_archive(name: str, files: Sequence[str]) -> InputError:
+    examples = f", such as {files[0]!r} and {files[1]!r}" if files else ""
+    return InputError(
+        f"{name}: this zip archive holds {len(files)} files{examples}. Unzip it, and name those to read."
+    )
 
 
 def _member_chunks(archive: "ZipFile", member: str, name: str) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 import bz2
 import io
+import json
 import lzma
 import zipfile
 
@@ -61,6 +62,44 @@ def test_what_expands_beyond_reason_is_refused(read, write, name):
         read(write(name, PACKERS[name](b"a\n" * (MAX_DOCUMENT_BYTES // 2 + 9))))
 
 
-def test_an_archive_of_several_tables_is_refused(read, write):
+def test_an_archive_of_unlike_tables_is_refused(read, write):
     with pytest.raises(InputError, match=r"2 files, such as 'a.csv'.*Unzip"):
-        read(write("a.zip", zipped({"a.csv": TABLE, "b.csv": TABLE})))
+        read(write("a.zip", zipped({"a.csv": TABLE, "b.csv": b"Who,Where\nAda,Leeds\n"})))
+
+
+def test_an_archive_of_like_tables_is_read_whole(read, write):
+    result = read(write("a.zip", zipped({"may.csv": TABLE, "june.csv": TABLE, "july.csv": b""})))
+    assert result.texts == TEXTS * 2
+
+
+def test_a_slack_export_gives_its_messages_and_their_channels():
+    def day(text, **more):
+        return json.dumps(
+            [{"type": "message", "user": "U1", "text": text, "ts": "1709290000.000200", **more}]
+        )
+
+    members = {
+        "users.json": json.dumps(
+            [{"id": "U1", "real_name": "Ada King", "profile": {"title": "Head of lifts"}}]
+        ),
+        "channels.json": json.dumps(
+            [{"id": "C1", "name": "help", "purpose": {"value": "Ask for help here"}}]
+        ),
+        "canvases.json": "[]",
+        "travel/2024-03-01.json": day(TEXTS[1], reactions=[]),
+        "help/2024-03-01.json": day(TEXTS[0]),
+    }
+    upload = read_file(zipped(members), "slack.zip", FieldNames())
+    assert [(s.text, s.fields["archive_file"], int(s.time)) for s in upload.snippets] == [
+        (TEXTS[0], "help/2024-03-01.json", 1709290000),
+        (TEXTS[1], "travel/2024-03-01.json", 1709290000),
+    ]
+    assert "Left out, with other fields: 'channels.json', 'users.json'." in upload.notes[0]
+
+
+def test_the_files_of_an_archive_share_one_limit(read, write):
+    half = b"a\n" * (MAX_DOCUMENT_BYTES // 4 + 9)
+    with pytest.raises(InputError, match="expands"):
+        read(write("a.zip", zipped({"a.csv": half, "b.csv": half})))
+    with pytest.raises(InputError, match="compressed twice"):
+        read(write("b.zip", zipped({"a.csv": zstd(TABLE), "b.csv": zstd(TABLE)})))

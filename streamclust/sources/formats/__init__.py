@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Generator, Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 from streamclust.core.config import MAX_SNIPPET_BYTES
@@ -9,6 +10,7 @@ from streamclust.errors import InputError
 from streamclust.sources.compression import COMPRESSED, ZIP_MAGIC, decompress, suffix_of, unzip
 from streamclust.sources.decoding import Encoding, up_to_limit
 from streamclust.sources.formats import (
+    archive,
     chat,
     columnar,
     delimited,
@@ -67,18 +69,45 @@ def read_parts(
     `paths` are the fields that the user named. If the input is `bounded`, what it expands to has the limit
     of a file that is parsed whole. `file` is where the chunks come from, if that can be opened again.
     """
-    suffix, notes = suffix_of(name), []
     data = yield from _first_line(chunks)
     if file and data.startswith(columnar.PARQUET_MAGIC):
         yield from columnar.read_in_place(file, name)
         return
+    read = partial(
+        _read, growing=growing, bounded=bounded, encoding=encoding, paths=tuple(filter(None, paths))
+    )
+    members = None
     if data.startswith(ZIP_MAGIC) and not growing:
         data = yield from _whole(chain([data], chunks), name)
-        chunks = iter(())
-        if member := unzip(data, name):
-            suffix, chunks = suffix_of(member[0]), member[1]
-            notes.append(f"{name}: reading {member[0]!r} from the archive.")
-            data = yield from _first_line(chunks)
+        chunks, members = iter(()), unzip(data, name, bounded)
+    if not members:
+        yield from read(data, chunks, name, suffix_of(name), [])
+        return
+
+    def parts_of(member: str) -> Iterator[Part]:
+        inner, alone = members[member](), len(members) == 1
+        start = yield from _first_line(inner)
+        if not alone and COMPRESSED.match(start):  # Each would have the limit on expansion to itself.
+            raise InputError(f"{name}: {member!r} is compressed twice. Unzip it, and name the files to read.")
+        notes = [f"{name}: reading {member!r} from the archive."] * alone
+        yield from read(start, inner, name if alone else f"{name}/{member}", suffix_of(member), notes)
+
+    yield from parts_of(*members) if len(members) == 1 else archive.read(list(members), parts_of, name)
+
+
+def _read(
+    data: bytes,
+    chunks: Iterator[bytes],
+    name: str,
+    suffix: str,
+    notes: list[str],
+    *,
+    growing: bool,
+    bounded: bool,
+    encoding: str | None,
+    paths: tuple[str, ...],
+) -> Iterator[Part]:
+    """One file that is no archive. `data` is its first line or more, and `chunks` are the rest."""
     if packed := COMPRESSED.match(data):
         chunks = decompress(chain([data], chunks), name, str(packed.lastgroup))
         data = yield from _first_line(chunks)
@@ -93,7 +122,7 @@ def read_parts(
     if found.whole:
         chunks = iter([(yield from _whole(chunks, name))])
     used, said = Encoding(encoding), False
-    for part in found.read(chunks, name, Hints(used, tuple(filter(None, paths)))):
+    for part in found.read(chunks, name, Hints(used, paths)):
         if used.guessed and not said:
             notes, said = notes + used.notes(name), True
         yield part._replace(notes=[*notes, *part.notes]) if notes else part

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from streamclust.core.config import MAX_SNIPPET_BYTES
 from streamclust.sources.decoding import read_lines
@@ -28,14 +29,20 @@ _PLACEHOLDER = re.compile(
 )
 _EDITED = re.compile(r" \u200e?<[^<>]* [^<>]*>$")
 _SAMPLE_LINES = 50
+_TITLE_LINES = 10
+_FEWEST_UNDER_A_TITLE = 3
 
 
 def matches(head: Head) -> bool:
     """A log's lines start with times too, but then come levels, or nobody's name."""
     lines = head.text.splitlines()[:_SAMPLE_LINES]
-    if head.suffix in (".csv", ".tsv") or not lines or not _stamp(lines[0]):
+    if head.suffix in (".csv", ".tsv") or not any(map(_stamp, lines[: _TITLE_LINES + 1])):
         return False
     stamps = [stamp for line in lines if (stamp := _stamp(line))]
+    below = list(filter(str.strip, dropwhile(lambda line: not _stamp(line), lines)))
+    # A list of texts may quote a message or two.
+    if not _stamp(lines[0]) and len(stamps) < max(_FEWEST_UNDER_A_TITLE, len(below) / 2):
+        return False
     senders = [sender for stamp in stamps if (sender := _SENDER.match(stamp.string, stamp.end()))]
     names = [sender[2] for sender in senders if not sender[1]]  # those not in angle brackets
     is_local_date = re.match(r"\d\d?[./]", stamps[0]["date"] or "")
@@ -56,7 +63,7 @@ def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterato
     message: Row = {}
     is_open = False
     for _, lines in read_lines(chunks, name, hints.encoding):
-        done = []
+        done, notes = [], []
         for line in lines:
             line = line.lstrip("\u200e\u200f\ufeff").replace("\u202f", " ").replace("\xa0", " ")
             if stamp := _stamp(line):
@@ -64,11 +71,13 @@ def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterato
                 message, is_open = _message(stamp, line), True
             elif is_open and len(message["text"]) <= MAX_SNIPPET_BYTES:
                 message["text"] += f"\n{line}"
+            elif not message and line.strip():
+                notes.append(f"{name}: skipped {line.strip()[:60]!r}, a title above the first message.")
             elif not is_open and line.strip():
                 message, is_open = message | {"text": line}, True
         if is_open and not lines:  # The input pauses, and the next message may be long in coming.
             done, is_open = [message], False
-        yield Part([_finished(each) for each in done])
+        yield Part([_finished(each) for each in done], notes)
     if is_open:
         yield Part([_finished(message)])
 

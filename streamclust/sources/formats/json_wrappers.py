@@ -7,6 +7,7 @@ from streamclust.core.records import lookup
 from streamclust.sources.fields import Row, names_text, role_of
 
 _RESULT_PATHS = ("hits.hits", "response.docs", "documents", "results", "hits", "items", "data", "articles")
+_ASIDES = ("errors", "warnings", "infoboxes", "answers", "suggestions", "aggregations")
 _PARTS_OF_A_TEXT = ("description", "body", "text", "content", "blocks")
 _DEEPEST_LIST = 4
 _DEEPEST_FIELD = 2
@@ -25,17 +26,26 @@ def reply_items(value: Any, paths: Sequence[str] = (), *, alone: bool = False) -
     is_named = any("." in path and lookup(value, path) is not None for path in paths)
     if is_named and (not alone or "id" in map(role_of, value)):
         return None
-    known = next((path for path in _RESULT_PATHS if isinstance(lookup(value, path), list)), None)
+    usual = [path for path in _RESULT_PATHS if isinstance(lookup(value, path), list)]
+    known = min(usual, key=lambda path: not lookup(value, path), default=None)
     if _has_text(value, 0):
         if known and "jsonfeed.org" in str(value.get("version")) and isinstance(value.get("items"), list):
             return list(value["items"])
         return _main_list(value, alone) if alone and not _has_body(value) else None
     if known:
         items: list[Any] = lookup(value, known)
+        if not items and alone:
+            return _beside_empty_list(value)
         return [_flat_hit(item) for item in items] if known == "hits.hits" else items
     if (alone or not _is_record(value)) and (found := _main_list(value, alone)):
         return found
     return next((items for items in value.values() if _starts_with_text(items)), None)
+
+
+def _beside_empty_list(wrapper: Row) -> list[Any]:
+    """An export may leave a usual list empty and fill another. A reply that found nothing has only asides."""
+    found = _main_list({key: inner for key, inner in wrapper.items() if key not in _ASIDES}, alone=True)
+    return found if found and _holds_records(found) else []
 
 
 def _of_pages(items: list[Any], paths: Sequence[str]) -> list[Any]:

@@ -152,3 +152,14 @@ def test_logs_and_notes_stay_lines(read, write, text):
 def test_other_formats_are_named_with_a_remedy(read, write, text, message):
     with pytest.raises(InputError, match=message):
         read(write("a.txt", text))
+
+
+def test_title_lines_above_a_chat_are_skipped(read, write):
+    said = ["The lift is broken", "Take the stairs", "No seats left"]
+    chat = "".join(f"14/03/2024, 09:0{n} - Ada: {text}\n" for n, text in enumerate(said))
+    assert read(write("chat.txt", f"Chat with the caretaker\nSaved on Friday\n\n{chat}")).texts == said
+
+
+def test_a_list_that_quotes_a_message_is_no_chat(read, write):
+    lines = ["The lift is broken", "14/03/2024, 09:00 - Ada: Take the stairs", "No seats left"]
+    assert read(write("notes.txt", "\n".join(lines))).texts == lines

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from streamclust.errors import InputError
+
 TEXTS = ["The café lift is broken", "No seats on the late train", "Ticket gates reject my card"]
 
 
@@ -81,3 +83,16 @@ def test_a_twitter_archive(read, write):
     ]
     result = read(write("tweets.js", "window.YTD.tweets.part0 = " + json.dumps(tweets, indent=2)))
     assert (result.ids, result.texts, result.times) == (["7"], TEXTS[:1], [60])
+
+
+@pytest.mark.parametrize("key", ["tickets", "data"])
+def test_an_empty_usual_list_does_not_hide_the_records(read, write, key):
+    texts = ["The lift is broken", "No seats left"]
+    export = {"items": [], key: [{"body": text} for text in texts]}
+    assert read(write("a.json", json.dumps(export))).texts == texts
+
+
+def test_the_errors_of_an_empty_reply_are_no_records(read, write):
+    reply = {"data": [], "errors": [{"message": "Too many requests"}, {"message": "Try again later"}]}
+    with pytest.raises(InputError):
+        read(write("a.json", json.dumps(reply)))
