@@ -1,6 +1,7 @@
 """Themes over invented words, where the true fields are known and word vectors cannot help."""
 
 import random
+import re
 from itertools import combinations, product
 
 import numpy as np
@@ -195,3 +196,26 @@ def test_the_kernels_agree_with_numpy():
     columns, values = highest(table, 4)
     assert (values == np.maximum(-np.sort(-table)[:, :4], 0)).all()
     assert (np.take_along_axis(table, columns, 1) == values)[values > 0].all()
+
+
+def renamed_theme(*labels):
+    """The label of the largest theme, and its common word, once its largest topics have these labels."""
+    clusterer = fed()
+    theme, sizes = clusterer.themes()[0], {cluster.id: cluster.size for cluster in clusterer.clusters()}
+    word = theme.label.partition(":")[0]
+    for id, label in zip(sorted(theme.clusters, key=lambda id: (-sizes[id], id)), labels, strict=False):
+        clusterer.rename(id, label.format(word))
+    return clusterer.themes()[0].label, word
+
+
+def test_a_label_does_not_repeat_itself():
+    label, word = renamed_theme("{}", "{}s lost", "Lost {}", "Late", "Torn")
+    assert label == f"{word}s lost · Late · Torn · …"
+
+
+def test_a_word_that_few_snippets_have_leads_no_label():
+    items = [
+        item | {"text": re.sub(rf"\b{FIELDS[0]}\b", FIELDS[0] * (n % 5 == 0), item["text"])}
+        for n, item in enumerate(ITEMS)
+    ]
+    assert not any(theme.label.lower().startswith(f"{FIELDS[0]}:") for theme in fed(items).themes())

@@ -13,6 +13,26 @@ from streamclust.derived.themes.sample import Sample
 _SPELLINGS = 40
 _LONGEST = 60
 """Characters, past which no third name is added."""
+_STEM, _ENDING = 3, 3
+"""The fewest letters that two forms of a word share, and the most that one adds."""
+
+
+def _words(label: str) -> list[str]:
+    return label.casefold().replace(",", " ").split()
+
+
+def _says(label: str, word: str) -> bool:
+    """Whether the label has this word or another form of it. Without spaces, a word is any part of it."""
+    if not word.isascii() and word in label.casefold():
+        return True
+    return any(_are_forms(*sorted([said, word], key=len)) for said in _words(label))
+
+
+def _are_forms(short: str, long: str) -> bool:
+    stem = short[: max(_STEM, len(short) - 1)]
+    return short == long or (
+        len(stem) >= _STEM and long.startswith(stem) and len(long) - len(short) <= _ENDING
+    )
 
 
 class ThemeLabels:
@@ -34,19 +54,24 @@ class ThemeLabels:
         if sizes[0] >= tuning.DOMINANT * sizes.sum():
             return self._labels[int(topics[0])]
         common, examples = self._common(topics)
-        if common and len(names := self._names(examples, common)) > 1:
+        names = self._names(examples)
+        if (
+            common
+            and len(names) > 1
+            and not any(_says(name, word) for name in names[:2] for word in _words(common))
+        ):
             return f"{common}: {names[0]} · {names[1]}"
-        names = self._names(topics, "")
+        names = self._names(topics)
         shown = names[:3] if len(" · ".join(names[:3])) <= _LONGEST else names[:2]
-        return " · ".join(shown + ["…"] * (len(shown) < len(names)))
+        return " · ".join(shown + ["…"] * (len(shown) < len(topics)))
 
-    def _names(self, topics: Array, common: str) -> list[str]:
-        """The topics' labels, but for those that add no word to the ones before."""
-        names, said = [], set(common.casefold().split())
+    def _names(self, topics: Array) -> list[str]:
+        """The first three of the topics' labels that each add a word. A lone word yields to a label that has it."""
+        names: list[str] = []
         for topic in topics[topics < len(self._labels)].tolist():
-            if not said.issuperset(words := self._labels[topic].casefold().replace(",", "").split()):
-                names.append(self._labels[topic])
-                said.update(words)
+            label = self._labels[topic]
+            if len(names) < 3 and not all(_says(" ".join(names), word) for word in _words(label)):
+                names = [name for name in names if " " in name or not _says(label, name.casefold())] + [label]
         return names
 
     def _common(self, topics: Array) -> tuple[str, Array]:
@@ -66,6 +91,7 @@ class ThemeLabels:
         )
         cover, exclusive = cover / np.sqrt(sizes).sum(), uses / self._all_uses
         fit = (cover > tuning.COMMON) & (majors == major.sum()) & (exclusive >= tuning.EXCLUSIVE)
+        fit &= uses >= tuning.WIDESPREAD * sizes.sum()
         fit &= np.bincount(terms, has, sample.term_count) > 1
         scores = (fit & sample.can_name) * cover * exclusive * np.sqrt(uses)
         if not scores.any():

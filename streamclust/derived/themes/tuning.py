@@ -33,6 +33,8 @@ MENTIONED = 0.1
 """A topic has a word if this share of its members do, and at least two."""
 COMMON, EXCLUSIVE = 0.5, 0.45
 """A word names a theme if over this share of its topics have it, and the theme has that share of its uses."""
+WIDESPREAD = 0.25
+"""This share of the theme's snippets have to have it. A few topics often share a rarer word by chance."""
 MAJOR = 0.15
 """Each topic with this share of the theme has to have it too."""
 PHRASE = 0.7
