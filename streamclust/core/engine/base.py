@@ -13,6 +13,7 @@ from streamclust.core.engine.clustering import Clustering
 from streamclust.core.engine.edits import apply_edit
 from streamclust.core.engine.guard import Guard
 from streamclust.core.engine.judging import Judge
+from streamclust.core.engine.quoting import one_line
 from streamclust.core.engine.window import Window
 from streamclust.core.online.base import Grouping
 from streamclust.core.records import Assignment, Change, Copies, Edit, Snippet, domain_of, from_values
@@ -184,8 +185,7 @@ class BaseEngine(ABC):
 
     def display(self, id: str) -> str:
         """A snippet's title, or else its text, as one plain line."""
-        snippet = self.snippet(id)
-        return " ".join(plain(snippet.title[:1000]).split() or plain(snippet.text[:2000]).split())
+        return one_line(self.snippet(id))
 
     def fold(self, ids: Iterable[str]) -> list[Copies]:
         """Group near-copies, in order of first appearance."""

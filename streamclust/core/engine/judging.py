@@ -14,6 +14,7 @@ import numpy as np
 
 from streamclust.core.engine.alerts import FEWEST, Alert, AlertRules, Alerts, Sample, words_in
 from streamclust.core.engine.clustering import Clustering
+from streamclust.core.engine.quoting import one_line
 from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.online.bursts import PACES
@@ -69,7 +70,7 @@ def _text(snippet: Snippet) -> str:
 
 
 def _sample(id: str, snippet: Snippet) -> Sample:
-    line = " ".join(plain(snippet.title[:_READ]).split() or plain(snippet.text[:_READ]).split())
+    line = one_line(snippet)
     return Sample(id, line[:_SAMPLE_LENGTH], snippet.url, snippet.time)
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import orjson
 
+from streamclust.core.engine.quoting import one_line
 from streamclust.core.records import Snippet
-from streamclust.core.text.markup import plain
 
 LONGEST, _LONGEST_URL = 200, 500
 
@@ -20,7 +20,7 @@ class Sample(NamedTuple):
 
 
 def sample_of(snippet: Snippet, time: float) -> Sample:
-    text = " ".join(plain(snippet.title[:1000]).split() or plain(snippet.text[:2000]).split())
+    text = one_line(snippet)
     text = text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
     url = encodable(snippet.url) if snippet.url and len(snippet.url) <= _LONGEST_URL else None
     return Sample(encodable(str(snippet.id)), time, encodable(text), url)
