@@ -126,7 +126,9 @@ def _polars_class() -> Any:
     both = type("Both", (type(Labels), type(polars.Series)), {})
 
     class PolarsLabels(Labels, polars.Series, metaclass=both):  # type: ignore[misc, metaclass]
-        _from_pyseries: Any = polars.Series._from_pyseries  # What its methods return is a plain series.
+        def __new__(cls, labels: Labels | None = None) -> Any:
+            """What the methods of a series make has no labels, and is a plain series."""
+            return object.__new__(polars.Series if labels is None else cls)
 
         def __init__(self, labels: Labels) -> None:
             polars.Series.__init__(self, "cluster_label", labels.labels, polars.String)
