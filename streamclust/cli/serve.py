@@ -40,6 +40,7 @@ def serve(host: str, port: int, token: str | None, query_processes: int | None, 
     from streamclust.cli import results
     from streamclust.cli.signals import quitting_on_signal
     from streamclust.server.app import POLL_SECONDS, Server, check_exposure
+    from streamclust.sources.fields import FieldNames
 
     check_exposure(host, token)
     run, sources = open_run(options, once=False)
@@ -49,6 +50,8 @@ def serve(host: str, port: int, token: str | None, query_processes: int | None, 
             run.consumer, announcer, [source.health for source in sources], token, query_processes
         )
     server.inbox.replace = options["ids"] == "replace"
+    server.inbox.fields = FieldNames(*(options[f"{role}_field"] for role in FieldNames._fields))
+    server.inbox.encoding = options["encoding"]
 
     @asynccontextmanager
     async def serving() -> AsyncIterator[None]:

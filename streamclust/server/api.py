@@ -101,9 +101,10 @@ class Api:
     async def post_file(self, request: web.Request) -> web.Response:
         name = request.query.get("name", "")[:200] or "The file"
         wanted = FieldNames(*(request.query.get(f"{role}_field") or None for role in FieldNames._fields))
+        encoding = request.query.get("encoding") or self.inbox.encoding
         try:
             batch = await asyncio.to_thread(
-                bodies.read_file, await request.read(), name, wanted, request.query.get("encoding")
+                bodies.read_file, await request.read(), name, wanted, encoding, self.inbox.fields
             )
         except UnclearFields as error:
             return reply({"error": str(error), "fields": error.fields}, 400)

@@ -13,6 +13,7 @@ from streamclust.errors import StreamclustError
 from streamclust.runtime.consumer import Applied, Consumer
 from streamclust.server.uploads import Upload
 from streamclust.sources.bookmark import Reading
+from streamclust.sources.fields import FieldNames
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.protocol import Batch, Rejected
 from streamclust.sources.stamping import stamped
@@ -54,6 +55,9 @@ class Inbox:
         """Snippets that were posted and are not yet assigned."""
         self.replace = False
         """Whether an uploaded row replaces a snippet that has its id and another text."""
+        self.fields = FieldNames()
+        self.encoding: str | None = None
+        """These two are for uploads that do not name their own."""
         self._held, self._count = consumer.held, consumer.read_before
         self._cursors = consumer.state.cursors if consumer.state else {}
         self._queued: deque[_Post | _Step] = deque()

@@ -22,6 +22,7 @@ from streamclust.sources.protocol import Batch, Rejected
 _SAMPLED_ROWS = 100
 _MOST_FIELDS = 200
 _EXAMPLE_LENGTH = 60
+_NO_FIELDS = FieldNames()
 _OPTION = re.compile(r"--(\w+)-field\.$")
 
 
@@ -64,12 +65,25 @@ class Upload:
             yield reading.sift(Mapped(items, made=made))
 
 
-def read_file(body: bytes, name: str, wanted: FieldNames, encoding: str | None = None) -> Upload:
+def _with_usual(wanted: FieldNames, usual: FieldNames, rows: list[Row]) -> FieldNames:
+    present = {path.casefold() for row in rows for path in paths_in(row)}
+
+    def has(path: str) -> bool:
+        return path.casefold() in present or any(lookup(row, path) is not None for row in rows)
+
+    fitting = (path if path and path not in wanted and has(path) else None for path in usual)
+    return FieldNames(*(own or other for own, other in zip(wanted, fitting, strict=True)))
+
+
+def read_file(
+    body: bytes, name: str, wanted: FieldNames, encoding: str | None = None, usual: FieldNames = _NO_FIELDS
+) -> Upload:
+    """The `usual` fields are the server's. Each stands in where none is `wanted`, if the file has it."""
     if packed := COMPRESSED.match(body):
         body = b"".join(up_to_limit(decompress([body], name, str(packed.lastgroup)), name))
     if COMPRESSED.match(body):
         raise InputError(f"{name}: it is compressed twice. Decompress it first.")
-    parts = list(read_parts(iter([body]), name, bounded=True, encoding=encoding, paths=wanted))
+    parts = list(read_parts(iter([body]), name, bounded=True, encoding=encoding, paths=[*wanted, *usual]))
     items: list[Any] = [record for part in parts for record in part.records]
     notes = [
         note.replace("give --encoding", "give the parameter encoding")
@@ -80,12 +94,12 @@ def read_file(body: bytes, name: str, wanted: FieldNames, encoding: str | None =
     digest.update(name.encode(errors="replace"))
     tag = f"file-{digest.hexdigest()}:"
     if not any(part.settings for part in parts):
-        mapper = RecordMapper(name, wanted, tag=tag)
+        rows = [item for item in items[:_SAMPLED_ROWS] if isinstance(item, dict)]
+        mapper = RecordMapper(name, _with_usual(wanted, usual, rows), tag=tag)
         try:
             mapped = mapper.map(items, 1)
             mapper.require_usable()
         except InputError as error:
-            rows = [item for item in items[:_SAMPLED_ROWS] if isinstance(item, dict)]
             raise (UnclearFields(error, rows) if any(rows) else error) from None
         ordered = list(oldest_first(iter([mapped]), name))
         items = [item for each in ordered for item in each.items]

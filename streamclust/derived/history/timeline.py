@@ -62,4 +62,5 @@ def timeline(
         "topics": topics,
         "expired": ledger.departed(*span),
         "undated": ledger.undated,
+        "dates_only": first is not None and ledger.dates_only,
     }

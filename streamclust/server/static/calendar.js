@@ -1,6 +1,7 @@
 // Ranges and the bars of a dated chart, in the browser's time zone. Times are seconds since the epoch.
 
 const SECONDS = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+const BROWSER_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const FIELDS = ["FullYear", "Month", "Date", "Hours", "Minutes", "Seconds"];
 const clock = { hour: "numeric", minute: "2-digit" };
 const day = { month: "short", day: "numeric" };
@@ -16,14 +17,22 @@ const UNITS = [
 ];
 const PERIODS = UNITS.flatMap((unit) => unit.steps.map((step) => ({ ...unit, step, length: step * unit.seconds })));
 
+/** Dates without a time are midnight in UTC, which is the day before further west. So they are shown in UTC. */
+export const calendar = { datesOnly: false };
+export const timeZone = () => (calendar.datesOnly ? "UTC" : BROWSER_ZONE);
+export const finest = () => (calendar.datesOnly ? SECONDS.d : SECONDS.s);
+
+const get = (date, field) => date[`get${calendar.datesOnly ? "UTC" : ""}${field}`]();
+const set = (date, field, ...values) => date[`set${calendar.datesOnly ? "UTC" : ""}${field}`](...values);
+const periods = () => PERIODS.filter(({ length }) => length >= finest());
 const dateOf = (seconds) => new Date(seconds * 1000);
-const written = (seconds, parts) => dateOf(seconds).toLocaleString(undefined, parts);
-const isMidnight = (seconds) => dateOf(seconds).setHours(0, 0, 0, 0) === seconds * 1000;
+const written = (seconds, parts) => dateOf(seconds).toLocaleString(undefined, { ...parts, timeZone: timeZone() });
+const isMidnight = (seconds) => set(dateOf(seconds), "Hours", 0, 0, 0, 0) === seconds * 1000;
 
 export const iso = (seconds) => dateOf(seconds).toISOString().replace(".000", "");
 
 /** As a datetime-local input wants it. */
-export const localIso = (seconds) => iso(seconds - 60 * dateOf(seconds).getTimezoneOffset()).slice(0, 16);
+export const localIso = (seconds) => iso(seconds - (calendar.datesOnly ? 0 : 60 * dateOf(seconds).getTimezoneOffset())).slice(0, 16);
 
 /** The seconds in a length such as "6h", or NaN. */
 export function lengthOf(text) {
@@ -34,14 +43,15 @@ export function lengthOf(text) {
 /** The time that a date stands for, or a length back from `end`. NaN if it is neither. */
 export function momentOf(text, end) {
   if (!/^\d{4}-/.test(text)) return end - lengthOf(text);
-  return Date.parse(text.includes("T") ? text : `${text}T00:00`) / 1000; // A date alone would be read in UTC.
+  const full = text.includes("T") ? text : `${text}T00:00`; // A date alone would be read in UTC.
+  return Date.parse(calendar.datesOnly && /T[\d:.]+$/.test(full) ? `${full}Z` : full) / 1000;
 }
 
 function startOf(seconds, { field, step }) {
   const date = dateOf(Math.floor(seconds));
-  for (let at = FIELDS.length - 1; at > field; at--) date[`set${FIELDS[at]}`](FIELDS[at] === "Date" ? 1 : 0);
-  const value = date[`get${FIELDS[field]}`]();
-  date[`set${FIELDS[field]}`](value - ((FIELDS[field] === "Date" ? date.getDay() + 6 : value) % step)); // Weeks begin on Monday.
+  for (let at = FIELDS.length - 1; at > field; at--) set(date, FIELDS[at], FIELDS[at] === "Date" ? 1 : 0);
+  const value = get(date, FIELDS[field]);
+  set(date, FIELDS[field], value - ((FIELDS[field] === "Date" ? get(date, "Day") + 6 : value) % step)); // Weeks begin on Monday.
   return date / 1000;
 }
 
@@ -52,7 +62,7 @@ function following(start, period) {
 
 /** The shortest round `period` that covers a span in about `most` bars, and the `edges` of those. */
 export function barsFor(start, end, most) {
-  const period = PERIODS.find(({ length }) => end - start <= most * length) ?? PERIODS.at(-1);
+  const period = periods().find(({ length }) => end - start <= most * length) ?? PERIODS.at(-1);
   const edges = [startOf(start, period)];
   while (edges.at(-1) < end) edges.push(following(edges.at(-1), period));
   return { period, edges };
@@ -60,7 +70,7 @@ export function barsFor(start, end, most) {
 
 /** The end of the period, at least this long, that holds a time. */
 export function roundedUp(seconds, least) {
-  const period = PERIODS.find(({ length }) => length >= least);
+  const period = periods().find(({ length }) => length >= least);
   return following(startOf(seconds, period), period);
 }
 
@@ -87,5 +97,5 @@ export function spanName(since, until) {
   const seconds = since % 60 || until % 60 ? until - since < SECONDS.h : false;
   const recent = dateOf(since).getFullYear() === new Date().getFullYear();
   const parts = { ...((whole || !recent) && { year: "numeric" }), ...day, ...(!whole && clock), ...(seconds && { second: "2-digit" }) };
-  return new Intl.DateTimeFormat(undefined, parts).formatRange(dateOf(since), dateOf(until - whole));
+  return new Intl.DateTimeFormat(undefined, { ...parts, timeZone: timeZone() }).formatRange(dateOf(since), dateOf(until - whole));
 }

@@ -1,6 +1,7 @@
 // The data inside an exported file, cut by time and theme as the server would.
 
 import { momentOf } from "./calendar.js";
+import { isDate } from "./format.js";
 
 const CHARTED = 6;
 
@@ -63,7 +64,7 @@ export class Dated {
     for (const topic of topics.slice(0, CHARTED)) topic.series = series(topic.members);
     const [all, [first, last]] = [[...this.#snippets.keys()], this.#whole.extent];
     const undated = sum(all.map((id) => this.#time(id) === null));
-    return { since, until, first, last, ...counted(all), series: series(all), topics, undated };
+    return { since, until, first, last, ...counted(all), series: series(all), topics, undated, dates_only: first !== null && all.every((id) => isDate(this.#time(id))) };
   }
 
   alerts(_, { after = 0, limit }) {

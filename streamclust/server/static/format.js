@@ -5,6 +5,7 @@ const whole = new Intl.NumberFormat("en");
 const rounded = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const moments = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 
 export const number = (value) => whole.format(value);
 export const brief = (value) => rounded.format(value);
@@ -29,9 +30,13 @@ export function duration(milliseconds) {
   return milliseconds < 1000 ? `${Number(milliseconds.toPrecision(2))} ms` : `${brief(milliseconds / 1000)} s`;
 }
 
+/** A date without a time is read as midnight in UTC. */
+export const isDate = (seconds) => seconds % 86_400 === 0;
+
 /** A time or a span, given in seconds since the epoch. Empty if it is unknown. */
 export function when(first, last = first) {
   const [start, end] = [first, last].map((seconds) => new Date((seconds ?? NaN) * 1000));
   if (Number.isNaN(end - start)) return "";
+  if (isDate(first) && isDate(last)) return days.formatRange(start, end);
   return (start.getFullYear() === new Date().getFullYear() ? moments : dates).formatRange(start, end);
 }

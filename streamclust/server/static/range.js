@@ -1,6 +1,6 @@
 // The controls that choose a time range, and the digest of it.
 
-import { iso, lengthOf, localIso, momentOf, roundedUp, spanName } from "./calendar.js";
+import { calendar, finest, iso, lengthOf, localIso, momentOf, roundedUp, spanName } from "./calendar.js";
 import { ask, askToChoose } from "./dialogs.js";
 import { arrange, byId, element, save, setText } from "./dom.js";
 import { reporting } from "./toast.js";
@@ -42,7 +42,7 @@ export class RangeControls {
     const { since, until } = this.#trail.place;
     const dated = line?.first != null;
     const [all, ...lengths] = this.#presets;
-    const useful = dated ? lengths.filter(({ value }) => 1.2 * lengthOf(value) <= line.last - line.first) : [];
+    const useful = dated ? lengths.filter(({ value }) => lengthOf(value) >= finest() && 1.2 * lengthOf(value) <= line.last - line.first) : [];
     const offered = [all, ...lengths.filter((button) => useful.slice(-OFFERED).includes(button) || button.value === since)];
     for (const button of offered) {
       const preset = this.#preset(button.value);
@@ -64,7 +64,7 @@ export class RangeControls {
 
   #bounds() {
     const { since, until, first, last } = this.#line;
-    return [since ?? Math.min(first, until ?? first), until ?? last];
+    return [since ?? Math.min(first, until ?? first), until ?? last + (calendar.datesOnly ? finest() : 0)];
   }
 
   /** While snippets are arriving it moves with the clock. Otherwise it ends with the newest one. */
@@ -82,7 +82,7 @@ export class RangeControls {
 
   async #askForDates() {
     const [start, end] = this.#bounds();
-    const [since, until] = [start, this.#line.until ?? end + 60].map((time) =>
+    const [since, until] = [start, this.#line.until ?? end + (calendar.datesOnly ? 0 : 60)].map((time) =>
       element("input", { type: "datetime-local", required: true, max: "4999-12-31T23:59", value: localIso(time) }),
     );
     since.oninput = until.oninput = () => until.setCustomValidity(until.value > since.value ? "" : "Choose a time after the start.");

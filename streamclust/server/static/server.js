@@ -1,11 +1,11 @@
 // The page's calls to the HTTP API.
 
+import { timeZone } from "./calendar.js";
 import { Merges } from "./merges.js";
 import { Token } from "./token.js";
 import { asCluster, UNCLUSTERED } from "./unclustered.js";
 
 const READ_TIMEOUT_MS = 20_000;
-const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 class Refusal extends Error {
   /** `fields` are those of an upload that needs its columns chosen. */
@@ -59,7 +59,7 @@ export class Server {
 
   /** Resolves to the file and its name. */
   async digest(format) {
-    const reply = await this.#request(`digest?${new URLSearchParams({ format, timezone: TIME_ZONE })}`);
+    const reply = await this.#request(`digest?${new URLSearchParams({ format, timezone: timeZone(), bom: true })}`);
     return [await reply.blob(), reply.headers.get("Content-Disposition").split('"')[1]];
   }
 
@@ -81,7 +81,7 @@ export class Server {
   #address(path) {
     const address = new URL(`api/${path}`, location.href);
     const given = { ...this.range, ...Object.fromEntries(address.searchParams) };
-    if (given.since || given.until) given.timezone ??= TIME_ZONE;
+    if (given.since || given.until) given.timezone ??= timeZone();
     address.search = new URLSearchParams(Object.entries(given).filter(([, value]) => value !== ""));
     return address;
   }

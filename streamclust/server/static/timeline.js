@@ -1,6 +1,6 @@
 // The top topics over time: their chart, and a table that compares them with the span before.
 
-import { barsFor, periodName, spanName } from "./calendar.js";
+import { barsFor, calendar, periodName, spanName } from "./calendar.js";
 import { Chart } from "./chart.js";
 import { arrange, byId, element, setText } from "./dom.js";
 import { change, counted, legible, number } from "./format.js";
@@ -65,6 +65,7 @@ export class Timeline {
     return this.#paced.get(version, asked, async () => {
       const read = async (bars) => ({ ...(await this.#backend.read("timeline", { ...among, edges: String(bars.edges) })), bars });
       const line = await read(this.#bars);
+      calendar.datesOnly = line.dates_only;
       this.#bars = barsOf(line);
       return String(this.#bars.edges) === String(line.bars.edges) ? line : read(this.#bars);
     });

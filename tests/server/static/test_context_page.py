@@ -158,9 +158,47 @@ def test_a_typed_range_is_in_the_browsers_zone_and_so_is_its_digest(browser, ser
         page.locator("#digest").click()
         with page.expect_download() as download:
             page.get_by_role("button", name="CSV").click()
-        first = next(csv.DictReader(download.value.path().read_text(encoding="utf-8").splitlines()))
+        first = next(csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines()))
+        assert download.value.path().read_bytes().startswith(b"\xef\xbb\xbfid,")
         assert (download.value.suggested_filename, first["since"]) == (
             "digest-2026-11-17.csv",
             "2026-11-17T17:30:00+05:30",
         )
         expect(page.locator("#top b").first).to_have_text(first["count"])
+
+
+@pytest.mark.parametrize("exported", [False, True])
+def test_dates_without_a_time_keep_their_day_in_the_west(browser, server, command, tmp_path, exported):
+    rows = [
+        {"text": f"Roof leak by the {part}", "date": f"2024-03-0{day}"}
+        for day, part in enumerate(["chimney", "gutter", "skylight"], 1)
+    ]
+    if exported:
+        (tmp_path / "rows.json").write_text(json.dumps(rows))
+        command("cluster", tmp_path / "rows.json", "--html", tmp_path / "a.html")
+    else:
+        server.start()
+        server.call("files?name=rows.json", rows)
+    with browser.new_context(timezone_id="America/Los_Angeles", locale="en-US") as context:
+        page = context.new_page()
+        page.goto((tmp_path / "a.html").as_uri() if exported else server.url)
+        expect(page.locator("#range")).to_have_text(re.compile(r"Mar 1\s–\s3, 2024"))
+        expect(page.locator("#chart-note")).to_contain_text("per day")
+        expect(page.locator("#snippets li", has_text="chimney")).to_contain_text("Mar 1, 2024")
+        page.locator("#range").click()
+        page.get_by_label("From").fill("2024-03-02T00:00")
+        page.get_by_label("Until").fill("2024-03-03T00:00")
+        page.get_by_role("button", name="Apply").click()
+        expect(page.locator("#range")).to_have_text("Mar 2, 2024")
+        page.locator("#list button").first.click()
+        expect(page.locator("#snippets li p")).to_have_text(["Roof leak by the gutter"])
+
+
+def test_a_small_laptop_has_room_for_the_ranking_beside_an_open_cluster(page, shown):
+    page.set_viewport_size({"width": 1024, "height": 768})
+    page.locator("#list button").first.click()
+    expect(page.locator("#detail")).to_be_visible()
+    room, row = (
+        page.locator(part).first.bounding_box()["height"] for part in ("#ranking .scroll", "#list li")
+    )
+    assert room >= 3 * row

@@ -125,3 +125,14 @@ def test_no_control_is_hidden_on_a_small_screen(page, stream):
     page.locator("#list button", has_text="LongLong").first.click()
     for part in "#label", "#close":
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
+
+
+def test_the_servers_field_options_apply_to_uploads_that_have_the_field(server):
+    server.start("--text-field", "cure")
+    server.call("files?name=a.json", [{"Fault": "The lift is broken", "Cure": "Send for the fitter"}])
+    server.call(
+        "files?name=b.json&text_field=Fault", [{"Fault": "No seats are left", "Cure": "Buy more chairs"}]
+    )
+    server.call("files?name=c.json", [{"body": "Piano tuning"}])
+    texts = {snippet["text"] for snippet in server.call("snippets?unclustered=true")["snippets"]}
+    assert texts == {"Send for the fitter", "No seats are left", "Piano tuning"}
