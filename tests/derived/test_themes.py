@@ -1,7 +1,6 @@
 """Themes over invented words, where the true fields are known and word vectors cannot help."""
 
 import random
-import re
 from itertools import combinations, product
 
 import numpy as np
@@ -214,8 +213,9 @@ def test_a_label_does_not_repeat_itself():
 
 
 def test_a_word_that_few_snippets_have_leads_no_label():
-    items = [
-        item | {"text": re.sub(rf"\b{FIELDS[0]}\b", FIELDS[0] * (n % 5 == 0), item["text"])}
-        for n, item in enumerate(ITEMS)
-    ]
-    assert not any(theme.label.lower().startswith(f"{FIELDS[0]}:") for theme in fed(items).themes())
+    def thinned(item):
+        """Only two of each topic's twelve keep the name of their field."""
+        field, _, number = item["id"].split()
+        return item if int(number) < 4 else item | {"text": item["text"].replace(field, "")}
+
+    assert not any(":" in theme.label for theme in fed(map(thinned, ITEMS)).themes())
