@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
 from typing import Any
 
 import orjson
 
+from streamclust.core.cells import DateCell
 from streamclust.errors import InputError
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.workbook import MAX_CELLS, MAX_EXPANDED_BYTES
@@ -53,7 +55,10 @@ def _parts(data: bytes | str, name: str) -> Iterator[Part]:
             columns = [_in_microseconds(column).to_pylist() for column in batch.columns]
             rows = [dict(zip(batch.schema.names, cells, strict=True)) for cells in zip(*columns, strict=True)]
             # By way of JSON, so that every value is one that outputs and states can hold.
-            yield Part(orjson.loads(orjson.dumps(rows, default=_spelled)), progress=done / max(total, 1))
+            yield Part(
+                _with_dates(orjson.loads(orjson.dumps(rows, default=_spelled)), rows),
+                progress=done / max(total, 1),
+            )
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, OverflowError, TypeError, ValueError) as error:
@@ -84,6 +89,12 @@ def _in_microseconds(column: Any) -> Any:
     if not pyarrow.types.is_timestamp(column.type):
         return column
     return column.cast(pyarrow.timestamp("us", column.type.tz), safe=False)
+
+
+def _with_dates(spelled: list[Any], rows: list[Any]) -> list[Any]:
+    for row, typed in zip(spelled, rows, strict=True):
+        row.update({name: DateCell(row[name]) for name, value in typed.items() if isinstance(value, date)})
+    return spelled
 
 
 def _spelled(value: object) -> str | None:

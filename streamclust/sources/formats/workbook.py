@@ -3,10 +3,12 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from datetime import date
 from io import BytesIO
 from itertools import chain, islice
 from typing import Any
 
+from streamclust.core.cells import DateCell
 from streamclust.errors import InputError
 from streamclust.sources.formats.part import Head, Part
 from streamclust.sources.formats.table import SAMPLE_ROWS, filled, find_header
@@ -75,6 +77,8 @@ def _plain(cells: list[Any]) -> list[Any]:
 def _plain_value(cell: Any) -> Any:
     if type(cell) is float:
         return int(cell) if cell.is_integer() and abs(cell) < 2**63 else cell
+    if isinstance(cell, date):
+        return DateCell(cell)
     return cell if isinstance(cell, int) else str(cell)
 
 

@@ -1,11 +1,13 @@
 """A table as Parquet. It needs the extra `parquet`."""
 
 from contextlib import suppress
+from datetime import UTC, datetime, time
 from typing import Any
 
 import pyarrow
 import pyarrow.parquet
 
+from streamclust.core.cells import DateCell
 from streamclust.derived.tables import Table
 from streamclust.runtime.storage.tables.text import as_text
 
@@ -18,9 +20,24 @@ def parquet(table: Table) -> bytes:
 
 
 def _column(values: list[Any]) -> Any:
-    """A column has one type. Unless it is all numbers that fit or all booleans, that is text."""
+    """A column has one type. Unless it is all numbers that fit, all booleans or all dates, that is text."""
     types = set(map(type, values)) - {type(None)}
+    if types == {DateCell} and (dates := _dates(values)):
+        return pyarrow.array(dates)
     if types in ({bool}, {int}, {float}, {int, float}):
         with suppress(OverflowError, pyarrow.ArrowInvalid):
             return pyarrow.array(values)
     return pyarrow.array([None if value is None else as_text(value) for value in values], pyarrow.string())
+
+
+def _dates(cells: list[DateCell | None]) -> list[Any] | None:
+    """A sheet gives a date for a time at midnight. Times with and without a zone share no type."""
+    dates: list[Any] = [cell and cell.value() for cell in cells]
+    if datetime not in map(type, dates):
+        return dates
+    times = [
+        each if each is None or type(each) is datetime else datetime.combine(each, time()) for each in dates
+    ]
+    if len({each.tzinfo is None for each in times if each}) > 1:
+        return None
+    return [each.astimezone(UTC) if each and each.tzinfo else each for each in times]

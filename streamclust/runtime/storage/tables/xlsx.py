@@ -3,6 +3,7 @@
 import io
 import logging
 from collections.abc import Iterator
+from datetime import date, datetime
 from itertools import chain, count, islice
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from streamclust.core.cells import DateCell
 from streamclust.derived.tables import Table
 from streamclust.errors import InputError
 from streamclust.runtime.storage.tables.text import as_text
@@ -17,6 +19,8 @@ from streamclust.runtime.storage.tables.text import as_text
 # Excel's limits. A cell's length is in UTF-16 units, and a number keeps 15 digits.
 MAX_ROWS, MAX_COLUMNS, MAX_LENGTH = 1_048_576, 16_384, 32_767
 _MAX_NUMBER = 10**15
+_FIRST_DAY = "1900-03-01"  # Excel miscounts the days before it, and has none before 1900.
+_DATE_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
 _SAMPLE_ROWS, _WIDEST = 100, 60
 
 
@@ -41,6 +45,9 @@ class _Book:
         self._book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         self._bold = self._book.add_format({"bold": True})
         self._percent = self._book.add_format({"num_format": "0.0%"})
+        self._dates = {
+            kind: self._book.add_format({"num_format": form}) for kind, form in _DATE_FORMATS.items()
+        }
         self._cut = 0
 
     def add(self, name: str, table: Table, percentages: str | None = None) -> None:
@@ -68,9 +75,19 @@ class _Book:
                     sheet.write_boolean(row, column, value)
                 elif type(value) in (int, float) and abs(value) < _MAX_NUMBER:
                     sheet.write_number(row, column, value)
+                elif type(value) is DateCell:
+                    self._write_date(sheet, row, column, value)
                 else:
                     self._write_text(sheet, row, column, as_text(value))
         return row
+
+    def _write_date(self, sheet: Any, row: int, column: int, cell: DateCell) -> None:
+        """A sheet has no time zones."""
+        moment = cell.value()
+        if cell < _FIRST_DAY or getattr(moment, "tzinfo", None):
+            sheet.write_string(row, column, cell)
+        else:
+            sheet.write_datetime(row, column, moment, self._dates[type(moment)])
 
     def _write_text(self, sheet: Any, row: int, column: int, text: str) -> None:
         """XlsxWriter escapes the characters that XML forbids. A line break in a cell is a line feed alone."""
