@@ -3,13 +3,14 @@
 import subprocess
 import sys
 from datetime import datetime
+from functools import partial
 
 import pandas as pd
 import pytest
 
 TIMES = [datetime(2024, 3, 1), datetime(2024, 3, 2, 9, 30), None]
 WRITERS = {"xlsx": pd.DataFrame.to_excel, "parquet": pd.DataFrame.to_parquet}
-READERS = {"xlsx": pd.read_excel, "parquet": pd.read_parquet}
+READERS = {"xlsx": partial(pd.read_excel, engine="openpyxl"), "parquet": pd.read_parquet}
 
 
 def saved(tmp_path, frame, given, wanted, *options):
@@ -23,10 +24,10 @@ def saved(tmp_path, frame, given, wanted, *options):
 
 @pytest.mark.parametrize(("given", "wanted"), [("xlsx", "xlsx"), ("xlsx", "parquet"), ("parquet", "xlsx")])
 def test_dates_stay_dates_and_text_stays_text(tmp_path, given, wanted):
-    frame = pd.DataFrame({"created": TIMES, "version": "2024-03-01"})
+    frame = pd.DataFrame({"created": TIMES, "version": "2024-03-01", "amount": [1.5, None, 2]})
     rows = saved(tmp_path, frame, given, wanted, "--state", tmp_path / "state")
     assert list(rows["created"][:2]) == TIMES[:2] and pd.isna(rows["created"][2])
-    assert set(rows["version"]) == {"2024-03-01"}
+    assert set(rows["version"]) == {"2024-03-01"} and rows["amount"].sum() == 3.5
 
 
 def test_a_time_with_a_zone_keeps_its_instant(tmp_path):

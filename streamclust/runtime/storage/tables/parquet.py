@@ -21,12 +21,13 @@ def parquet(table: Table) -> bytes:
 
 def _column(values: list[Any]) -> Any:
     """A column has one type. Unless it is all numbers that fit, all booleans or all dates, that is text."""
-    types = set(map(type, values)) - {type(None)}
-    if types == {DateCell} and (dates := _dates(values)):
+    filled = [None if value == "" else value for value in values]  # A sheet's blank cell has no type.
+    types = set(map(type, filled)) - {type(None)}
+    if types == {DateCell} and (dates := _dates(filled)):
         return pyarrow.array(dates)
     if types in ({bool}, {int}, {float}, {int, float}):
         with suppress(OverflowError, pyarrow.ArrowInvalid):
-            return pyarrow.array(values)
+            return pyarrow.array(filled)
     return pyarrow.array([None if value is None else as_text(value) for value in values], pyarrow.string())
 
 
