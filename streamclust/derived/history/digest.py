@@ -227,7 +227,9 @@ def _require_times(ledger: Ledger, span: Span) -> None:
 def _settled(ledger: Ledger, span: Span) -> tuple[float, float, tzinfo]:
     since, until, now, zone = span.bounds(ledger)
     newest = ledger.newest()
-    if until is None and (since is not None or newest is None):
+    # A date stands for its whole day. Ending at the newest one's midnight would make the span before a day short.
+    whole_days = span.now is None and ledger.dates_only and parse_length(span.since) is None
+    if until is None and ((since is not None and not whole_days) or newest is None):
         until = now
     elif until is None:
         assert newest is not None
@@ -302,7 +304,7 @@ def _notes(
             yield "There are no snippets from before this span, so no topic is marked as new or growing."
         elif count and first > before + max((since - before) / 10, HOUR):
             yield f"The snippets begin at {dated(first)}, so the span before is only partly covered."
-        if count >= _FEW and last < until - max((until - since) / 5, HOUR):
+        if count >= _FEW and last + DAY * ledger.dates_only < until - max((until - since) / 5, HOUR):
             yield f"The snippets end at {dated(last)}, so this span is only partly covered."
         if ledger.dates_only and local(last, zone).date() != local(last, UTC).date():
             yield "Dates without a time are midnight in UTC, which is the day before in this zone. Use UTC for them."

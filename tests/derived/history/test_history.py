@@ -161,6 +161,15 @@ def test_topics_are_new_growing_or_ended():
     assert first.new == [] and "no snippets from before" in first.notes[0]
 
 
+@pytest.mark.parametrize(("since", "days"), [(None, 1), ("yesterday", 2), ("2026-03-07", 3), ("2d", 2)])
+def test_rows_with_only_dates_are_compared_over_as_many_days(since, days):
+    clusterer = Clusterer()
+    clusterer.add_many({"text": FERRY, "time": f"2026-03-0{1 + n // 100}"} for n in range(900))
+    result = clusterer.digest(since)
+    assert result.totals["all"] == {"count": 100 * days, "previous": 100 * days}
+    assert result.growing == result.notes == []
+
+
 def test_names_and_mutes_outlast_the_window():
     clusterer = fed([(FERRY, 0), (FERRY, 1), (TOMATO, 2), (TOMATO, 3)], window=4)
     clusterer.rename(clusterer.cluster_of(0), "Boats")
