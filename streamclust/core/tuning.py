@@ -221,7 +221,7 @@ STC_LABEL_SAMPLE, STC_PATIENCE = 6, 0.7
 
 LABEL_PATIENCE = 0.45
 """The share by which a cluster changes before it is labelled afresh. Less is more current, and slower."""
-INCUMBENCY, SETTLED_INCUMBENCY, SETTLED_SIZE = 1.0, 1.5, 20
+INCUMBENCY, SETTLED_INCUMBENCY, SETTLED_SIZE = 1.0, 1.8, 20
 """How much better than a label its rival has to be, in the smallest cluster and from this size. More is steadier."""
 FIRM_NEGATION = 0.65
 """The share of voices that it takes to give a label a negation, or to take one from it."""
