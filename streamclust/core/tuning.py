@@ -241,7 +241,7 @@ them. So does one that runs over function words to a weak word."""
 TRUE_SHARE = 0.33
 """A phrase with a word that fewer of the members have counts for less. More gives truer labels, and shorter."""
 UNFINISHED_SHARE = 0.85
-"""A longer phrase that a content word follows this often has a loose end too."""
+"""A longer phrase that a content word follows this often has a loose end too, or is a fragment if that is shared."""
 LONGEST_GAP = 3
 """The function words that may stand between two words of a phrase, or from a negation on."""
 LABEL_LENGTH, LONG_LABEL = 3.2, 0.45

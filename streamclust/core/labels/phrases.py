@@ -64,12 +64,14 @@ _PHRASE = record(
     head="i2",  # without its last word
     tail="i2",  # without its first word
     last_voice="i2",
-    voices="i2",  # snippets that have it. The next five count some of those.
+    voices="i2",  # snippets that have it. The next seven count some of those.
     titles="i2",
+    cased="i2",  # not in Title Case, so that a capital tells
     capitals="i2",
     negations="i2",
     particles="i2",
     unfinished="i2",
+    run_on="i2",  # straight into another shared word
     rarest="i2",  # the fewest voices of any of its words
     is_name="i2",
 )
@@ -116,7 +118,7 @@ def count_phrases(work: Phrases, sample: Sample, spot_count: int, least: int) ->
                 new, lookup[place], count = phrases[count], count, count + 1
                 new.key, new.place, new.length, new.head, new.tail = key, place, length, head, tail
                 new.voices = new.titles = new.capitals = new.negations = new.particles = new.position = 0
-                new.last_voice, new.gaps, new.unfinished = -1, APART, 0
+                new.last_voice, new.gaps, new.unfinished, new.cased, new.run_on = -1, APART, 0, 0, 0
             spot.phrase, spot.negated = lookup[place], spot.negated | (last.lead != NONE)
             if length == 1:
                 spot.single = spot.phrase
@@ -128,10 +130,12 @@ def count_phrases(work: Phrases, sample: Sample, spot_count: int, least: int) ->
             if phrase.last_voice != spot.voice:
                 phrase.last_voice, phrase.voices = spot.voice, phrase.voices + 1
                 phrase.titles += spot.flags & TITLE != 0
-                phrase.capitals += spot.capital
+                cased = sample.voices[spot.voice].lower_case
+                phrase.cased, phrase.capitals = phrase.cased + cased, phrase.capitals + (cased & spot.capital)
                 phrase.negations += spot.negated
                 phrase.particles += last.particle
                 phrase.unfinished += last.unfinished
+                phrase.run_on += spots[i + length].gap == 0
                 phrase.position += spot.word - sample.voices[spot.voice].first
             work.growing[kept], kept = i, kept + 1
         alive = kept
@@ -180,7 +184,7 @@ def _score_word(word: Row, sample: Sample, corpus: Corpus, vectors: Vectors, voi
     word.value = word.say * inside**EXCLUSIVE_POWER * ((word.voices - 0.5) / voices) ** FREQUENT_POWER
     word.value *= 1 + TITLE_BONUS * word.titles / word.voices
     word.rarest, word.soundness, word.kin = word.voices, 1, _kin(sample, corpus, spot)
-    word.is_name = word.capitals >= NAME_SHARE * word.voices
+    word.is_name = word.capitals >= NAME_SHARE * max(word.cased, 1)
 
 
 @kernel
@@ -204,7 +208,7 @@ def _score_run(phrase: Row, phrases: Array, spots: Array) -> None:
         and phrase.unfinished > UNFINISHED_SHARE * phrase.voices
         and not phrase.is_name
     ):
-        phrase.soundness *= LOOSE_END
+        phrase.soundness *= FRAGMENT if most_have(phrase, phrase.run_on) else LOOSE_END
     if (first.say < 0.5 and spots[phrase.spot + 1].gap) or (last.say < 0.5 and spots[end].gap):
         phrase.soundness *= LOOSE_END
     elif first.words == 0 or last.words == 0:

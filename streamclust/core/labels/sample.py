@@ -43,7 +43,7 @@ _SPOT = record(  # a shared word, where it stands in a voice
     gaps="i1",  # inside that phrase
     negated="i1",  # whether that phrase is
 )
-_VOICE = record(start="i8", first="i4", end="i4", slot="i4", words="i4", fit="f8")
+_VOICE = record(start="i8", first="i4", end="i4", slot="i4", words="i2", lower_case="i2", fit="f8")
 
 
 class Sample(NamedTuple):
@@ -121,7 +121,7 @@ def read_spots(sample: Sample, corpus: Corpus, terms: Array, voices: int, least:
             terms[word.term].entry = ((seen == NONE) | (seen == v + 1)) * (v + 2) - 1
     for v in range(voices):
         voice, gap, fillers = sample.voices[v], APART, 0
-        voice.words = 0
+        voice.words = voice.lower_case = 0
         for index in range(voice.first, voice.end):
             word = words[index]
             if word.flags & BREAK:
@@ -130,6 +130,7 @@ def read_spots(sample: Sample, corpus: Corpus, terms: Array, voices: int, least:
                 gap, fillers = gap + (not is_attached(word)), fillers + 1
                 continue
             voice.words += 1
+            voice.lower_case |= corpus.text.rows[voice.start + word.start] >= ord("a")
             if terms[word.term].entry > 0 and least > 1:
                 gap, fillers = APART, 0
                 continue

@@ -161,3 +161,9 @@ def test_a_prefix_that_other_snippets_have_too_is_no_label():
     texts = ["Panda cub sneezes", "BREAKING: Nurses vote", "Volcano erupts", "Comet passes", "Mayor resigns"]
     texts += [f"BREAKING: Tram extension {end}" for end in ("over budget", "opens", "is a waste", "delayed")]
     assert [label.casefold() for label in labels(texts)] == ["tram extension"]
+
+
+def test_a_label_does_not_stop_inside_wording_that_goes_on():
+    ends = ["Coastal Erosion", "Erosion on the Coast"]
+    [label] = labels(f"Halvex Says New Harbour Wall Causes Needless {end}" for end in ends)
+    assert not label.endswith("Needless")
