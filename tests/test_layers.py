@@ -34,7 +34,7 @@ LAYERS = [
     {"estimators"},
     {"runtime.pacing"},
     {"runtime.consumer"},
-    {"runtime.streaming", "runtime.delivery", "runtime.scale"},
+    {"runtime.streaming", "runtime.delivery", "runtime.pauses", "runtime.scale"},
     {"server"},
     {"cli"},
     {"__init__", "__main__"},

@@ -1,7 +1,6 @@
 """One run of a consumer in a terminal: its event loop, warnings and live view."""
 
 import asyncio
-import gc
 import selectors
 import sys
 from collections.abc import AsyncIterator, Sequence
@@ -18,6 +17,7 @@ from streamclust.core.config import STREAM_WINDOW, Settings
 from streamclust.errors import StreamclustError
 from streamclust.runtime.consumer import Applied, Consumer
 from streamclust.runtime.pacing import Pace, as_read
+from streamclust.runtime.pauses import short_pauses
 from streamclust.sources.files import FileSource
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.live.base import LiveSource
@@ -102,10 +102,6 @@ class Run:
     def consume(self, sources: Sequence[Source], pace: Pace = as_read, *, view: View) -> None:
         """Return when the sources end or after Ctrl-C. The view is drawn only on a terminal."""
         title = ", ".join(source.name for source in sources)
-        # A full collection pauses for tens of milliseconds over numba's objects and the window's snippets,
-        # and none of them is garbage. Leave the former out, and make such collections rare.
-        gc.freeze()
-        gc.set_threshold(*gc.get_threshold()[:2], 1000)
         with self._storage, asyncio.Runner(loop_factory=lambda: _loop_for(pace)) as loop:
             state, outbox = self.consumer.state, self.consumer.outbox
             sources = list(map(self._prepared, sources))
@@ -158,6 +154,7 @@ class Run:
     async def _consume(self, sources: Sequence[Source], pace: Pace, view: View, title: str) -> None:
         async with AsyncExitStack() as stack:
             stack.enter_context(stopping_on_signal(self.consumer.stop))
+            await stack.enter_async_context(short_pauses(self.consumer))
             for service in self.services:
                 await stack.enter_async_context(service)
             if view and sys.stderr.isatty():

@@ -14,8 +14,10 @@ from streamclust.runtime.consumer import Consumer
 T = TypeVar("T")
 _REST = 9
 """After a poll, the stream has this many times the poll's duration to itself."""
-_SLICE_SECONDS = 0.003
+_SLICE_SECONDS = 0.001
 """A poll works for this long at a time, and then leaves as long to the stream."""
+_EVENT_SECONDS = 0.00001
+"""About what listeners take for one event, which counts towards the slice."""
 
 
 async def in_turns(steps: Iterable[T]) -> list[T]:
@@ -24,8 +26,10 @@ async def in_turns(steps: Iterable[T]) -> list[T]:
     for step in steps:
         done.append(step)
         if time.monotonic() - start > _SLICE_SECONDS:
-            await asyncio.sleep(_SLICE_SECONDS / 3)
+            await asyncio.sleep(_SLICE_SECONDS / 2)
             start = time.monotonic()
+    if time.monotonic() - start > _SLICE_SECONDS / 2:  # What follows them may be a long step.
+        await asyncio.sleep(_SLICE_SECONDS / 2)
     return done
 
 
@@ -89,7 +93,7 @@ class Announcer:
         start, events, ended = time.monotonic(), [], False
         for step in self._steps:
             events += step
-            if time.monotonic() - start > seconds:
+            if time.monotonic() - start + _EVENT_SECONDS * len(events) > seconds:
                 break
         else:
             self._steps, self._polls, ended = None, self._polls + 1, True

@@ -11,6 +11,7 @@ from typing import Any
 from aiohttp import web
 
 from streamclust.core.engine import Clustering
+from streamclust.core.engine.listing import Listing
 from streamclust.core.records import Cluster
 from streamclust.derived.explore import Part
 from streamclust.derived.themes import Theme, Themer, as_data
@@ -23,19 +24,18 @@ from streamclust.server.announcer import Announcer, in_turns
 from streamclust.server.digests import Digests
 from streamclust.server.editing import Editing
 from streamclust.server.gathering import Gathering
-from streamclust.server.guard import reply
+from streamclust.server.guard import reply, write_in_parts
 from streamclust.server.hub import Hub
 from streamclust.server.inbox import Inbox
 from streamclust.server.matching import matching_clusters, matching_members
 from streamclust.server.narrowing import narrowed, outline, theme_of
 from streamclust.server.parameters import cluster_id_of, flag, number, period_of
-from streamclust.server.searching import Searching
+from streamclust.server.searching import Searching, is_ranged
 from streamclust.server.uploads import UnclearFields
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.live.base import Health
 
 _PARSED_ON_THE_LOOP = 500_000
-_WRITE_BYTES = 1 << 18
 _RATE_SECONDS = 5
 _LAG_SECONDS = 120
 
@@ -123,9 +123,11 @@ class Api:
         clustering = self._engine.clustering(query.get("algorithm"))
         theme_id = number(query.get("theme"), "theme")
         theme = None if theme_id is None else theme_of(await self._themes(clustering), theme_id)
+        if is_ranged(request):
+            await self._searching.timed(request)
         if members:
             await self.announcer.draw_level()
-        elif not query.keys() & {"q", "trending", "muted", "theme", "since", "until"}:
+        elif not query.keys() & {"q", "trending", "muted", "theme"}:
             await in_turns(clustering.prepare(limit))
         found = await self._trending(clustering) if flag(request, "trending", False) else None
         if q := query.get("q", "").strip():
@@ -204,17 +206,18 @@ class Api:
 
     async def get_cluster(self, request: web.Request) -> web.Response:
         engine, clustering = self._engine, self._engine.clustering(request.query.get("algorithm"))
-        cluster, explorer = (
-            views.find_cluster(clustering, cluster_id_of(request)),
-            self._searching.explorer(request),
-        )
-        if part := self._searching.part(request):
-            cluster = part.narrowed(cluster)
-        found = matching_members(cluster, explorer, q) if (q := request.query.get("q", "").strip()) else None
-        ids = views.newest_first(engine, cluster.members) if found is None else found
+        cluster_id, q = cluster_id_of(request), request.query.get("q", "").strip()
         trends = self._trends if clustering is engine.clustering() else Trends(clustering)
+        await in_turns(trends.prepare())
+        explorer = await (self._searching.prepared if q else self._searching.timed)(request)
+        cluster = views.find_cluster(clustering, cluster_id)
+        members = Listing.of_cluster(engine, clustering, cluster_id)
+        if part := self._searching.part(request):
+            cluster, members = part.narrowed(cluster), members.within(part.inside)
+        found = matching_members(cluster.label, members, explorer, q) if q else None
+        listed = members.newest_first(explorer.times) if found is None else found
         head = views.summary(clustering, engine, trends, cluster, False, part)
-        return reply(head | pages.page(request, engine, explorer, ids))
+        return reply(head | await pages.page(request, engine, explorer, listed))
 
     async def get_export(self, request: web.Request) -> web.Response:
         form, table = downloads.wanted(request)
@@ -250,8 +253,7 @@ class Api:
                 await response.prepare(request)
                 async with aclosing(self.hub.follow(after)) as chunks:
                     async for chunk in chunks:
-                        for start in range(0, len(chunk), _WRITE_BYTES):
-                            await response.write(memoryview(chunk)[start : start + _WRITE_BYTES])
+                        await write_in_parts(response, chunk)
         finally:
             self.announcer.audience -= 1
             self.clients -= 1

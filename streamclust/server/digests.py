@@ -7,8 +7,10 @@ from aiohttp import web
 from streamclust.core.engine import BaseEngine
 from streamclust.derived.history import History
 from streamclust.derived.history.digest import LIMIT, Span, count_rows, digest, topic_counts
+from streamclust.derived.history.ledger import Ledger
 from streamclust.derived.history.timeline import timeline
 from streamclust.errors import InputError
+from streamclust.server.announcer import in_turns
 from streamclust.server.downloads import csv_body
 from streamclust.server.guard import reply
 from streamclust.server.parameters import count, number, numbers, period_of
@@ -33,7 +35,7 @@ class Digests:
 
     async def get_digest(self, request: web.Request) -> web.Response:
         form, limit = _format(request, "json", *_FILES), count(request, "limit", LIMIT, _MOST_TOPICS)
-        span, ledger = self._span(request), self._history.ledger()
+        span, ledger = self._span(request), await self._ledger()
 
         def answer() -> web.Response:
             result = digest(ledger, span, limit)
@@ -47,7 +49,7 @@ class Digests:
     async def get_counts(self, request: web.Request) -> web.Response:
         form, by = _format(request, "json", "csv"), request.query.get("by", "day").lower()
         topic = number(request.query.get("cluster"), "cluster")
-        span, ledger = self._span(request), self._history.ledger()
+        span, ledger = self._span(request), await self._ledger()
 
         def answer() -> web.Response:
             counts = topic_counts(ledger, by, span, topic)
@@ -64,11 +66,15 @@ class Digests:
         )
         if edges != sorted(edges):
             raise InputError("The edges are not in order. Give the earliest first.")
-        span, ledger = self._span(request), self._history.ledger()
-        since, until, now, _ = span.bounds(ledger)
+        span, ledger = self._span(request), await self._ledger()
+        since, until, now, _ = await asyncio.to_thread(span.bounds, ledger)
         if since is not None and until is None:
             until = max(now, since + 1)
         return reply(await asyncio.to_thread(timeline, ledger, since, until, edges, among))
+
+    async def _ledger(self) -> Ledger:
+        await in_turns(self._history.times.prepare())
+        return self._history.ledger()
 
     def _span(self, request: web.Request) -> Span:
         if self._engine.clustering(request.query.get("algorithm")) is not self._engine.clustering():

@@ -10,7 +10,7 @@ from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.derived.tables import topic_table, window_rows
 from streamclust.derived.themes import Themer
 from streamclust.errors import InputError
-from streamclust.runtime.storage.tables.text import csv_blocks, to_json
+from streamclust.runtime.storage.tables.text import csv_blocks, in_blocks, to_json
 from streamclust.server.parameters import flag
 
 _TYPES = {
@@ -60,11 +60,13 @@ def with_snippets(engine: BaseEngine) -> Callable[[dict[str, Any]], bytes]:
     snippets = engine.snippets()
 
     def body(report: dict[str, Any]) -> bytes:
-        listed = [
+        listed = (
             {"id": id, "title": s.title, "text": s.text, "url": s.url, "time": s.time, "fields": s.fields}
             for id, s in snippets
-        ]
-        return to_json(report | {"snippets": listed})
+        )
+        # One call for them all would hold the interpreter's lock throughout.
+        blocks = [part for block in in_blocks(listed) for part in (b",", to_json(block)[1:-1])]
+        return b"".join([to_json(report)[:-1], b',"snippets":[', *blocks[1:], b"]}"])
 
     return body
 

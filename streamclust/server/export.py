@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import chain
 
 from streamclust.core.engine.dated import dated
+from streamclust.core.engine.listing import Listing
+from streamclust.core.engine.times import Times
 from streamclust.derived.history.archive import Archive
 from streamclust.derived.history.ledger import Ledger
 from streamclust.derived.history.timeline import extent
@@ -20,8 +22,13 @@ def export_page(consumer: Consumer, source_names: Sequence[str]) -> bytes:
     trends = Trends(clustering)
     report = views.overview(clustering, limit=0, members=False)
     clusters = [views.summary(clustering, engine, trends, c, members=True) for c in clustering.clusters()]
-    report["clusters"] = [c | {"members": views.newest_first(engine, c["members"])} for c in clusters]
-    report["unclustered"] = views.newest_first(engine, clustering.members(None).ids)
+    times = Times(clustering)
+
+    def members(id: int | None) -> list[str]:
+        return Listing.of_cluster(engine, clustering, id).newest_first(times).ids()
+
+    report["clusters"] = [cluster | {"members": members(cluster["id"])} for cluster in clusters]
+    report["unclustered"] = members(None)
     ids = dict.fromkeys(chain(report["unclustered"], *(cluster["members"] for cluster in clusters)))
     report["snippets"] = [
         {"id": id, "fold": fold, **views.content(engine.snippet(id))}
@@ -29,7 +36,7 @@ def export_page(consumer: Consumer, source_names: Sequence[str]) -> bytes:
         for id in copies.ids
     ]
     report["themes"] = as_data(Themer(engine, clustering).themes())
-    report["extent"] = extent(Ledger(Archive(), dated(engine, clustering)))
+    report["extent"] = extent(Ledger(Archive(), dated(engine, clustering, times)))
     report["alerts"] = [
         alert._replace(snippets=(), samples=tuple(each for each in alert.samples if each.id in ids)).as_dict()
         for alert in engine.alerts.after(0)

@@ -1,7 +1,9 @@
 """What every request passes through: who may ask, and how errors are answered."""
 
+import asyncio
 import hmac
 import logging
+from contextlib import suppress
 from ipaddress import ip_address
 
 import orjson
@@ -20,6 +22,7 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cache-Control": "no-cache",
 }
+_WRITE_BYTES = 1 << 18
 _CAUSES = {
     404: "There is nothing at this path. /openapi.json lists the routes.",
     405: "This path does not take this method. /openapi.json lists the routes.",
@@ -36,6 +39,26 @@ def is_loopback(host: str) -> bool:
 
 def reply(value: object, status: int = 200) -> web.Response:
     return web.Response(body=orjson.dumps(value), status=status, content_type="application/json")
+
+
+async def write_in_parts(response: web.StreamResponse, body: bytes) -> None:
+    """In one write, all that the socket cannot take yet would be copied while the stream waits."""
+    for start in range(0, len(body), _WRITE_BYTES):
+        if start:
+            await asyncio.sleep(0)
+        await response.write(memoryview(body)[start : start + _WRITE_BYTES])
+
+
+async def _streamed_if_large(request: web.Request, answer: web.StreamResponse) -> web.StreamResponse:
+    body = getattr(answer, "body", None)
+    if not isinstance(body, bytes) or len(body) <= _WRITE_BYTES or request.method == "HEAD":
+        return answer
+    response = web.StreamResponse(status=answer.status, headers=answer.headers)
+    response.content_length = len(body)
+    with suppress(ConnectionError):
+        await response.prepare(request)
+        await write_in_parts(response, body)
+    return response
 
 
 def _error(request: web.Request, status: int, message: str) -> web.Response:
@@ -82,7 +105,7 @@ def guard(token: str | None) -> Middleware:
         if (request.content_length or 0) > MAX_DOCUMENT_BYTES:
             return _error(request, 413, _CAUSES[413])
         try:
-            return await handler(request)
+            return await _streamed_if_large(request, await handler(request))
         except InputError as error:
             return _error(request, 404 if isinstance(error, NotFound) else 400, str(error))
         except StreamclustError as error:

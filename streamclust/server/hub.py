@@ -13,6 +13,8 @@ from streamclust.core.records import Event
 
 KEPT_BYTES = 8_000_000
 _HEARTBEAT_SECONDS = 15.0
+_GATHER_SECONDS, _GATHERED_BYTES = 0.025, 1 << 18
+"""A client that has caught up rests so long, and then gets what came meanwhile in writes of about this size."""
 
 
 def _encoded(id: int, name: str, data: object) -> bytes:
@@ -27,6 +29,8 @@ class Hub:
         """The ids of each poll's first and last event, and the events."""
         self._bytes = 0
         self._news = asyncio.Event()
+        self._turn = asyncio.Lock()
+        """Clients are served one in each round of the loop, so that a post waits for one and not for all."""
         self._closed = False
 
     def publish(self, events: list[Event]) -> None:
@@ -58,8 +62,12 @@ class Hub:
         yield b"retry: 1000\n\n"
         while after != self.last_id or not self._closed:
             if after != self.last_id:
+                async with self._turn:
+                    await asyncio.sleep(0)
                 after, chunk = self._next(after)
                 yield chunk
+                if len(chunk) < _GATHERED_BYTES and not self._closed:
+                    await asyncio.sleep(_GATHER_SECONDS)
                 continue
             with suppress(TimeoutError):
                 async with asyncio.timeout(_HEARTBEAT_SECONDS):
@@ -68,8 +76,16 @@ class Hub:
             yield b": idle\n\n"
 
     def _next(self, after: int) -> tuple[int, bytes]:
+        later: list[tuple[int, bytes]] = []
         for first, last, chunk in reversed(self._chunks):
             if first <= after + 1 <= last:
-                return last, chunk[chunk.find(b"\nid: %d\n" % (after + 1)) + 1 :]
+                parts = [chunk[chunk.find(b"\nid: %d\n" % (after + 1)) + 1 :] if after >= first else chunk]
+                size = len(parts[0])
+                while later and size < _GATHERED_BYTES:
+                    last, chunk = later.pop()
+                    parts.append(chunk)
+                    size += len(chunk)
+                return last, b"".join(parts)
+            later.append((last, chunk))
         notice = {"type": "resync", "last_event_id": self.last_id}
         return self.last_id, _encoded(self.last_id, "resync", notice)

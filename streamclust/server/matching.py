@@ -4,6 +4,7 @@ import asyncio
 import re
 
 from streamclust.core.engine import Clustering
+from streamclust.core.engine.listing import Listing
 from streamclust.core.records import Cluster
 from streamclust.derived.explore import Explorer, Period
 
@@ -36,7 +37,7 @@ async def matching_clusters(
     return list(filter(None, map(clustering.cluster, list(dict.fromkeys(found))[:most])))
 
 
-def matching_members(cluster: Cluster, explorer: Explorer, query: str) -> list[str] | None:
+def matching_members(label: str, members: Listing, explorer: Explorer, query: str) -> Listing | None:
     """Best first. None if only the label matches, which stands for all of them."""
-    found = explorer.matching(query, cluster.members)
-    return None if not found and _has_words(cluster.label, _label_words(explorer, query)) else found
+    found = explorer.matching(query, members)
+    return None if not found and _has_words(label, _label_words(explorer, query)) else found

@@ -30,6 +30,8 @@ MOST_BYTES = 8 * MAX_DOCUMENT_BYTES
 _LENGTH = struct.Struct("!Q")
 _NICENESS = 5
 """The stream comes first when the cores are full."""
+_YOUNG_OBJECTS = 20_000
+"""More than a usual job makes, so that they are freed before any collection visits them."""
 _ENDED = "The clustering process ended. Send less, or try again."
 
 
@@ -71,6 +73,7 @@ def _work(connection: socket.socket, one_core: bool) -> None:
     with suppress(OSError, struct.error), connection.makefile("rb") as jobs:  # The server has gone.
         _answer(connection, jobs)
         gc.freeze()
+        gc.set_threshold(_YOUNG_OBJECTS)
         if hasattr(os, "nice"):
             os.nice(_NICENESS)
         while True:

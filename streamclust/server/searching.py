@@ -7,9 +7,10 @@ from typing import Any
 from aiohttp import web
 
 from streamclust.core.engine import BaseEngine
+from streamclust.core.engine.listing import Listing
 from streamclust.derived.explore import LIMIT, PER_CLUSTER, Explorer, Hit, Part, Results
 from streamclust.errors import InputError
-from streamclust.server import pages, views
+from streamclust.server import pages
 from streamclust.server.announcer import in_turns
 from streamclust.server.guard import reply
 from streamclust.server.parameters import body_of, count, flag, list_in, period_of, text_in
@@ -29,6 +30,10 @@ def _query(request: web.Request) -> str:
     if not (query := request.query.get("q", "").strip()):
         raise InputError("There is nothing to look for. Give some words, as in ?q=ferry+fire.")
     return query
+
+
+def is_ranged(request: web.Request) -> bool:
+    return "since" in request.query or "until" in request.query
 
 
 class Searching:
@@ -56,20 +61,29 @@ class Searching:
         """The snippets of the request's time range, if it has one."""
         return self.explorer(request).part(period_of(request))
 
-    async def prepared(self, request: web.Request) -> Explorer:
-        """The same, once its next read of the clusters will be short."""
+    async def timed(self, request: web.Request) -> Explorer:
+        """The same, once its next read of the snippets' times will be short."""
         explorer = self.explorer(request)
+        await in_turns(explorer.times.prepare())
+        return explorer
+
+    async def prepared(self, request: web.Request) -> Explorer:
+        """The same, once its next search will be short."""
+        explorer = await self.timed(request) if is_ranged(request) else self.explorer(request)
         await in_turns(explorer.prepare())
         return explorer
 
     async def get_snippets(self, request: web.Request) -> web.Response:
-        engine, explorer, query = self._engine, self.explorer(request), request.query.get("q", "").strip()
-        clustering = engine.clustering(request.query.get("algorithm"))
-        ids = clustering.members(None).ids if flag(request, "unclustered", False) else list(engine.ids)
+        engine, query = self._engine, request.query.get("q", "").strip()
+        explorer = await (self.prepared if query else self.timed)(request)
+        if flag(request, "unclustered", False):
+            among = Listing.of_cluster(engine, engine.clustering(request.query.get("algorithm")), None)
+        else:
+            among = Listing.of_window(engine)
         if part := self.part(request):
-            ids = part.keep(ids)
-        found = explorer.matching(query, ids) if query else views.newest_first(engine, ids)
-        return reply({"size": len(ids)} | pages.page(request, engine, explorer, found))
+            among = among.within(part.inside)
+        found = explorer.matching(query, among) if query else among.newest_first(explorer.times)
+        return reply({"size": len(among)} | await pages.page(request, engine, explorer, found))
 
     async def get_search(self, request: web.Request) -> web.Response:
         per_cluster = count(request, "per_cluster", PER_CLUSTER, MOST_PER_CLUSTER)
@@ -79,7 +93,7 @@ class Searching:
         )
 
     async def get_related(self, request: web.Request) -> web.Response:
-        explorer, query = self.explorer(request), _query(request)
+        query, explorer = _query(request), await self.prepared(request)
         words = explorer.related(query, _limit(request))
         return reply({"words": [word._asdict() for word in words], "ignored": explorer.ignored(query)})
 
@@ -116,8 +130,8 @@ class Searching:
 
     async def post_lookup(self, request: web.Request) -> web.Response:
         ids = dict.fromkeys(map(str, list_in(await body_of(request, "snippets"), "snippets", MOST_LOOKED_UP)))
-        held = [id for id in ids if id in self._engine.ids]
-        return reply(pages.page(request, self._engine, self.explorer(request), held, LOOKED_UP))
+        held = Listing.of_ids(self._engine, ids)
+        return reply(await pages.page(request, self._engine, self.explorer(request), held, LOOKED_UP))
 
     def _results(self, request: web.Request, results: Results) -> web.Response:
         clusters = [

@@ -1,7 +1,6 @@
 """The clusters as plain data for a page. These need only an engine."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from streamclust.core.engine import BaseEngine, Clustering
@@ -39,11 +38,6 @@ def overview(
     clusters = clustering.clusters(None if muted else limit, muted=muted) if found is None else found
     count = len(clusters if muted or found is not None else clustering)
     return report | {"clusters": clusters[:limit], "cluster_count": count}
-
-
-def newest_first(engine: BaseEngine, ids: Iterable[str]) -> list[str]:
-    """Given in order of arrival, which settles ties."""
-    return sorted(ids, key=lambda id: engine.snippet(id).time or 0)[::-1]
 
 
 def summary(

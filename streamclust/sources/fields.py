@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from streamclust.core.records import lookup
@@ -129,7 +130,9 @@ def choose_fields(rows: Sequence[Row], wanted: FieldNames, name: str, by_look: b
 
     With `by_look`, a field of prose can be the text whatever its name.
     """
-    paths = list(dict.fromkeys(path for row in rows for path in paths_in(row)))
+    kinds = set(map(type, chain.from_iterable(row.values() for row in rows)))
+    nested = any(issubclass(kind, dict) for kind in kinds)
+    paths = list(dict.fromkeys(chain.from_iterable(map(paths_in, rows) if nested else rows)))
     given = {role: _spelling(path, paths) for role, path in wanted._asdict().items() if path}
     scope = _scope(rows, paths, given)
     chosen = {role: [given[role]] if role in given else [] for role in FieldNames._fields}
@@ -181,6 +184,8 @@ def _pass_over_categories(
 
 
 def _is_category(values: Sequence[object], most: int) -> bool:
+    if len({value for value in values[: most + 1] if value and type(value) is str}) > most:
+        return False
     texts = list(filter(None, map(as_text, values)))
     kinds = len(set(texts))
     return 0 < kinds <= most and len(texts) >= max(_LEAST_REPEATS * kinds, _FEWEST_JUDGED)

@@ -92,3 +92,14 @@ class Table:
     def row(self, name: str, values: Sequence[float | str]) -> None:
         cells = [name, *map(figure, values), *[""] * (self._width - len(values))]
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+class Goals(Table):
+    def __init__(self, title: str) -> None:
+        super().__init__(title, "", ["Measured", "Goal", "Met"])
+
+    def under(self, name: str, value: float, goal: float) -> None:
+        self.row(name, [value, f"under {figure(goal)}", "yes" if value < goal else "**no**"])
+
+    def at_least(self, name: str, value: float, goal: float) -> None:
+        self.row(name, [value, f"at least {figure(goal)}", "yes" if value >= goal else "**no**"])

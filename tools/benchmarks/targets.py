@@ -15,7 +15,7 @@ import orjson
 
 from benchmarks.formats import write
 from benchmarks.library import at_once
-from benchmarks.measuring import Bench, Table, command, figure
+from benchmarks.measuring import Bench, Goals, command
 from benchmarks.texts import SNIPPET_WORDS, generate, own_word, repeated
 from streamclust import Clusterer
 from streamclust.core.online import ALGORITHMS
@@ -24,15 +24,7 @@ _ROOT = Path(__file__).parents[2]
 _RATE = 10_000
 
 
-class _Goals(Table):
-    def under(self, name: str, value: float, goal: float) -> None:
-        self.row(name, [value, f"under {figure(goal)}", "yes" if value < goal else "**no**"])
-
-    def at_least(self, name: str, value: float, goal: float) -> None:
-        self.row(name, [value, f"at least {figure(goal)}", "yes" if value >= goal else "**no**"])
-
-
-def _start_up(bench: Bench, goals: _Goals) -> None:
+def _start_up(bench: Bench, goals: Goals) -> None:
     """Of a copy that pip builds and installs, with nothing in its cache."""
     installed, file = bench.folder / "installed", write(bench, list(bench.texts(100)))
     install = sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", installed, _ROOT
@@ -49,14 +41,14 @@ def _start_up(bench: Bench, goals: _Goals) -> None:
     goals.under("A Python process that makes a `Clusterer`, seconds", bench.seconds(new), 0.4)
 
 
-def _lag(bench: Bench, goals: _Goals) -> None:
+def _lag(bench: Bench, goals: Goals) -> None:
     """The longest lag is at least the longest pause."""
     file = write(bench, list(bench.texts(bench.window * 8 // 5)))
     replay = partial(command, "replay", file, "--rate", _RATE, "--window", bench.window, "--format", "json")
     for name, options in {"": (), " with `--state`": ("--state", bench.folder / "lag")}.items():
         lag = orjson.loads(replay(*options))["lag_ms"]
-        goals.under(f"Lag p99 at {_RATE:,} a second{name}, ms", lag["p99"], 2)
-        goals.under(f"The longest lag{name}, ms", lag["max"], 20)
+        goals.under(f"Lag p99 at {_RATE:,} a second{name}, ms", lag["p99"], 1)
+        goals.under(f"The longest lag{name}, ms", lag["max"], 10)
 
 
 def _fill(bench: Bench, window: int) -> tuple[float, float]:
@@ -71,7 +63,7 @@ def _fill(bench: Bench, window: int) -> tuple[float, float]:
     return timed / seconds, peak / 1e9
 
 
-def _scale(bench: Bench, goals: _Goals) -> None:
+def _scale(bench: Bench, goals: Goals) -> None:
     """A fork server's child, unlike this process's, does not inherit the peak memory."""
     large, bare = 10 * bench.window, replace(bench)  # without the streams that it has cached
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
@@ -80,7 +72,7 @@ def _scale(bench: Bench, goals: _Goals) -> None:
     goals.at_least(f"Its rate, as a share of that with {bench.window:,}", rate / usual, 0.5)
 
 
-def _awkward(bench: Bench, goals: _Goals) -> None:
+def _awkward(bench: Bench, goals: Goals) -> None:
     count, texts = bench.window, bench.streams[-1]
     words = map(own_word, range(count * SNIPPET_WORDS))
     streams = {
@@ -95,6 +87,6 @@ def _awkward(bench: Bench, goals: _Goals) -> None:
 
 
 def run(bench: Bench) -> None:
-    goals = _Goals(f"Targets, with a window of {bench.window:,}", "", ["Measured", "Goal", "Met"])
+    goals = Goals(f"Targets, with a window of {bench.window:,}")
     for check in (_start_up, _awkward, _lag, _scale):
         check(bench, goals)

@@ -7,10 +7,9 @@ import numpy as np
 
 from streamclust.core.engine.base import BaseEngine
 from streamclust.core.engine.clustering import Clustering
+from streamclust.core.engine.times import Times
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Snippet
-
-_TIME = Snippet._fields.index("time")
 
 
 class Dated(NamedTuple):
@@ -28,12 +27,13 @@ class Dated(NamedTuple):
     """By its place in the columns, with its id."""
 
 
-def dated(engine: BaseEngine, clustering: Clustering) -> Dated:
+def dated(engine: BaseEngine, clustering: Clustering, times: Times | None = None) -> Dated:
+    """Keep `times` between calls to reuse its work."""
     with engine.lock:
         labels, slots = clustering.labels(), clustering.slots()
         ids, values = engine.window.ids[:], engine.window.values[:]
         return Dated(
-            np.array([each[_TIME] for each in values], float)[slots],
+            (times or Times(clustering)).own()[slots],
             clustering.home_ids(slots).astype(np.int64),
             labels,
             sorted(clustering.muted),

@@ -51,8 +51,10 @@ def values_of(item: Item) -> SnippetValues:
     if type(item) is not dict:
         if type(item) is str:
             return checked_values(item)
+        if isinstance(item, Snippet):
+            return checked_values(*item)
         if not isinstance(item, _MAPPINGS):
-            return checked_values(*item) if isinstance(item, Snippet) else checked_values(item)
+            return checked_values(item)
     if "text" not in item and "title" not in item:
         raise InputError(f"There is no 'text' or 'title' (found: {', '.join(map(str, item))}). Rename a key.")
     text, id, title = item.get("text", ""), item.get("id"), item.get("title", "")

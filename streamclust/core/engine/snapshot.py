@@ -1,7 +1,10 @@
 """An engine's state as plain data and bytes, and the way back."""
 
 from array import array
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -18,6 +21,7 @@ from streamclust.core.labels.board import NOTE
 from streamclust.core.records import Snippet
 
 Saved = dict[str, Any]
+_PART = 1 << 22
 
 
 def code_of(engine: Engine) -> str:
@@ -75,16 +79,28 @@ class Snapshot:
         lists = [np.array(numbers, np.int64) for numbers in (self._slots, window.free, window.leaving)]
         return [each.reshape(-1).view(np.uint8) for each in (*lists, *_arrays(self.engine))]
 
-    def copy_arrays(self, room: Array | None = None) -> list[Array]:
-        """They go into `room` as far as they fit."""
-        copies = []
+    def copy_arrays(self, room: Array | None, helper: Executor) -> list[Array]:
+        """They go into `room` as far as they fit. The `helper` takes a share of the work, if it is free."""
+        copies, parts = [], deque[tuple[Array, Array]]()
         for data in self.arrays():
             if room is not None and len(data) <= len(room):
                 copy, room = room[: len(data)], room[len(data) :]
             else:
                 copy = np.empty_like(data)
-            copy[:] = data
+            parts += ((copy[at : at + _PART], data[at : at + _PART]) for at in range(0, len(data), _PART))
             copies.append(copy)
+
+        def work() -> None:
+            with suppress(IndexError):
+                while True:
+                    np.copyto(*parts.popleft())
+
+        helping = helper.submit(work)
+        try:
+            work()
+        finally:
+            if not helping.cancel():
+                helping.result()
         return copies
 
 

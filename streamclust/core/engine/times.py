@@ -9,7 +9,7 @@ from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster, Snippet
 
 _TIME = Snippet._fields.index("time")
-_STEP = 10_000
+_STEP = 4000
 
 
 class Times:
@@ -32,6 +32,11 @@ class Times:
             self._look_up(start, start + _STEP)
             yield
 
+    def own(self) -> Array:
+        """By slot: its snippet's time, or NaN. Free slots may have either."""
+        self._look_up(0, len(self._clustering.window.values))
+        return self._own
+
     def of_cluster(self, cluster: Cluster) -> Array:
         self._refresh()
         known = self._members.get(cluster.id)
@@ -49,16 +54,14 @@ class Times:
 
     def newest(self) -> float | None:
         """The latest time that a snippet in the window has of its own."""
-        self._refresh()
-        times = self._own[self._clustering.window_mask() & ~np.isnan(self._own)]
+        own = self.own()
+        times = own[self._clustering.window_mask() & ~np.isnan(own)]
         return float(times.max()) if len(times) else None
 
     def between(self, start: float | None, end: float | None) -> Array:
         """By slot: whether its snippet has a time from `start` and before `end`. Free slots may be either."""
-        self._refresh()
-        return (self._own >= (-np.inf if start is None else start)) & (
-            self._own < (np.inf if end is None else end)
-        )
+        own = self.own()
+        return (own >= (-np.inf if start is None else start)) & (own < (np.inf if end is None else end))
 
     def span(self, inside: Array) -> tuple[float, float]:
         """The first and last times of the slots that `between` has picked, or zeros if there are none."""

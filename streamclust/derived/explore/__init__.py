@@ -12,6 +12,7 @@ from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.core.engine.arrays import Arrays
 from streamclust.core.engine.clustering import no_such_cluster
 from streamclust.core.engine.items import checked_values
+from streamclust.core.engine.listing import Listing
 from streamclust.core.engine.times import Times
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster
@@ -56,7 +57,7 @@ class Explorer:
         self._engine, self._clustering = engine, clustering
         self._space = Space(Arrays(engine, clustering))
         self._membership = Membership(clustering, self._space)
-        self._times = Times(clustering)
+        self.times = Times(clustering)
 
     def search(
         self, query: str, limit: int = LIMIT, per_cluster: int = PER_CLUSTER, period: Period = _ALWAYS
@@ -67,14 +68,11 @@ class Explorer:
                 self._space, self._members(), self._vector(query), limit, per_cluster, self._within(period)
             )
 
-    def matching(self, query: str, among: Ids | None = None) -> list[str]:
+    def matching(self, query: str, among: Listing) -> Listing:
         """Every snippet that has a word of the query, best first. Of equal ones, the newest comes first."""
         with self._reading():
-            space = self._space
-            cosines = space.cosines(self._vector(query))
-            slots = np.flatnonzero(cosines) if among is None else self._slots(among)
-            ranked = slots[best(cosines[slots], space.orders[slots], len(slots))]
-            return [space.arrays.ids[slot] for slot in ranked.tolist()]
+            cosines = self._space.cosines(self._vector(query))
+            return among.within(cosines > 0).highest_first(cosines)
 
     def spellings(self, query: str, snippet_ids: Ids) -> list[str]:
         """The words of these snippets that match one of the query's, such as "Ferries" for "ferry"."""
@@ -124,17 +122,17 @@ class Explorer:
     def bounds(self, period: Period) -> tuple[float | None, float | None]:
         """The times that a period stands for."""
         with self._engine.lock:
-            return period.bounds(self._times)
+            return period.bounds(self.times)
 
     def part(self, period: Period) -> Part | None:
         """The snippets of a period, or None if that has no bounds. It needs no words, so any engine has it."""
         if period.since is None and period.until is None:
             return None
         with self._engine.lock:
-            inside = self._times.between(
-                *(self.bounds(period) if self._times.newest() is not None else (None, None))
+            inside = self.times.between(
+                *(self.bounds(period) if self.times.newest() is not None else (None, None))
             )
-            return Part(self._space.arrays, self._times, inside & self._clustering.window_mask())
+            return Part(self._space.arrays, self.times, inside & self._clustering.window_mask())
 
     def outliers(self, limit: int = LIMIT) -> list[Hit]:
         """The snippets furthest from every cluster. Those without a content word are left out."""
@@ -196,8 +194,8 @@ class Explorer:
             yield
 
     def _within(self, period: Period) -> Array | None:
-        bounds = period.bounds(self._times)
-        return None if bounds == (None, None) else self._times.between(*bounds)
+        bounds = period.bounds(self.times)
+        return None if bounds == (None, None) else self.times.between(*bounds)
 
     def _members(self) -> Membership:
         self._membership.catch_up()

@@ -1,6 +1,7 @@
 """The part of the window that lies within a span of time."""
 
 from collections.abc import Iterable
+from itertools import compress
 
 import numpy as np
 
@@ -37,17 +38,17 @@ class Part:
         """The snippets that these clusters have here, each counted once."""
         rows = self._arrays.ranked()
         slots = self._arrays.members_of(rows[np.isin(self._arrays.clusters()[0][rows], list(cluster_ids))])
-        return len(np.unique(slots[self.inside[slots]]))
+        return int(np.count_nonzero(np.bincount(slots[self.inside[slots]])))
 
     def counts(self) -> dict[str, int]:
-        clustered = self._arrays.members_of(self._arrays.ranked())
-        return {
-            "snippets": int(self.inside.sum()),
-            "clustered": len(np.unique(clustered[self.inside[clustered]])),
-        }
+        clustered = np.zeros_like(self.inside)
+        clustered[self._arrays.members_of(self._arrays.ranked())] = True
+        return {"snippets": int(self.inside.sum()), "clustered": int((clustered & self.inside).sum())}
 
     def narrowed(self, cluster: Cluster) -> Cluster:
-        """With only the members that are here. If no typical one is, its latest stands in."""
-        members = tuple(self.keep(cluster.members))
+        """A cluster as it is now, with only the members that are here. If no typical one is, its latest stands in."""
+        slots = self._arrays.members(int((self._arrays.clusters()[0] == cluster.id).argmax()))
+        inside = self.inside[slots[self._arrays.corpus.snippets.rows["order"][slots].argsort()]]
+        members = cluster.members if inside.all() else tuple(compress(cluster.members, inside.tolist()))
         typical = tuple(self.keep(cluster.typical)) or members[-1:]
         return cluster._replace(members=members, size=len(members), score=len(members), typical=typical)

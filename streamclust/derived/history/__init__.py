@@ -8,6 +8,7 @@ from math import inf
 from streamclust.core.config import Settings
 from streamclust.core.engine import BaseEngine, Engine
 from streamclust.core.engine.dated import dated
+from streamclust.core.engine.times import Times
 from streamclust.core.records import Change, Snippet
 from streamclust.derived.history.archive import Archive, Entry, Topic, key_of
 from streamclust.derived.history.ledger import Ledger
@@ -43,6 +44,7 @@ class History:
 
     def _attach(self, engine: BaseEngine) -> None:
         self._engine, self._clustering = engine, engine.clustering()
+        self.times = Times(self._clustering)
         self.archiving = False
         engine.past = self
         if self.archive.days:
@@ -66,7 +68,7 @@ class History:
     def ledger(self) -> Ledger:
         """The counts of this moment. The engine may be fed while they are read."""
         with self._engine.lock:
-            return Ledger(self.archive, dated(self._engine, self._clustering))
+            return Ledger(self.archive, dated(self._engine, self._clustering, self.times))
 
     def retune(self, settings: Settings, fixed: bool | None) -> Engine:
         """Give the engine other settings. Return it, or the one that takes its place and its history."""

@@ -1,8 +1,9 @@
 """What is kept of the snippets that have left the window. It is changed by entries, which a state can journal."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
+from itertools import chain, islice
 from math import inf
 from struct import Struct
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ _WITNESSES = 51
 """Retention counts back from the median time of so many departures, so that a few wild dates erase nothing."""
 _SAMPLES_FROM = (1, 3, 8)
 """How many snippets a topic needs on a day for its first, second and third sample."""
+_PIECE_BYTES, _PIECE_TOPICS = 16_000, 32
 
 ROW = np.dtype([("time", "<f8"), ("topic", "<i8"), ("count", "<u4"), ("key", "<u8")])
 _pack_row = Struct("<dqIQ").pack
@@ -46,6 +48,15 @@ class Topic(NamedTuple):
     muted: bool = False
 
 
+def _distinct(numbers: Array) -> tuple[Array, Array]:
+    """As `np.unique` with its inverse, in O(length + largest)."""
+    seen = np.zeros(numbers.max() + 1, bool)
+    seen[numbers] = True
+    found, places = seen.nonzero()[0], np.zeros(len(seen), np.int64)
+    places[found] = np.arange(len(found))
+    return found, places[numbers]
+
+
 class Day:
     """The snippets with a time in one day of UTC."""
 
@@ -59,13 +70,15 @@ class Day:
         return np.frombuffer(bytes(self.rows), ROW)
 
     def sum_up(self) -> None:
-        rows = self.table()
-        start = rows["time"][0] // DAY * DAY
-        cells = rows["topic"] * (DAY // QUARTER) + ((rows["time"] - start) // QUARTER).astype(int)
-        cells, places = np.unique(cells, return_inverse=True)
-        sums = np.zeros(len(cells), ROW)
-        sums["topic"], quarters = np.divmod(cells, DAY // QUARTER)
-        sums["time"], sums["count"] = start + quarters * QUARTER, np.bincount(places, rows["count"])
+        """Without a sort, since the stream waits."""
+        rows = np.frombuffer(self.rows, ROW)
+        start, own = rows["time"][0] // DAY * DAY, rows["topic"].copy()
+        topics, in_topics = _distinct(own)
+        quarters, in_quarters = _distinct(((rows["time"] - start) / QUARTER).astype(int))
+        counts = np.bincount(in_topics * len(quarters) + in_quarters, rows["count"])
+        sums = np.zeros(len(cells := counts.nonzero()[0]), ROW)
+        sums["topic"], sums["count"] = topics[cells // len(quarters)], counts[cells]
+        sums["time"] = start + quarters[cells % len(quarters)] * QUARTER
         self.rows, self.summed = bytearray(sums.tobytes()), len(sums)
 
 
@@ -201,20 +214,36 @@ class Archive:
 
     def head(self) -> list[Any]:
         """Plain data for `restored`."""
-        return [self.retention, self.departed, self.kept_from, list(self._latest), self._today, self.topics]
+        return [self.retention, self.departed, self.kept_from, list(self._latest), self._today]
 
-    def day(self, number: int) -> list[Any]:
-        day = self.days[number]
-        return [bytes(day.rows), day.summed, day.topics]
+    def pieces(self, number: int | None) -> Iterator[list[Any]]:
+        """A day as it is at this call, or with None the topics, as small pieces of plain data for `restored`."""
+        day = Day(topics=self.topics) if number is None else self.days[number]
+        rows, summed, topics = bytes(day.rows), day.summed, iter(day.topics.copy().items())
+        most = _PIECE_TOPICS * (16 if number is None else 1)  # Those have no samples.
+        return chain(
+            ([rows[at : at + _PIECE_BYTES], summed, {}] for at in range(0, len(rows), _PIECE_BYTES)),
+            ([b"", summed, some] for some in iter(lambda: dict(islice(topics, most)), {})),
+        )
 
     @classmethod
-    def restored(cls, head: list[Any] | None, days: Mapping[int, Any], entries: Iterable[Entry]) -> "Archive":
+    def restored(
+        cls, head: list[Any] | None, pieces: Mapping[int | None, Iterable[Any]], entries: Iterable[Entry]
+    ) -> "Archive":
         archive = cls()
         if head:
-            archive.retention, archive.departed, archive.kept_from, latest, archive._today, topics = head
+            archive.retention, archive.departed, archive.kept_from, latest, archive._today = head
             archive._latest.extend(latest)
-            archive.topics = {id: Topic(*topic) for id, topic in topics.items()}
-        archive.days = {number: Day(*day) for number, day in days.items()}
+        for number, own in pieces.items():
+            day = Day()
+            for rows, summed, topics in own:
+                day.summed = summed
+                day.rows += rows
+                day.topics |= topics
+            if number is None:
+                archive.topics = {id: Topic(*topic) for id, topic in day.topics.items()}
+            else:
+                archive.days[number] = day
         for entry in entries:
             archive.apply(entry)
         return archive

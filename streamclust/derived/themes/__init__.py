@@ -73,10 +73,17 @@ class Themer:
             return self._latest[1]
 
     def _job(self, arrays: Arrays, rows: Array, topics: "_Topics") -> Callable[[], list[Theme]]:
-        members = arrays.members_of(rows)
-        slots, owners = chosen(members, arrays.corpus.snippets.rows["order"][members], topics.sizes)
+        if self._clustering.abilities.disjoint:
+            places = np.full(len(arrays.clusters()[0]), -1)  # Far quicker than following each one's links.
+            places[rows] = np.arange(len(rows))
+            held = np.flatnonzero(self._clustering.window_mask())
+            owners = places[arrays.homes(held)]
+            members, owners, overlapping = held[owners >= 0], owners[owners >= 0], None
+        else:
+            members = overlapping = arrays.members_of(rows)
+            owners = np.arange(len(rows)).repeat(topics.sizes)
+        slots, owners = chosen(members, owners, arrays.corpus.snippets.rows["order"][members], topics.sizes)
         sentences, settings = arrays.sentence_vectors(slots), self._engine.settings
-        overlapping = None if self._clustering.abilities.disjoint else members
         if self._clustering.abilities.searches and settings.uses_word_vectors:
             words, again = words_of(arrays.corpus, slots, arrays.vectors.terms.rows["doubt"]), None
         else:

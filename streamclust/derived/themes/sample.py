@@ -28,14 +28,13 @@ class Words(NamedTuple):
     """Of word vectors."""
 
 
-def chosen(slots: Array, orders: Array, sizes: Array) -> tuple[Array, Array]:
-    """Some of each topic's slots, which come end to end, and the topic of each.
+def chosen(slots: Array, topics: Array, orders: Array, sizes: Array) -> tuple[Array, Array]:
+    """Some of each topic's slots, topic by topic, and the topic of each.
 
     They are those whose order of arrival has the lowest hash, so the choice changes little as a topic grows.
     """
     quotas = np.full(len(sizes), np.clip(tuning.TRAILING_SAMPLE // max(len(sizes) - tuning.LEADING, 1), 1, 8))
     quotas[: tuning.LEADING] = min(tuning.LEADING_SAMPLE // min(len(sizes), tuning.LEADING), tuning.MEMBERS)
-    topics = np.arange(len(sizes)).repeat(sizes)
     ranked = (topics << 32 | orders * _GOLDEN & 0xFFFFFFFF).argsort()
     counts = np.minimum(quotas, sizes)
     picked = ranked[_runs(sizes.cumsum() - sizes, counts)]
@@ -52,7 +51,7 @@ def words_of(corpus: Corpus, slots: Array, doubts: Array | None = None) -> Words
     counts = np.minimum(snippets["words"], tuning.WORDS)
     records = corpus.words.rows.take(_runs(snippets["first"], counts))
     ends = np.append(records["start"].astype(np.int64) + records["size"], 0)[counts.cumsum() - 1]
-    text = corpus.text.rows
+    text = corpus.text.rows.data
     texts = [
         text[a : a + size].tobytes()
         for a, size in zip(snippets["start"].tolist(), ends.tolist(), strict=True)

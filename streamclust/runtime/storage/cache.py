@@ -19,6 +19,8 @@ from streamclust.runtime.storage.disk import sync
 _NAME = "arrays-{}.cache"
 _BLOCK = 4096
 _PLACE = "<i4"
+_SYNC_BYTES = 1 << 22
+"""A commit waits for all that the disk has been given before it, so that is kept small."""
 
 
 def files(directory: Path) -> list[Path]:
@@ -27,12 +29,17 @@ def files(directory: Path) -> list[Path]:
 
 def write(directory: Path, code: str, arrays: Sequence[Array]) -> dict[str, Any]:
     """Return the tag that `read` needs. The file is synced, since a rebuild could change later clusters."""
-    token, checksum = secrets.token_hex(4), 0
+    token, checksum, unsynced = secrets.token_hex(4), 0, 0
     path = directory / _NAME.format(token)
     try:
         with path.open("wb") as file:
             for array in arrays:
-                file.write(array.data)
+                for start in range(0, len(array), _SYNC_BYTES):
+                    if (
+                        unsynced := unsynced + file.write(array[start : start + _SYNC_BYTES].data)
+                    ) >= _SYNC_BYTES:
+                        sync(file.fileno())
+                        unsynced = 0
                 file.write(bytes(-len(array) % _BLOCK))
                 checksum = zlib.crc32(array.data, checksum)
             file.flush()

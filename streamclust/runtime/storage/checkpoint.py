@@ -18,13 +18,12 @@ from streamclust.core.engine import Engine, snapshot
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Edit, Snippet
 from streamclust.errors import InputError
-from streamclust.runtime.storage import cache
+from streamclust.runtime.storage import alerts, cache
 from streamclust.runtime.storage.database import Database
 
 ARRIVALS = "arrivals"
 """The kind of log row that holds snippets and, for each algorithm, the cluster ids that they were given."""
 BATCH = 512
-_STORED = "<i8"
 
 
 class Log(Protocol):
@@ -39,19 +38,33 @@ class Log(Protocol):
     def damaged(self, how: object) -> InputError: ...
 
 
+def _column(values: Array) -> list[Any]:
+    """Whole numbers, in as few bytes each as their range needs."""
+    low, high = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    width = np.min_scalar_type(high - low).itemsize
+    return [low, width, (values - low).astype(f"<u{width}").tobytes()]
+
+
+def column_in(saved: list[Any] | bytes) -> Array:
+    """Format 1 has just the bytes."""
+    low, width, data = (0, 8, saved) if isinstance(saved, bytes) else saved
+    values: Array = np.frombuffer(data, f"<u{width}").astype(np.int64) + low
+    return values
+
+
 def head_of(engine: Engine, end: int) -> dict[str, Any]:
     """What is saved with every commit. `end` is the number that the next snippet will get."""
     last_ids = [clustering.last_id for clustering in engine.clusterings]
-    alerts = {"alerts": engine.alerts.last_id, "delivered": dict(engine.alerts.delivered)}
+    raised = {"alerts": engine.alerts.last_id, "delivered": dict(engine.alerts.delivered)}
     arrivals = engine.judge.arrivals if engine.judge else 0
-    return {"end": end, "counts": dict(engine.counts), "last_ids": last_ids, "arrivals": arrivals} | alerts
+    return {"end": end, "counts": dict(engine.counts), "last_ids": last_ids, "arrivals": arrivals} | raised
 
 
 def checkpoint_of(taken: snapshot.Snapshot, end: int, numbers: Array) -> dict[str, Any]:
     """`numbers` are those of the window's snippets, oldest first."""
     return head_of(taken.engine, end) | {
-        "numbers": numbers.astype(_STORED).tobytes(),
-        "homes": [ids.astype(_STORED).tobytes() for ids in taken.homes()],
+        "numbers": _column(numbers),
+        "homes": list(map(_column, taken.homes())),
         "labels": taken.labels(),
         "clock": taken.clock(),
         "annotations": taken.engine.annotations(),
@@ -63,7 +76,7 @@ def thin(database: Database, firsts: Array, checkpoint: dict[str, Any], thinned:
 
     `thinned` keeps, by row, how many were left in it, so that the next call need not read it.
     """
-    numbers = np.frombuffer(checkpoint["numbers"], _STORED)
+    numbers = column_in(checkpoint["numbers"])
     bounds = np.append(firsts[firsts < checkpoint["end"]], checkpoint["end"])
     places = numbers.searchsorted(bounds)
 
@@ -120,7 +133,7 @@ def recover(
     checkpoint, head, edits = facts["checkpoint"], facts["head"], edits_after(facts)
     kept, later, rows = _read(database, checkpoint, head["end"])
     engine = Engine(settings)
-    engine.alerts.restore(facts.get("alerts"), checkpoint.get("alerts", 0))
+    engine.alerts.restore(alerts.saved_in(facts), checkpoint.get("alerts", 0))
     if arrays and checkpoint["cache"]["code"] != snapshot.code_of(engine):
         arrays = None
     rebuilt = arrays is None or not _replay(engine, arrays, checkpoint, kept, later, edits)
@@ -137,7 +150,7 @@ def recover(
         if engine.judge and "arrivals" in head:
             engine.judge.arrivals = head["arrivals"]
     snapshot.set_counts(engine, head["counts"])
-    engine.alerts.restore(facts.get("alerts"), head.get("alerts", 0))
+    engine.alerts.restore(alerts.saved_in(facts), head.get("alerts", 0))
     engine.alerts.delivered = dict(head.get("delivered", {}))
     number_of = dict(zip(_ids(kept.snippets + later.snippets), kept.numbers + later.numbers, strict=True))
     return Recovered(engine, [number_of[id] for id in engine.ids], rows, rebuilt)
@@ -149,9 +162,7 @@ def _ids(snippets: Iterable[Snippet]) -> list[str]:
 
 def _read(database: Log, checkpoint: dict[str, Any], end: int) -> tuple[_Entries, _Entries, list[int]]:
     """The checkpoint's window, the arrivals after it, and the log's rows."""
-    numbers, *homes = (
-        np.frombuffer(d, _STORED).tolist() for d in (checkpoint["numbers"], *checkpoint["homes"])
-    )
+    numbers, *homes = (column_in(d).tolist() for d in (checkpoint["numbers"], *checkpoint["homes"]))
     kept = _Entries(numbers, [], [[id or None for id in ids] for ids in homes])
     later = _Entries(list(range(checkpoint["end"], end)), [], [[] for _ in homes])
     wanted, rows = set(numbers), []

@@ -23,7 +23,7 @@ _PATIENCE = 30
 """The seconds for which erasing waits for readers, and they for its end."""
 _DROPPED = "dropped"
 """The fact that says whether rows of the log or facts have been dropped since the file was last rewritten."""
-_LABELLED = frozenset(["checkpoint", "edited", "alerts"])
+_LABELLED = frozenset(["checkpoint", "edited"])
 """Facts that quote snippets in labels. The pages that they give up are zeroed, so that `scrub` need not find them."""
 _SCHEMA = f"""
     BEGIN;

@@ -1,12 +1,14 @@
 """A state's history, as facts beside the log.
 
-Each commit adds the archive's new entries, so the history is as durable as the arrivals. Now and then the days
-that they changed are written in their place.
+Each commit adds the archive's new entries, so the history is as durable as the arrivals. Now and then they are
+*folded*: the days that they changed are written afresh, a piece with each commit so that none stalls. The head, which
+names the pieces and the first entries after them, comes last. What it no longer names is then dropped, as gradually.
 
 A state that is closed also has a summary of its window, so that a digest need not load the index.
 """
 
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, count, islice
 from typing import Any
 
 import numpy as np
@@ -21,10 +23,11 @@ from streamclust.derived.history.ledger import Ledger
 from streamclust.runtime.storage.database import SUMMARY, Database
 
 PREFIX = "history "
-_HEAD, _DAY, _ENTRIES = PREFIX + "head", PREFIX + "day ", PREFIX + "entries "
+_HEAD, _PIECE, _ENTRIES = PREFIX + "head", PREFIX + "piece ", PREFIX + "entries "
 FOLD_EVERY = 10_000
 """Entries, or a quarter of what folding writes if that is more, so that it costs a constant time for each."""
-_MOST_COMMITS = 1000
+_ENTRIES_A_PIECE, _DROPS_A_PIECE = 16, 8
+"""A commit writes one piece, and another for so many entries. For each it may also drop so many facts."""
 _COLUMNS = np.dtype([("time", "<f8"), ("home", "<i8"), ("number", "<i8")])
 
 
@@ -33,20 +36,41 @@ def _numbered(facts: dict[str, Any], prefix: str) -> dict[int, Any]:
     return dict(sorted(found.items()))
 
 
+Pieces = dict[int | None, list[int]]
+"""Their numbers by day, and under None those of the topics."""
+
+
+def _head_in(facts: dict[str, Any]) -> tuple[list[Any] | None, Pieces, int]:
+    """The archive's own head, its pieces, and the number of the first entries that they lack."""
+    head, pieces, first = facts.get(_HEAD) or (None, {}, 0)
+    return head, pieces, first
+
+
 def archive_in(facts: dict[str, Any]) -> Archive:
-    entries = chain.from_iterable(_numbered(facts, _ENTRIES).values())
-    return Archive.restored(facts.get(_HEAD), _numbered(facts, _DAY), entries)
+    head, pieces, first = _head_in(facts)
+    entries = chain.from_iterable(each for n, each in _numbered(facts, _ENTRIES).items() if n >= first)
+    days = {day: [facts[f"{_PIECE}{n}"] for n in numbers] for day, numbers in pieces.items()}
+    return Archive.restored(head, days, entries)
+
+
+def _folding(archive: Archive, kept: Pieces, numbers: Iterator[int], first: int) -> Iterator[tuple[str, Any]]:
+    """The facts of the archive as it is at this call, but for the days whose pieces are `kept`."""
+    head, pieces = archive.head(), {day: kept.get(day, []) for day in (None, *archive.days)}
+    fresh = {day: archive.pieces(day) for day in pieces if day not in kept}
+
+    def facts() -> Iterator[tuple[str, Any]]:
+        for day, own in fresh.items():
+            for piece in own:
+                pieces[day].append(number := next(numbers))
+                yield f"{_PIECE}{number}", piece
+        yield _HEAD, [head, pieces, first]
+
+    return facts()
 
 
 def whole(engine: Engine) -> dict[str, Any]:
     """The facts of an engine's history, for a state that has none."""
-    archive = History.of(engine).archive
-    return {_HEAD: archive.head()} | {f"{_DAY}{number}": archive.day(number) for number in archive.days}
-
-
-def overwrites(facts: dict[str, Any]) -> bool:
-    """Whether committing these may leave earlier samples in the file's free space."""
-    return any(name.startswith(_DAY) for name in facts)
+    return dict(_folding(History.of(engine).archive, {}, count(), 0))
 
 
 class Journal:
@@ -55,29 +79,68 @@ class Journal:
     def __init__(self, engine: Engine, facts: dict[str, Any], retention: Retention) -> None:
         self.history = History(engine, archive_in(facts)).keep(retention)
         self._unsaved = self.history.journal = []
-        saved = _numbered(facts, _ENTRIES)
-        self._commits, self._entries = len(saved), sum(map(len, saved.values()))
+        _, self._pieces, self._first = _head_in(facts)
+        saved, self._written = _numbered(facts, _ENTRIES), set(_numbered(facts, _PIECE))
+        self._commits = max(self._first, max(saved, default=-1) + 1)
+        self._entries = sum(len(each) for number, each in saved.items() if number >= self._first)
+        self._numbers = count(max(self._written, default=-1) + 1)
+        self._fold: Iterator[tuple[str, Any]] | None = None
+        self._folded: set[int] = set()
+        """The days of the fold that is under way."""
+        self._spent_entries = range(min(saved, default=self._first), self._first)
+        self._spent_pieces: list[int] = []
+        self._note_spent_pieces()
 
     def take(self, *, fold: bool = False) -> dict[str, Any]:
-        """The facts for the next commit. None stands for one that is to go."""
-        history, archive, entries = self.history, self.history.archive, self._unsaved[:]
+        """The facts for the next commit. None stands for one that is to go. With `fold`, nothing is put off."""
+        history, entries = self.history, self._unsaved[:]
         self._unsaved.clear()
         self._entries += len(entries)
-        if history.rewritten or (fold and self._entries) or (entries and self._is_due()):
-            facts: dict[str, Any] = dict.fromkeys(f"{_ENTRIES}{number}" for number in range(self._commits))
-            facts |= {f"{_DAY}{n}": archive.day(n) if n in archive.days else None for n in archive.changed}
-            archive.changed.clear()
-            history.rewritten, self._commits, self._entries = False, 0, 0
-            return facts | {_HEAD: archive.head()}
-        if not entries:
-            return {}
-        self._commits += 1
-        return {f"{_ENTRIES}{self._commits - 1}": entries}
+        facts: dict[str, Any] = {}
+        if history.rewritten or (fold and (self._entries or self._fold)):
+            history.rewritten, fold = False, True
+            self._begin_fold()
+        elif entries:
+            facts[f"{_ENTRIES}{self._commits}"] = entries
+            self._commits += 1
+            if not self._fold and self._is_due():
+                self._begin_fold()
+        most = None if fold else 1 + len(entries) // _ENTRIES_A_PIECE
+        if self._fold:
+            facts.update(islice(self._fold, most))
+            self._written.update(_numbered(facts, _PIECE))
+        if _HEAD in facts:
+            _, self._pieces, self._first = _head_in(facts)
+            self._fold, self._folded = None, set()
+            self._spent_entries = range(self._spent_entries.start, self._first)
+            self._note_spent_pieces()
+        return facts | dict.fromkeys(self._drop(most and most * _DROPS_A_PIECE))
+
+    def _begin_fold(self) -> None:
+        """It takes the place of any that is under way."""
+        archive = self.history.archive
+        self._folded |= archive.changed
+        archive.changed.clear()
+        fresh = {None, *self._folded}
+        kept = {day: own for day, own in self._pieces.items() if day not in fresh}
+        self._fold, self._entries = _folding(archive, kept, self._numbers, self._commits), 0
+
+    def _note_spent_pieces(self) -> None:
+        named = set(chain.from_iterable(self._pieces.values()))
+        self._spent_pieces += self._written - named
+        self._written = named
+
+    def _drop(self, most: int | None) -> list[str]:
+        """The names of some facts that are no longer needed."""
+        entries, pieces = self._spent_entries[:most], self._spent_pieces[:most]
+        self._spent_entries = range(entries.stop, self._spent_entries.stop)
+        del self._spent_pieces[:most]
+        return [f"{_ENTRIES}{n}" for n in entries] + [f"{_PIECE}{n}" for n in pieces]
 
     def _is_due(self) -> bool:
         archive = self.history.archive
-        if self._commits >= _MOST_COMMITS or self._entries < FOLD_EVERY:
-            return self._commits >= _MOST_COMMITS
+        if self._entries < FOLD_EVERY:
+            return False
         rows = sum(len(archive.days[n].rows) for n in archive.changed & archive.days.keys()) // ROW.itemsize
         return 4 * self._entries >= rows + len(archive.topics)
 

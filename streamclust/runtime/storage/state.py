@@ -19,13 +19,14 @@ from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Assignment, Change, Edit, Snippet
 from streamclust.derived.history import History, Retention
 from streamclust.derived.history.ledger import Ledger
-from streamclust.runtime.storage import cache, history
+from streamclust.runtime.storage import alerts, cache, history
 from streamclust.runtime.storage.checkpoint import (
     ARRIVALS,
     BATCH,
     Made,
     cached,
     checkpoint_of,
+    column_in,
     edits_after,
     head_of,
     recover,
@@ -91,7 +92,7 @@ class Store:
             self._serial = self._edits[-1].serial if self._edits else facts["checkpoint"].get("edits", 0)
             self._unsaved: list[Change] = []
             self.engine.log.follow(self._unsaved.extend, EDITS)
-            self._sound, self._alerts_version = True, self.engine.alerts.version
+            self._sound, self._alerts = True, alerts.Journal(self.engine.alerts)
             self._note_dead(facts["checkpoint"])
             if rebuilt or retuned:
                 self._begin_checkpoint()
@@ -195,10 +196,8 @@ class Store:
         fold: bool = False,
     ) -> None:
         """With the alerts and what the history has gained, so that all three always agree."""
-        gained = self._history.take(fold=fold)
-        if self._alerts_version != (alerts := self.engine.alerts).version:
-            facts, self._alerts_version = facts | {"alerts": alerts.saved()}, alerts.version
-        self._database.commit(facts | gained, rows, dropped, traces=history.overwrites(gained))
+        gained, raised = self._history.take(fold=fold), self._alerts.take()
+        self._database.commit(facts | gained | raised, rows, dropped, traces=len(raised) > 1)
 
     def _erase(self) -> None:
         """Take a checkpoint in place, and blank all that it does not need. If that is cut short, opening does it again.
@@ -230,7 +229,11 @@ class Store:
         """Copy the engine now, and write the cache on another thread."""
         engine, directory = self.engine, self._database.directory
         taken, room, self._room = snapshot.Snapshot(engine), self._room.result() if self._room else None, None
-        checkpoint, code, arrays = self._checkpoint(taken), snapshot.code_of(engine), taken.copy_arrays(room)
+        checkpoint, code, arrays = (
+            self._checkpoint(taken),
+            snapshot.code_of(engine),
+            taken.copy_arrays(room, self._writer),
+        )
         self._checkpointed = self._end
         self._pending = self._writer.submit(
             lambda: checkpoint | {"cache": cache.write(directory, code, arrays)}
@@ -256,7 +259,7 @@ class Store:
     def _note_dead(self, checkpoint: dict[str, Any]) -> None:
         rows = np.array(self._rows)
         needed = rows >= checkpoint["end"]
-        needed[rows.searchsorted(np.frombuffer(checkpoint["numbers"], "<i8"), "right") - 1] = True
+        needed[rows.searchsorted(column_in(checkpoint["numbers"]), "right") - 1] = True
         self._dead = rows[~needed][::-1].tolist() + self._dead
         self._rows = array("q", rows[needed].tobytes())
         self._writer.submit(cache.drop_others, self._database.directory, checkpoint["cache"])
@@ -332,7 +335,7 @@ def contents(
     checkpoint = checkpoint_of(taken, len(snippets), np.arange(len(snippets)))
     facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
     facts |= {"settings": plain_settings(engine.settings), "head": head_of(engine, len(snippets))}
-    facts |= {"checkpoint": checkpoint, "unerased": False, "alerts": engine.alerts.saved()}
+    facts |= {"checkpoint": checkpoint, "unerased": False} | alerts.facts_of(engine.alerts)
     rows = ((at, ARRIVALS, (snippets[at : at + BATCH], ())) for at in range(0, len(snippets), BATCH))
     return facts | history.whole(engine), rows
 
