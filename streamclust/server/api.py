@@ -50,7 +50,10 @@ class Api:
         self._posted = False
         self._engine, self._trends = consumer.engine, announcer.watcher.trends
         self._searching = Searching(self._engine)
-        self._themers = {each.name: Themer(self._engine, each) for each in self._engine.clusterings}
+        self._themers = {
+            each.name: Themer(self._engine, each, self._searching.explorers[each.name].members_of)
+            for each in self._engine.clusterings
+        }
         self.gathering = Gathering(self._engine, self._trends, self._searching.explorer)
         self._counts: deque[tuple[float, int]] = deque([(time.monotonic(), 0)], _RATE_SECONDS)
         self._lags: deque[float] = deque(maxlen=_LAG_SECONDS)
@@ -121,6 +124,7 @@ class Api:
         query, members = request.query, flag(request, "members", True)
         limit, muted = number(query.get("limit"), "limit"), flag(request, "muted", False)
         clustering = self._engine.clustering(query.get("algorithm"))
+        await self._searching.carry_members(request)
         theme_id = number(query.get("theme"), "theme")
         theme = None if theme_id is None else theme_of(await self._themes(clustering), theme_id)
         if is_ranged(request):
@@ -159,7 +163,10 @@ class Api:
     ) -> dict[str, Any]:
         """All is of one moment, but for the histories and samples. With `members`, call `draw_level` first."""
         clustering, start = self._engine.clustering(request.query.get("algorithm")), self.consumer.clock.now()
-        report = views.overview(clustering, members=members, **choice) | self.consumer.timings(start)
+        counts = self._searching.explorer(request).counts
+        report = views.overview(clustering, members=members, counts=counts, **choice) | self.consumer.timings(
+            start
+        )
         report["range"] = part.counts() if part else None
         if part and members:
             report["unclustered"] = part.keep(report["unclustered"])
@@ -188,6 +195,7 @@ class Api:
 
     async def get_themes(self, request: web.Request) -> web.Response:
         clustering = self._engine.clustering(request.query.get("algorithm"))
+        await self._searching.carry_members(request)
         leading, themes = number(request.query.get("leading"), "leading"), await self._themes(clustering)
         return reply({"themes": outline(clustering, themes, self._searching.part(request), leading)})
 
@@ -222,6 +230,7 @@ class Api:
     async def get_export(self, request: web.Request) -> web.Response:
         form, table = downloads.wanted(request)
         clustering = self._engine.clustering(request.query.get("algorithm"))
+        await self._searching.carry_members(request)
         if form == "json":
             await self.announcer.draw_level()
             write = downloads.with_snippets(self._engine)

@@ -39,7 +39,7 @@ def is_ranged(request: web.Request) -> bool:
 class Searching:
     def __init__(self, engine: BaseEngine) -> None:
         self._engine = engine
-        self._explorers = {each.name: Explorer(engine, each) for each in engine.clusterings}
+        self.explorers = {each.name: Explorer(engine, each) for each in engine.clusterings}
         self._one_copy = asyncio.Lock()
         """`outliers` works on a copy of the window's vectors."""
 
@@ -55,7 +55,7 @@ class Searching:
         ]
 
     def explorer(self, request: web.Request) -> Explorer:
-        return self._explorers[self._engine.clustering(request.query.get("algorithm")).name]
+        return self.explorers[self._engine.clustering(request.query.get("algorithm")).name]
 
     def part(self, request: web.Request) -> Part | None:
         """The snippets of the request's time range, if it has one."""
@@ -66,6 +66,11 @@ class Searching:
         explorer = self.explorer(request)
         await in_turns(explorer.times.prepare())
         return explorer
+
+    async def carry_members(self, request: web.Request) -> None:
+        """Make the next counts and themes short steps."""
+        if (explorer := self.explorer(request)).carries_members:
+            await in_turns(explorer.prepare())
 
     async def prepared(self, request: web.Request) -> Explorer:
         """The same, once its next search will be short."""

@@ -1,6 +1,7 @@
 """The clusters as plain data for a page. These need only an engine."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from streamclust.core.engine import BaseEngine, Clustering
@@ -27,13 +28,16 @@ def overview(
     members: bool = True,
     muted: bool = False,
     found: list[Cluster] | None = None,
+    counts: Callable[[], dict[str, int]] | None = None,
 ) -> dict[str, Any]:
     """The report, with clusters that still need their `summary`. It lists `found`, or the `muted` ones, if asked.
 
-    `cluster_count` is how many there are before `limit`.
+    `cluster_count` is how many there are before `limit`. `counts` is a quicker way to the clustering's.
     """
     report: dict[str, Any] = (
-        clustering.report(0) if members else {"algorithm": clustering.name, "counts": clustering.counts()}
+        clustering.report(0)
+        if members
+        else {"algorithm": clustering.name, "counts": (counts or clustering.counts)()}
     )
     clusters = clustering.clusters(None if muted else limit, muted=muted) if found is None else found
     count = len(clusters if muted or found is not None else clustering)

@@ -144,6 +144,31 @@ class Explorer:
         with self._reading(limit=limit):
             return self._outliers(self._space.frozen(), copy(self._members()), limit, self._within(period))
 
+    @property
+    def carries_members(self) -> bool:
+        """Whether clusters are slow to list afresh, so that `members_of` and `counts` gain by `prepare`."""
+        return self._space.arrays.phrase_groups is not None
+
+    def members_of(self, rows: Array) -> Array:
+        """As `Arrays.members_of`."""
+        if not self.carries_members:
+            return self._space.arrays.members_of(rows)
+        with self._reading():
+            return self._members().members_of(rows)
+
+    def counts(self) -> dict[str, int]:
+        """As `Clustering.counts`."""
+        with self._engine.lock:
+            if not self.carries_members:
+                return self._clustering.counts()
+            counts, arrays = dict(self._engine.counts), self._space.arrays
+            held, totals = np.zeros(len(arrays.ids), bool), []
+            for muted in (False, True):
+                held[self.members_of(arrays.ranked(muted))] = True
+                totals.append(int(np.count_nonzero(held)))
+            own = {"read": 0, "clustered": totals[0], "unclustered": len(arrays) - totals[1]}
+            return own | counts | {"muted": totals[1] - totals[0]}
+
     def prepare(self) -> Iterator[None]:
         """Do in short steps what the next read would do in one. The engine may be fed between them."""
         most = left = math.inf

@@ -40,6 +40,10 @@ class Membership:
     def members(self, cluster: int) -> Array:
         return self.slots[self.bounds[cluster] : self.bounds[cluster + 1]]
 
+    def members_of(self, rows: Array) -> Array:
+        """Of these rows of the board, end to end."""
+        return np.concatenate([self.slots[:0], *map(self.members, self._rows.searchsorted(rows).tolist())])
+
     def totals(self, scores: Array) -> Array:
         """For each cluster, the sum of its members' scores; 0 for a muted one."""
         totals: Array = np.add.reduceat(scores.take(self.slots), self.bounds[:-1])

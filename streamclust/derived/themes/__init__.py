@@ -45,8 +45,11 @@ def labels_by_cluster(themes: Sequence[Theme]) -> dict[int | None, str]:
 class Themer:
     """Reads one algorithm's themes. Keep it, and a read of unchanged clusters is not worked out again."""
 
-    def __init__(self, engine: BaseEngine, clustering: Clustering) -> None:
-        self._engine, self._clustering = engine, clustering
+    def __init__(
+        self, engine: BaseEngine, clustering: Clustering, members_of: Callable[[Array], Array] | None = None
+    ) -> None:
+        """`members_of` is a quicker way to `Arrays.members_of`, for clusters that overlap."""
+        self._engine, self._clustering, self._members_of = engine, clustering, members_of
         self._latest: tuple[object, Callable[[], list[Theme]]] | None = None
 
     def themes(self) -> list[Theme]:
@@ -80,7 +83,7 @@ class Themer:
             owners = places[arrays.homes(held)]
             members, owners, overlapping = held[owners >= 0], owners[owners >= 0], None
         else:
-            members = overlapping = arrays.members_of(rows)
+            members = overlapping = (self._members_of or arrays.members_of)(rows)
             owners = np.arange(len(rows)).repeat(topics.sizes)
         slots, owners = chosen(members, owners, arrays.corpus.snippets.rows["order"][members], topics.sizes)
         sentences, settings = arrays.sentence_vectors(slots), self._engine.settings
