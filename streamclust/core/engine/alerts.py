@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any, Literal, NamedTuple
 
 from streamclust.core.config import is_count
+from streamclust.core.engine.captions import stand_in
 from streamclust.errors import InputError
 
 FEWEST = 3
@@ -175,7 +176,7 @@ class Alerts:
         def erased(alert: Alert) -> Alert:
             phrases = (part for phrase in (alert.label, *alert.phrases) for part in phrase.split(","))
             if ids.intersection(alert.snippets) or any(words_in(phrase) <= words for phrase in phrases):
-                name = label(alert.cluster_id) or f"Topic {alert.cluster_id}"
+                name = label(alert.cluster_id) or stand_in(alert.cluster_id)
                 alert = alert._replace(label=name, phrases=())
             return alert._replace(
                 snippets=tuple(id for id in alert.snippets if id not in ids),

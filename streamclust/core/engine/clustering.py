@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from streamclust.core.engine.captions import distinct, given_labels, label_texts, phrases_in, stand_in
 from streamclust.core.engine.changes import KINDS, Log
 from streamclust.core.engine.explaining import ties
 from streamclust.core.engine.fixing import Fixed, new_clusters
@@ -15,7 +16,6 @@ from streamclust.core.engine.suggestions import Suggestions
 from streamclust.core.engine.undoing import Steps
 from streamclust.core.engine.window import Window
 from streamclust.core.kernels.tables import NONE, Array
-from streamclust.core.labels.board import LABEL_BYTES
 from streamclust.core.online.base import Grouping
 from streamclust.core.records import Change, ChangeKind, Cluster, Explanation, MemberPage, from_values
 from streamclust.errors import InputError, NotFound
@@ -35,23 +35,8 @@ def in_parts(values: Array, sizes: Array) -> list[Array]:
     return np.split(values, starts[1:])
 
 
-def capitalised(phrase: str) -> str:
-    """Start with a capital, unless the first word has its own, as iPhone has."""
-    phrase = phrase if phrase.isprintable() and "  " not in phrase else " ".join(phrase.split())
-    return phrase[0].upper() + phrase[1:] if phrase.partition(" ")[0].islower() else phrase
-
-
 def no_such_cluster(cluster_id: int) -> NotFound:
     return NotFound(f"There is no cluster {cluster_id}. It may have merged or expired; list them again.")
-
-
-def _texts(table: Array) -> list[bytes]:
-    texts: list[bytes] = table["text"].copy().view(f"S{LABEL_BYTES}").ravel().tolist()
-    return texts
-
-
-def _lines(text: bytes) -> list[str]:
-    return [capitalised(line) for line in text.decode().split("\n")[:-1]]
 
 
 def _held(clusters: list[Cluster]) -> set[str]:
@@ -231,15 +216,8 @@ class Clustering:
     @cached_property
     def given(self) -> dict[int, str]:
         """The labels that replace built-in ones, by id: users' own, their function's, or fixed. No two are alike."""
-        given, taken = dict(self.names), {name.casefold() for name in self.names.values()}
         fixed = self.fixed.labels.items() if self.fixed else ()
-        for id, name in (*self.suggestions.names().items(), *fixed):
-            if name and id not in given:
-                while name.casefold() in taken:
-                    name += f" ({id})"
-                given[id] = name
-                taken.add(name.casefold())
-        return given
+        return given_labels(self.names, (*self.suggestions.names().items(), *fixed))
 
     @cached_property
     def _taken(self) -> set[str]:
@@ -247,7 +225,7 @@ class Clustering:
 
     def phrases(self, cluster_id: int) -> list[str]:
         """The built-in label and its runners-up, whatever name the cluster was given."""
-        return _lines(self.table["text"][self.row_of(cluster_id)].tobytes())
+        return phrases_in(self.table["text"][self.row_of(cluster_id)].tobytes())
 
     def shown_phrases(self, cluster_id: int) -> list[str]:
         """The label and its runners-up, as readers get them."""
@@ -266,7 +244,9 @@ class Clustering:
         places[keys[places] != wanted] = -1  # That typical member has left.
         named, end = tuple([ids[slot] for slot in slots[ranks].tolist()]), 0
         columns = table["id"], sizes, table["score"].round(3), places
-        for text, id, size, score, typical in zip(_texts(table), *(c.tolist() for c in columns), strict=True):
+        for text, id, size, score, typical in zip(
+            label_texts(table), *(c.tolist() for c in columns), strict=True
+        ):
             start, end = end, end + size
             shown = tuple([named[at] for at in typical if at >= 0]) or (named[start],)
             phrases = self._phrases(id, text)
@@ -275,12 +255,12 @@ class Clustering:
         return clusters
 
     def _phrases(self, id: int, text: bytes) -> list[str]:
-        phrases = _lines(text)
+        phrases = phrases_in(text)
         if name := self.given.get(id):
             return [name, *(phrase for phrase in phrases if phrase.casefold() not in self._taken)]
-        phrases = phrases or [f"Topic {id}"]
-        while self._taken and phrases[0].casefold() in self._taken:
-            phrases[0] += f" ({id})"
+        phrases = phrases or [stand_in(id)]
+        if self._taken:
+            phrases[0] = distinct(phrases[0], id, self._taken)
         return phrases
 
     def id_of(self, row: int) -> int:
@@ -365,7 +345,7 @@ class Clustering:
         table = self.table[self.table["size"] > 1]
         return {
             id: self._phrases(id, text)[0]
-            for id, text in zip(table["id"].tolist(), _texts(table), strict=True)
+            for id, text in zip(table["id"].tolist(), label_texts(table), strict=True)
         }
 
     def labelled(self, words: list[str]) -> list[int]:
@@ -373,7 +353,7 @@ class Clustering:
         table = self.table[self.table["size"] > 1]
         return sorted(
             id
-            for id, text in zip(table["id"].tolist(), _texts(table), strict=True)
+            for id, text in zip(table["id"].tolist(), label_texts(table), strict=True)
             if all(
                 map((self.given.get(id) or text.partition(b"\n")[0].decode()).casefold().__contains__, words)
             )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamclust.core.engine.clustering import capitalised
+from streamclust.core.engine.captions import capitalised
 from streamclust.core.kernels.tables import Array
 from streamclust.derived.themes import tuning
 from streamclust.derived.themes.sample import Sample
