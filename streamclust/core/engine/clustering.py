@@ -1,6 +1,5 @@
 """Read one algorithm's current clusters. Nothing here changes them."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from streamclust.core.engine.captions import distinct, given_labels, label_texts, phrases_in, stand_in
 from streamclust.core.engine.changes import KINDS, Log
+from streamclust.core.engine.degrees import degrees_by_cluster, shares_of
 from streamclust.core.engine.explaining import ties
 from streamclust.core.engine.fixing import Fixed, new_clusters
 from streamclust.core.engine.guard import Guard
@@ -314,31 +314,7 @@ class Clustering:
         Unless the algorithm has degrees of its own, the clusters that hold it have equal shares of 1.
         """
         with self._guard.lock:
-            slot, table = self.window.slot_of(id), self.table
-            home = self.algorithm.home(slot)
-            if (degrees := self.algorithm.degrees()) is not None:
-                own = degrees[[slot]]
-                shares = dict(zip(own.indices.tolist(), own.data.tolist(), strict=True))
-            else:
-                if self.abilities.disjoint:
-                    rows = [home] if table["size"][home] > 1 else []
-                else:
-                    listed = np.flatnonzero(table["size"] > 1).tolist()
-                    rows = [row for row in listed if slot in self.algorithm.members(row)]
-                shares = {row: 1 / len(rows) for row in rows}
-            ranked = sorted(shares, key=lambda row: (row != home, -shares[row], self.id_of(row)))
-            return {self.id_of(row): shares[row] for row in ranked}
-
-    def _degrees_by_cluster(self) -> dict[int, dict[str, float]]:
-        """Highest first, and then in order of arrival."""
-        if (degrees := self.algorithm.degrees()) is None:
-            return {}
-        entries, found = degrees.tocoo(), defaultdict[int, dict[str, float]](dict)
-        order = np.lexsort((self.algorithm.corpus.snippets.rows["order"][entries.row], -entries.data))
-        columns = self.table["id"][entries.col], entries.row, entries.data
-        for cluster_id, slot, degree in zip(*(column[order].tolist() for column in columns), strict=True):
-            found[cluster_id][self.window.ids[slot]] = degree
-        return found
+            return shares_of(self.algorithm, self.window.slot_of(id), self.table)
 
     def labels(self) -> dict[int, str]:
         """Of all clusters of two or more, muted or not, by id."""
@@ -398,7 +374,7 @@ class Clustering:
         """The best clusters, the snippets in none at all, and the counts."""
         with self._guard.lock:
             clusters, counts, unclustered = self.clusters(limit), self.counts(), self.members(None).ids
-            degrees = self._degrees_by_cluster()
+            degrees = degrees_by_cluster(self.algorithm, self.window.ids, self.table)
             new = {"new_clusters": new_clusters(self)} if self.fixed else {}
         lists = ("members", "phrases", "typical")
         listed = [c._asdict() | {name: list(getattr(c, name)) for name in lists} for c in clusters]
