@@ -108,31 +108,32 @@ class BaseEngine(ABC):
 
     def _edit(self, edit: Edit) -> int | None:
         if edit.action == "delete":
-            earlier = self.remembered(edit.snippets)
-            held = tuple(id for id in edit.snippets if id in self.ids or id not in earlier)
-            self.log.reserve(len(held))
-            named = [
-                clustering for clustering in self.clusterings if clustering.suggestions or clustering.fixed
-            ]
-            gone = [self.snippet(id) for id in held]
-            self._delete(held, "\n".join(earlier.values()))
-            parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))
-            text = "\n".join([*parts, *earlier.values()])
-            for clustering in named:
-                clustering.suggestions.erase(set(edit.snippets), text, self.ids)
-                if clustering.fixed:
-                    clustering.fixed.erase(text)
-                clustering.forget_reads()
-            for clustering in self.clusterings:
-                clustering.edits.erase(self.ids)
-            if self.past:
-                self.past.erase(edit.snippets, text)
-            self.alerts.erase(set(edit.snippets), text, self.ids, self.clustering().label)
-            self.log.publish(Change("deleted", edit=edit._replace(snippets=held)))
+            self._erase(edit)
             return None
         changes = apply_edit(self.clustering(edit.algorithm), edit)
         self.log.publish(*changes)
         return changes[-1].target
+
+    def _erase(self, edit: Edit) -> None:
+        """Delete snippets from the window, and from all that may quote them."""
+        deleted, earlier = set(edit.snippets), self.remembered(edit.snippets)
+        held = tuple(id for id in edit.snippets if id in self.ids or id not in earlier)
+        self.log.reserve(len(held))
+        gone = [self.snippet(id) for id in held]
+        self._delete(held, "\n".join(earlier.values()))
+        parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))
+        text = "\n".join([*parts, *earlier.values()])
+        for clustering in self.clusterings:
+            clustering.edits.erase(self.ids)
+            if clustering.suggestions or clustering.fixed:
+                clustering.suggestions.erase(deleted, text, self.ids)
+                if clustering.fixed:
+                    clustering.fixed.erase(text)
+                clustering.forget_reads()
+        if self.past:
+            self.past.erase(edit.snippets, text)
+        self.alerts.erase(deleted, text, self.ids, self.clustering().label)
+        self.log.publish(Change("deleted", edit=edit._replace(snippets=held)))
 
     def remembered(self, ids: Collection[str]) -> dict[str, str]:
         """Those of these snippets that alerts or the past have, each with what is kept of its text."""
