@@ -16,7 +16,6 @@ from streamclust.core.config import DEFAULT_ALGORITHM, Settings
 from streamclust.core.engine.alerts import Alert, AlertRules
 from streamclust.core.engine.arguments import changed, several
 from streamclust.core.engine.clustering import no_such_cluster
-from streamclust.core.engine.display import SHOWN, as_html, as_text
 from streamclust.core.engine.engine import Engine
 from streamclust.core.engine.fixing import new_clusters
 from streamclust.core.engine.guard import finishing
@@ -38,6 +37,7 @@ from streamclust.derived.explore import (
 from streamclust.derived.history import History, Retention
 from streamclust.derived.history.digest import Digest, Span, digest, topic_counts
 from streamclust.derived.naming import Labeller, Namer, require_labeller
+from streamclust.derived.reprs import SHOWN, html_repr, text_repr
 from streamclust.derived.spans import When, Zone
 from streamclust.derived.themes import Theme, Themer, as_data
 from streamclust.runtime.feeding import Feeder, Report
@@ -415,11 +415,11 @@ class Clusterer:
 
     def __repr__(self) -> str:
         with self._naming_best(SHOWN, wait=True):
-            return as_text(self.engine)
+            return text_repr(self.engine)
 
     def _repr_html_(self) -> str:
         with self._naming_best(SHOWN, wait=True):
-            return as_html(self.engine)
+            return html_repr(self.engine)
 
     def __len__(self) -> int:
         """The number of snippets in the window."""

@@ -6,9 +6,9 @@ from typing import Any, overload
 
 from streamclust.clusterer import Clusterer
 from streamclust.core.config import DEFAULT_ALGORITHM
-from streamclust.core.engine.display import printable, quoted
 from streamclust.core.engine.items import Item, as_snippet
 from streamclust.core.records import Cluster, Snippet
+from streamclust.derived.reprs import only_printable, paragraph
 from streamclust.derived.tables import cluster_columns, topic_table, unused_names
 from streamclust.errors import InputError
 from streamclust.frames import Frame, Rows, is_table
@@ -103,14 +103,16 @@ class Labels(Sequence[str | None]):
         return ", ".join(f"{role} from {name!r}" for role, name in self.found_columns.items())
 
     def __repr__(self) -> str:
-        return repr(self.clusterer) + (f"\nRead {printable(self._source())}." if self.found_columns else "")
+        return repr(self.clusterer) + (
+            f"\nRead {only_printable(self._source())}." if self.found_columns else ""
+        )
 
     def __str__(self) -> str:
         return repr(self)
 
     def _repr_html_(self) -> str:
         return self.clusterer._repr_html_() + (
-            quoted(f"Read {self._source()}.") if self.found_columns else ""
+            paragraph(f"Read {self._source()}.") if self.found_columns else ""
         )
 
 

@@ -20,12 +20,11 @@ _WILD_SHARE, _WILD_STRETCH = 0.01, 4
 _NO_MATHS = 'class="tex2jax_ignore mathjax_ignore"'
 
 
-def printable(line: str) -> str:
+def only_printable(line: str) -> str:
     return "".join(filter(str.isprintable, line))
 
 
-def quoted(text: str) -> str:
-    """As a paragraph of HTML."""
+def paragraph(text: str) -> str:
     return f"<p {_NO_MATHS}>{escape(text)}</p>"
 
 
@@ -39,11 +38,11 @@ def _sample(engine: Engine, cluster: Cluster) -> str:
     return engine.display(cluster.typical[0])[:_SAMPLE_LENGTH]
 
 
-def as_text(engine: Engine) -> str:
+def text_repr(engine: Engine) -> str:
     with engine.lock:
         heading, clusters = _summary(engine)
         lines = [f"{c.id:>6} {c.size:>7,}  {c.label:<28}  {_sample(engine, c)}" for c in clusters]
-    return "\n".join([heading, *map(printable, lines)])
+    return "\n".join([heading, *map(only_printable, lines)])
 
 
 def _axis(times: Array) -> tuple[str, Array, Array]:
@@ -92,7 +91,7 @@ def _row(tag: str, cells: Sequence[str]) -> str:
     return "<tr>" + "".join(f'<{tag} style="text-align:left">{cell}</{tag}>' for cell in cells) + "</tr>"
 
 
-def as_html(engine: Engine) -> str:
+def html_repr(engine: Engine) -> str:
     """A table with two drawings for each topic: its size, and its running total."""
     with engine.lock:
         heading, clusters = _summary(engine)
