@@ -14,11 +14,12 @@ from streamclust.cli.options import (
     checked_span,
     field_options,
     file_source,
+    first_given,
     ids_option,
     setting_options,
     settings_from,
 )
-from streamclust.cli.output import printable, write, write_json
+from streamclust.cli.output import CONTROLS, printable, warn, write, write_csv, write_json
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
@@ -94,11 +95,8 @@ def digest(**options: Any) -> None:
 
 
 def _saved(options: Options) -> AbstractContextManager["Ledger"]:
-    for option in digest.params:
-        if option.name not in _FOR_A_STATE and options.get(option.name or "") not in (None, ()):
-            raise InputError(
-                f"A digest reads a state with the settings that it has. Leave out {option.opts[0]}."
-            )
+    if flag := first_given(digest, options, but=_FOR_A_STATE):
+        raise InputError(f"A digest reads a state with the settings that it has. Leave out {flag}.")
     from streamclust.runtime.storage import state
 
     return state.reading_history(options["state"])
@@ -120,8 +118,6 @@ def _clustered(options: Options) -> "Ledger":
 
 
 def _write_digest(result: "Digest", form: str) -> None:
-    from streamclust.cli.output import CONTROLS, warn, write_csv
-
     if form == "json":
         write_json(result.as_dict())
     elif form == "csv":
@@ -155,7 +151,6 @@ def _table(result: "Digest", width: int) -> Iterator[str]:
 
 
 def _write_counts(counts: list[dict[str, Any]], by: str, form: str) -> None:
-    from streamclust.cli.output import write_csv
     from streamclust.derived.history.digest import count_rows
 
     if form == "json":

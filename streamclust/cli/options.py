@@ -1,7 +1,7 @@
 """The options that commands share, and the settings and source that they stand for."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -208,6 +208,12 @@ def checked_span(options: Options) -> tuple[str | None, str | None, str | None, 
         if options[name] is not None:
             parse_when(options[name], now, zone, f"--{name}")
     return options["since"], options["until"], options["timezone"], now if options["state"] else None
+
+
+def first_given(command: click.Command, options: Options, *, but: Container[str]) -> str | None:
+    """The flag of the first option that was given, other than those named."""
+    given = (each for each in command.params if options.get(each.name or "") not in (None, ()))
+    return next((each.opts[0] for each in given if each.name not in but), None)
 
 
 def file_source(options: Options, *, in_time_order: bool) -> "FileSource":

@@ -14,6 +14,7 @@ from streamclust.cli.options import (
     checked_span,
     field_options,
     file_source,
+    first_given,
     format_option,
     ids_option,
     setting_options,
@@ -142,12 +143,11 @@ def _require_one_way(words: str, options: Options) -> None:
 
 
 def _saved(options: Options) -> "BaseEngine":
-    for option in search.params:
-        if option.name not in _FOR_A_STATE and options.get(option.name or "") not in (None, ()):
-            raise InputError(
-                f"A search does not change a saved state. Leave out {option.opts[0]}, "
-                f"or first give it to: streamclust cluster --state {options['state']}"
-            )
+    if flag := first_given(search, options, but=_FOR_A_STATE):
+        raise InputError(
+            f"A search does not change a saved state. Leave out {flag}, "
+            f"or first give it to: streamclust cluster --state {options['state']}"
+        )
     from streamclust.runtime.storage import state
 
     return state.load(options["state"])[0]
