@@ -22,6 +22,7 @@ from streamclust.core.online import ALGORITHMS
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
+    from streamclust.sources.fields import FieldNames
     from streamclust.sources.files import FileSource
 
 Command = Callable[..., None]
@@ -189,13 +190,15 @@ encoding_option = click.option(
     metavar="NAME",
     help="The encoding of text files, such as windows-1250. By default it is guessed.",
 )
-field_options = together(
-    *(
-        click.option(f"--{field}-field", metavar="NAME", help=f"The column or dotted path of the {field}.")
-        for field in _FIELDS
-    ),
-    encoding_option,
-)
+
+
+def _field_options(metavar: str, help: str) -> Callable[[Command], Command]:
+    each = (click.option(f"--{field}-field", metavar=metavar, help=help.format(field)) for field in _FIELDS)
+    return together(*each, encoding_option)
+
+
+field_options = _field_options("NAME", "The column or dotted path of the {}.")
+live_field_options = _field_options("PATH", "Where the {} is.")
 file_options = together(click.argument("files", metavar="FILE...", nargs=-1, required=True), field_options)
 
 
@@ -216,13 +219,18 @@ def first_given(command: click.Command, options: Options, *, but: Container[str]
     return next((each.opts[0] for each in given if each.name not in but), None)
 
 
-def file_source(options: Options, *, in_time_order: bool) -> "FileSource":
-    from streamclust.sources.files import FieldNames, FileSource
+def field_names(options: Options) -> "FieldNames":
+    from streamclust.sources.fields import FieldNames
 
-    fields = FieldNames(**{field: options[f"{field}_field"] for field in _FIELDS})
+    return FieldNames(**{field: options[f"{field}_field"] for field in _FIELDS})
+
+
+def file_source(options: Options, *, in_time_order: bool) -> "FileSource":
+    from streamclust.sources.files import FileSource
+
     source = FileSource(
         options["files"],
-        fields,
+        field_names(options),
         in_time_order=in_time_order,
         replace=options.get("ids") == "replace",
         encoding=options.get("encoding"),

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from streamclust.cli.announcing import announce
+from streamclust.cli.options import field_names
 from streamclust.cli.output import warn
 from streamclust.cli.tail import live_options, open_run
 
@@ -40,7 +41,6 @@ def serve(host: str, port: int, token: str | None, query_processes: int | None, 
     from streamclust.cli import results
     from streamclust.cli.signals import quitting_on_signal
     from streamclust.server.app import POLL_SECONDS, Server, check_exposure
-    from streamclust.sources.fields import FieldNames
 
     check_exposure(host, token)
     run, sources = open_run(options, once=False)
@@ -50,7 +50,7 @@ def serve(host: str, port: int, token: str | None, query_processes: int | None, 
             run.consumer, announcer, [source.health for source in sources], token, query_processes
         )
     server.inbox.replace = options["ids"] == "replace"
-    server.inbox.fields = FieldNames(*(options[f"{role}_field"] for role in FieldNames._fields))
+    server.inbox.fields = field_names(options)
     server.inbox.encoding = options["encoding"]
 
     @asynccontextmanager

@@ -7,9 +7,9 @@ import click
 
 from streamclust.cli.announcing import announce, event_options
 from streamclust.cli.options import (
-    Command,
     clustering_options,
-    encoding_option,
+    field_names,
+    live_field_options,
     saved_settings,
     settings_from,
     storage_options,
@@ -20,17 +20,10 @@ from streamclust.cli.scaling import scaling_options
 from streamclust.core.batch import require_incremental
 from streamclust.core.config import STREAM_WINDOW
 from streamclust.errors import InputError
-from streamclust.sources.fields import FieldNames
 
 if TYPE_CHECKING:
     from streamclust.cli.run import Run
     from streamclust.sources.live.base import LiveSource
-
-
-def field_options(command: Command) -> Command:
-    for field in reversed(FieldNames._fields):
-        command = click.option(f"--{field}-field", metavar="PATH", help=f"Where the {field} is.")(command)
-    return encoding_option(command)
 
 
 interval_option = click.option(
@@ -40,7 +33,7 @@ interval_option = click.option(
     help="The wait between polls. Each kind of source has its own default.",
 )
 live_options = together(
-    interval_option, clustering_options, scaling_options, storage_options, event_options, field_options
+    interval_option, clustering_options, scaling_options, storage_options, event_options, live_field_options
 )
 
 
@@ -86,7 +79,7 @@ def open_run(options: dict[str, Any], *, once: bool) -> tuple["Run", list["LiveS
     settings = settings_from(options, query=None, window=STREAM_WINDOW)
     if not once:
         require_incremental(settings.algorithms, "follow a stream, except with tail --once")
-    fields = FieldNames(*(options[f"{field}_field"] for field in FieldNames._fields))
+    fields = field_names(options)
     fetcher = Fetcher(options["allow_private"])
     shared = Options(settings.query, fields, once, options["interval"], fetcher, encoding=options["encoding"])
     sources = open_sources(options["sources"], shared)
