@@ -12,6 +12,7 @@ from streamclust.core.batch import METHODS
 from streamclust.core.config import Settings
 from streamclust.core.engine import Engine
 from streamclust.core.engine.arrays import Arrays
+from streamclust.core.engine.captions import stand_in
 from streamclust.core.records import Cluster, Snippet
 from streamclust.core.text.corpus import KIND, spelling, words_of
 from streamclust.core.text.pipeline import Pipeline
@@ -109,7 +110,7 @@ def _with_the_rest(engine: Engine, parts: list[Cluster]) -> list[Cluster]:
 
 def _own(part: Cluster, id: int, settings: Settings) -> str:
     """A part for which no phrase was left is called after its number, as its parent may be too."""
-    if part.label != f"Topic {part.id}":
+    if part.label != stand_in(part.id):
         return part.label
     label = f"Part {id}"
     while label in settings.banned_labels:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from streamclust.core.engine.captions import stand_in
 from streamclust.core.engine.dated import Dated
 from streamclust.core.kernels.tables import Array
 from streamclust.derived.history.archive import QUARTER, ROW, Archive, Topic
@@ -114,7 +115,7 @@ class Ledger:
         parts, own = self._parts.get(topic, ()), self._window.labels.get(topic)
         names = [self._known[id].name for id in parts]
         had = [label for id in parts for _, label in sorted(self._had.get(id, ()))]
-        return [encodable(each) for each in dict.fromkeys([own, *names, *had]) if each] or [f"Topic {topic}"]
+        return [encodable(each) for each in dict.fromkeys([own, *names, *had]) if each] or [stand_in(topic)]
 
     @cached_property
     def _had(self) -> dict[int, list[tuple[int, str]]]:
