@@ -1,13 +1,12 @@
 // The dated chart: a stack of the top topics for each period. Dragging across it chooses a range.
 
+import { sum } from "./arithmetic.js";
 import { spanName, ticksFor } from "./calendar.js";
 import { element } from "./dom.js";
 import { brief, legible, number } from "./format.js";
 
 const PIXELS_A_TICK = 100;
 const LEAST_CHARTED_SHARE = 0.5; // Below it, the other snippets would flatten the top topics, and are left out.
-
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 function styled(target, style) {
   Object.assign(target.style, style);

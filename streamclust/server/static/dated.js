@@ -1,11 +1,11 @@
 // The data inside an exported file, cut by time and theme as the server would.
 
+import { sum } from "./arithmetic.js";
 import { momentOf } from "./calendar.js";
 import { isDate } from "./format.js";
 
 const CHARTED = 6;
 
-const sum = (values) => values.reduce((total, value) => total + value, 0);
 const bySize = (a, b) => b.size - a.size;
 
 export class Dated {

@@ -1,5 +1,6 @@
 // One level of a treemap, which keeps its arrangement while sizes drift. A box is {left, top, width, height}.
 
+import { sum } from "./arithmetic.js";
 import { placeTiles, planStrips } from "./squarify.js";
 import { steadyOrder } from "./steady.js";
 
@@ -24,7 +25,7 @@ export class Layout {
   place(items, area, afresh) {
     const ordered = steadyOrder(items, afresh ? [] : this.#ids, (item) => item.size);
     this.#ids = ordered.map(({ id }) => id);
-    const total = ordered.reduce((sum, item) => sum + item.size, 0);
+    const total = sum(ordered.map((item) => item.size));
     const shares = ordered.map((item) => item.size / total);
     const aspect = area.width / area.height;
     if (afresh || !this.#suits(shares, aspect)) {

@@ -1,6 +1,6 @@
 // The squarified treemap of Bruls, Huizing and van Wijk, in two steps so that strips can outlast a change of sizes.
 
-const sum = (values) => values.reduce((total, value) => total + value, 0);
+import { sum } from "./arithmetic.js";
 
 /** The worst ratio of width to height, or its inverse, among `areas` laid in a strip of this length. */
 function worstAspect(areas, length, upright, stretch) {

@@ -1,0 +1,3 @@
+// Arithmetic that the language lacks.
+
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
