@@ -1,10 +1,9 @@
 // The alerts that were raised, newest first, and how many of them the user has yet to see.
 
-import { byId, element, setText } from "./dom.js";
+import { byId, element, setText, storage } from "./dom.js";
 import { brief, legible, number, when } from "./format.js";
 import { showTrend } from "./marks.js";
 import { Paced } from "./paced.js";
-import { storage } from "./theme.js";
 import { reporting } from "./toast.js";
 
 const SEEN = "streamclust-alert-seen";

@@ -8,6 +8,15 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** Null where the browser forbids storage, as in a mail program's preview. */
+export function storage() {
+  try {
+    return localStorage;
+  } catch {
+    return null;
+  }
+}
+
 /** Have the browser download a blob. */
 export function save(blob, name) {
   const href = URL.createObjectURL(blob);

@@ -5,9 +5,9 @@ import { byId } from "./dom.js";
 import { offerEdits } from "./edits.js";
 import { offerExport } from "./files.js";
 import { offerGathering } from "./gathering.js";
+import { offerColourSchemes } from "./scheme.js";
 import { Server } from "./server.js";
 import { Snapshot } from "./snapshot.js";
-import { offerThemes } from "./theme.js";
 import { reporting } from "./toast.js";
 import { offerUploads } from "./uploads.js";
 
@@ -40,7 +40,7 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-offerThemes();
+offerColourSchemes();
 if (backend.live) {
   offerExport(backend);
   offerGathering(backend, dashboard);

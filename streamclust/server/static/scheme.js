@@ -1,19 +1,10 @@
 // Light or dark: the system's choice until the user makes one.
 
-import { byId } from "./dom.js";
+import { byId, storage } from "./dom.js";
 
 const KEY = "streamclust-theme";
 
-/** Null where the browser forbids storage, as in a mail program's preview. */
-export function storage() {
-  try {
-    return localStorage;
-  } catch {
-    return null;
-  }
-}
-
-export function offerThemes() {
+export function offerColourSchemes() {
   const page = document.documentElement.dataset;
   page.theme = storage()?.getItem(KEY) ?? "";
   byId("theme").onclick = () => {
