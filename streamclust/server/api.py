@@ -29,7 +29,7 @@ from streamclust.server.hub import Hub
 from streamclust.server.inbox import Inbox
 from streamclust.server.matching import matching_clusters, matching_members
 from streamclust.server.narrowing import narrowed, outline, theme_of
-from streamclust.server.parameters import cluster_id_of, flag, number, period_of
+from streamclust.server.parameters import cluster_id_of, clustering_of, flag, number, period_of, query_of
 from streamclust.server.searching import Searching, is_ranged
 from streamclust.server.uploads import UnclearFields
 from streamclust.sources.fields import FieldNames
@@ -92,9 +92,8 @@ class Api:
             batch = bodies.read_post(body, request.content_type)
         else:
             batch = await asyncio.to_thread(bodies.read_post, body, request.content_type)
-        if any(
-            snippet.vector for snippet in batch.snippets
-        ):  # Refused in the consumer, they would end the run.
+        if any(snippet.vector for snippet in batch.snippets):
+            # Refused in the consumer, they would end the run.
             self._engine.take_vectors(batch.snippets)
         self._posted = True
         given = await self.inbox.add(batch, arrived)
@@ -123,7 +122,7 @@ class Api:
     async def get_clusters(self, request: web.Request) -> web.Response:
         query, members = request.query, flag(request, "members", True)
         limit, muted = number(query.get("limit"), "limit"), flag(request, "muted", False)
-        clustering = self._engine.clustering(query.get("algorithm"))
+        clustering = clustering_of(request, self._engine)
         await self._searching.carry_members(request)
         theme_id = number(query.get("theme"), "theme")
         theme = None if theme_id is None else theme_of(await self._themes(clustering), theme_id)
@@ -134,7 +133,7 @@ class Api:
         elif not query.keys() & {"q", "trending", "muted", "theme"}:
             await in_turns(clustering.prepare(limit))
         found = await self._trending(clustering) if flag(request, "trending", False) else None
-        if q := query.get("q", "").strip():
+        if q := query_of(request):
             kept = None if found is None else {cluster.id for cluster in found}
             found = await matching_clusters(
                 clustering, await self._searching.prepared(request), q, muted, period_of(request), limit
@@ -162,7 +161,7 @@ class Api:
         self, request: web.Request, *, members: bool, part: Part | None = None, **choice: Any
     ) -> dict[str, Any]:
         """All is of one moment, but for the histories and samples. With `members`, call `draw_level` first."""
-        clustering, start = self._engine.clustering(request.query.get("algorithm")), self.consumer.clock.now()
+        clustering, start = clustering_of(request, self._engine), self.consumer.clock.now()
         counts = self._searching.explorer(request).counts
         report = views.overview(clustering, members=members, counts=counts, **choice) | self.consumer.timings(
             start
@@ -181,20 +180,24 @@ class Api:
             "sources": [asdict(health) for health in self.health],
             "last_event_id": self.hub.last_id,
         }
-        trends = self._trends if clustering is self._engine.clustering() else Trends(clustering)
-        await in_turns(trends.prepare())
+        trends = await self._prepared_trends(clustering)
         summaries = (
             views.summary(clustering, self._engine, trends, c, members, part) for c in report["clusters"]
         )
         report["clusters"] = await in_turns(summaries)
         return report | {"themes": as_data(await themes)} if themes else report
 
+    async def _prepared_trends(self, clustering: Clustering) -> Trends:
+        trends = self._trends if clustering is self._engine.clustering() else Trends(clustering)
+        await in_turns(trends.prepare())
+        return trends
+
     def _themes(self, clustering: Clustering) -> Awaitable[list[Theme]]:
         """Those of this moment. They are worked out in a thread, while the stream goes on."""
         return asyncio.get_running_loop().run_in_executor(None, self._themers[clustering.name].later())
 
     async def get_themes(self, request: web.Request) -> web.Response:
-        clustering = self._engine.clustering(request.query.get("algorithm"))
+        clustering = clustering_of(request, self._engine)
         await self._searching.carry_members(request)
         leading, themes = number(request.query.get("leading"), "leading"), await self._themes(clustering)
         return reply({"themes": outline(clustering, themes, self._searching.part(request), leading)})
@@ -213,10 +216,9 @@ class Api:
         )
 
     async def get_cluster(self, request: web.Request) -> web.Response:
-        engine, clustering = self._engine, self._engine.clustering(request.query.get("algorithm"))
-        cluster_id, q = cluster_id_of(request), request.query.get("q", "").strip()
-        trends = self._trends if clustering is engine.clustering() else Trends(clustering)
-        await in_turns(trends.prepare())
+        engine, clustering = self._engine, clustering_of(request, self._engine)
+        cluster_id, q = cluster_id_of(request), query_of(request)
+        trends = await self._prepared_trends(clustering)
         explorer = await (self._searching.prepared if q else self._searching.timed)(request)
         cluster = views.find_cluster(clustering, cluster_id)
         members = Listing.of_cluster(engine, clustering, cluster_id)
@@ -229,7 +231,7 @@ class Api:
 
     async def get_export(self, request: web.Request) -> web.Response:
         form, table = downloads.wanted(request)
-        clustering = self._engine.clustering(request.query.get("algorithm"))
+        clustering = clustering_of(request, self._engine)
         await self._searching.carry_members(request)
         if form == "json":
             await self.announcer.draw_level()

@@ -13,7 +13,7 @@ from streamclust.errors import InputError
 from streamclust.server.announcer import in_turns
 from streamclust.server.downloads import csv_body
 from streamclust.server.guard import reply
-from streamclust.server.parameters import count, number, numbers, period_of
+from streamclust.server.parameters import clustering_of, count, number, numbers, period_of
 
 _MOST_TOPICS = 1000
 _MOST_EDGES = 400
@@ -77,7 +77,7 @@ class Digests:
         return self._history.ledger()
 
     def _span(self, request: web.Request) -> Span:
-        if self._engine.clustering(request.query.get("algorithm")) is not self._engine.clustering():
+        if clustering_of(request, self._engine) is not self._engine.clustering():
             raise InputError("Only the first algorithm has a history. Leave out algorithm.")
         return Span(*period_of(request))
 

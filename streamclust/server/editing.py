@@ -16,7 +16,14 @@ from streamclust.server.announcer import Announcer
 from streamclust.server.guard import reply
 from streamclust.server.hub import Hub
 from streamclust.server.inbox import Stopping
-from streamclust.server.parameters import body_of, cluster_id_of, flag, list_in, number
+from streamclust.server.parameters import (
+    body_of,
+    cluster_id_of,
+    clustering_of,
+    flag,
+    list_in,
+    number,
+)
 
 MOST_DELETED = 100_000
 _EDIT_BODIES = {
@@ -67,16 +74,13 @@ class Editing:
             web.post("/api/undo", self.post_undo),
         ]
 
-    def _clustering(self, request: web.Request) -> Clustering:
-        return self._engine.clustering(request.query.get("algorithm"))
-
     async def get_edits(self, request: web.Request) -> web.Response:
-        clustering = self._clustering(request)
+        clustering = clustering_of(request, self._engine)
         undoable = [{"number": step.number, "action": step.action} for step in clustering.edits.steps[::-1]]
         return reply({"possible": possible_edits(clustering), "undoable": undoable})
 
     async def post_edit(self, request: web.Request) -> web.Response:
-        cluster_id, clustering = cluster_id_of(request), self._clustering(request)
+        cluster_id, clustering = cluster_id_of(request), clustering_of(request, self._engine)
         edit = _edit_of(request.path.rpartition("/")[2], cluster_id, await request.read())
         cluster, skipping = views.find_cluster(clustering, cluster_id), flag(request, "skip_gone", False)
         if edit.action == "split" and not edit.snippets and "split" in possible_edits(clustering):
@@ -92,7 +96,10 @@ class Editing:
         )
 
     async def post_undo(self, request: web.Request) -> web.Response:
-        clustering, meant = self._clustering(request), number(request.query.get("number"), "number")
+        clustering, meant = (
+            clustering_of(request, self._engine),
+            number(request.query.get("number"), "number"),
+        )
         latest = next(reversed(clustering.edits.steps), None)
         if latest and meant not in (None, latest.number):
             raise InputError(f"That edit is no longer the latest. Undoing now takes back a {latest.action}.")

@@ -20,7 +20,14 @@ from streamclust.derived.trends import Trends
 from streamclust.errors import InputError, NotFound
 from streamclust.server import views
 from streamclust.server.guard import reply
-from streamclust.server.parameters import MOST_CHARACTERS, body_of, cluster_id_of, list_in, period_of
+from streamclust.server.parameters import (
+    MOST_CHARACTERS,
+    body_of,
+    cluster_id_of,
+    clustering_of,
+    list_in,
+    period_of,
+)
 from streamclust.server.pool import Pool
 
 MOST_SNIPPETS = 50_000
@@ -95,7 +102,7 @@ class Gathering:
     ) -> web.Response:
         if method := request.query.get("method") or None:
             require_known(method)
-        clustering = self._engine.clustering(request.query.get("algorithm"))
+        clustering = clustering_of(request, self._engine)
         by_order: dict[int, str] = {}
         part = self._explorer(request).part(period_of(request))
         for id in dict.fromkeys(cluster_ids):

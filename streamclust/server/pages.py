@@ -11,14 +11,14 @@ from streamclust.core.records import Copies
 from streamclust.derived.explore import Explorer
 from streamclust.server import views
 from streamclust.server.announcer import in_turns
-from streamclust.server.parameters import flag, number
+from streamclust.server.parameters import clustering_of, flag, number, query_of
 
 PAGE = 50
 
 
 def placed(request: web.Request, engine: BaseEngine, copies: Copies) -> dict[str, Any]:
     """A snippet as it is shown, with its best cluster."""
-    clustering = engine.clustering(request.query.get("algorithm"))
+    clustering = clustering_of(request, engine)
     id = clustering.cluster_of(copies.ids[0])
     return views.shown(engine, copies) | {"cluster_id": id, "cluster_label": id and clustering.label(id)}
 
@@ -28,7 +28,7 @@ async def page(
 ) -> dict[str, Any]:
     """`count` is the number of snippets, and `total` that with near-copies folded."""
     start, limit = (number(request.query.get(name), name) for name in ("offset", "limit"))
-    end, query = (start or 0) + (size if limit is None else limit), request.query.get("q", "").strip()
+    end, query = (start or 0) + (size if limit is None else limit), query_of(request)
     groups = listing.grouped(flag(request, "fold", True))
     shown = groups.page(start or 0, end)
     found = {

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 from aiohttp import web
 
+from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.derived.explore import Period
 from streamclust.errors import InputError
 
@@ -25,6 +26,14 @@ def flag(request: web.Request, name: str, default: bool) -> bool:
     if spelled not in ("true", "false", "1", "0", ""):
         raise InputError(f"{name} is {spelled[:40]!r}. Use true or false.")
     return spelled not in ("false", "0")
+
+
+def clustering_of(request: web.Request, engine: BaseEngine) -> Clustering:
+    return engine.clustering(request.query.get("algorithm"))
+
+
+def query_of(request: web.Request) -> str:
+    return request.query.get("q", "").strip()
 
 
 def cluster_id_of(request: web.Request) -> int:

@@ -13,7 +13,16 @@ from streamclust.errors import InputError
 from streamclust.server import pages
 from streamclust.server.announcer import in_turns
 from streamclust.server.guard import reply
-from streamclust.server.parameters import body_of, count, flag, list_in, period_of, text_in
+from streamclust.server.parameters import (
+    body_of,
+    clustering_of,
+    count,
+    flag,
+    list_in,
+    period_of,
+    query_of,
+    text_in,
+)
 
 MOST_RESULTS = 10_000
 MOST_PER_CLUSTER = 20
@@ -27,7 +36,7 @@ def _limit(request: web.Request) -> int:
 
 
 def _query(request: web.Request) -> str:
-    if not (query := request.query.get("q", "").strip()):
+    if not (query := query_of(request)):
         raise InputError("There is nothing to look for. Give some words, as in ?q=ferry+fire.")
     return query
 
@@ -55,14 +64,14 @@ class Searching:
         ]
 
     def explorer(self, request: web.Request) -> Explorer:
-        return self.explorers[self._engine.clustering(request.query.get("algorithm")).name]
+        return self.explorers[clustering_of(request, self._engine).name]
 
     def part(self, request: web.Request) -> Part | None:
         """The snippets of the request's time range, if it has one."""
         return self.explorer(request).part(period_of(request))
 
     async def timed(self, request: web.Request) -> Explorer:
-        """The same, once its next read of the snippets' times will be short."""
+        """The request's explorer, once its next read of the snippets' times will be short."""
         explorer = self.explorer(request)
         await in_turns(explorer.times.prepare())
         return explorer
@@ -73,16 +82,16 @@ class Searching:
             await in_turns(explorer.prepare())
 
     async def prepared(self, request: web.Request) -> Explorer:
-        """The same, once its next search will be short."""
+        """The request's explorer, once its next search will be short."""
         explorer = await self.timed(request) if is_ranged(request) else self.explorer(request)
         await in_turns(explorer.prepare())
         return explorer
 
     async def get_snippets(self, request: web.Request) -> web.Response:
-        engine, query = self._engine, request.query.get("q", "").strip()
+        engine, query = self._engine, query_of(request)
         explorer = await (self.prepared if query else self.timed)(request)
         if flag(request, "unclustered", False):
-            among = Listing.of_cluster(engine, engine.clustering(request.query.get("algorithm")), None)
+            among = Listing.of_cluster(engine, clustering_of(request, engine), None)
         else:
             among = Listing.of_window(engine)
         if part := self.part(request):
