@@ -243,7 +243,7 @@ class Api:
                 await in_turns(clustering.prepare())
             themer = self._themers[clustering.name]
             body = await asyncio.to_thread(downloads.tables(request, self._engine, clustering, themer))
-        return downloads.attachment(body, form, table)
+        return downloads.attachment(body, "topics" if table == "topics" else "clusters", form)
 
     async def get_events(self, request: web.Request) -> web.StreamResponse:
         spelled = request.headers.get("Last-Event-ID") or request.query.get("after")

@@ -11,13 +11,12 @@ from streamclust.derived.history.ledger import Ledger
 from streamclust.derived.history.timeline import timeline
 from streamclust.errors import InputError
 from streamclust.server.announcer import in_turns
-from streamclust.server.downloads import csv_body
+from streamclust.server.downloads import attachment, csv_body
 from streamclust.server.guard import reply
-from streamclust.server.parameters import clustering_of, count, number, numbers, period_of
+from streamclust.server.parameters import clustering_of, count, format_of, number, numbers, period_of
 
 _MOST_TOPICS = 1000
 _MOST_EDGES = 400
-_FILES = {"csv": ("csv", "text/csv"), "markdown": ("md", "text/markdown"), "html": ("html", "text/html")}
 
 
 class Digests:
@@ -34,7 +33,8 @@ class Digests:
         ]
 
     async def get_digest(self, request: web.Request) -> web.Response:
-        form, limit = _format(request, "json", *_FILES), count(request, "limit", LIMIT, _MOST_TOPICS)
+        form = format_of(request, "json", "csv", "markdown", "html")
+        limit = count(request, "limit", LIMIT, _MOST_TOPICS)
         span, ledger = self._span(request), await self._ledger()
 
         def answer() -> web.Response:
@@ -42,12 +42,12 @@ class Digests:
             if form == "json":
                 return reply(result.as_dict())
             body = csv_body(request, result.rows()) if form == "csv" else getattr(result, form)().encode()
-            return _download(body, f"digest-{result.since:%Y-%m-%d}", form)
+            return attachment(body, f"digest-{result.since:%Y-%m-%d}", form)
 
         return await asyncio.to_thread(answer)
 
     async def get_counts(self, request: web.Request) -> web.Response:
-        form, by = _format(request, "json", "csv"), request.query.get("by", "day").lower()
+        form, by = format_of(request, "json", "csv"), request.query.get("by", "day").lower()
         topic = number(request.query.get("cluster"), "cluster")
         span, ledger = self._span(request), await self._ledger()
 
@@ -55,7 +55,7 @@ class Digests:
             counts = topic_counts(ledger, by, span, topic)
             if form == "json":
                 return reply({"by": by, "counts": counts})
-            return _download(csv_body(request, count_rows(counts)), f"counts-by-{by}", form)
+            return attachment(csv_body(request, count_rows(counts)), f"counts-by-{by}", form)
 
         return await asyncio.to_thread(answer)
 
@@ -80,18 +80,3 @@ class Digests:
         if clustering_of(request, self._engine) is not self._engine.clustering():
             raise InputError("Only the first algorithm has a history. Leave out algorithm.")
         return Span(*period_of(request))
-
-
-def _format(request: web.Request, *known: str) -> str:
-    form = request.query.get("format", "json").lower()
-    if form not in known:
-        raise InputError(f"There is no format {form[:40]!r}. Use {', '.join(known)}.")
-    return form
-
-
-def _download(body: bytes, name: str, form: str) -> web.Response:
-    extension, kind = _FILES[form]
-    disposition = f'attachment; filename="{name}.{extension}"'
-    return web.Response(
-        body=body, content_type=kind, charset="utf-8", headers={"Content-Disposition": disposition}
-    )

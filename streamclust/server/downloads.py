@@ -1,4 +1,4 @@
-"""The window as a file to download. Each function copies it now, and returns a call for another thread."""
+"""Files to download. A function that returns a call has copied the window, so the call suits another thread."""
 
 from collections.abc import Callable, Iterable
 from itertools import chain
@@ -11,20 +11,20 @@ from streamclust.derived.tables import topic_table, window_rows
 from streamclust.derived.themes import Themer
 from streamclust.errors import InputError
 from streamclust.runtime.storage.tables.text import csv_blocks, in_blocks, to_json
-from streamclust.server.parameters import flag
+from streamclust.server.parameters import flag, format_of
 
 _TYPES = {
     "json": "application/json",
     "csv": "text/csv; charset=utf-8",
+    "html": "text/html; charset=utf-8",
+    "markdown": "text/markdown; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 
 
 def wanted(request: web.Request) -> tuple[str, str]:
     """The format, and the table if that is CSV."""
-    form, table = request.query.get("format", "json").lower(), request.query.get("table", "rows").lower()
-    if form not in _TYPES:
-        raise InputError(f"There is no format {form[:40]!r}. Use {', '.join(_TYPES)}.")
+    form, table = format_of(request, "json", "csv", "xlsx"), request.query.get("table", "rows").lower()
     if table != "rows" and (table, form) != ("topics", "csv"):
         raise InputError(f"There is no table {table[:40]!r} as {form}. Use table=topics with format=csv.")
     return form, table
@@ -71,7 +71,6 @@ def with_snippets(engine: BaseEngine) -> Callable[[dict[str, Any]], bytes]:
     return body
 
 
-def attachment(body: bytes, form: str, table: str) -> web.Response:
-    name = "topics" if table == "topics" else "clusters"
-    headers = {"Content-Type": _TYPES[form], "Content-Disposition": f'attachment; filename="{name}.{form}"'}
-    return web.Response(body=body, headers=headers)
+def attachment(body: bytes, name: str, form: str) -> web.Response:
+    disposition = f'attachment; filename="{name}.{"md" if form == "markdown" else form}"'
+    return web.Response(body=body, headers={"Content-Type": _TYPES[form], "Content-Disposition": disposition})

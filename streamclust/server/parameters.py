@@ -36,6 +36,13 @@ def query_of(request: web.Request) -> str:
     return request.query.get("q", "").strip()
 
 
+def format_of(request: web.Request, *known: str) -> str:
+    form = request.query.get("format", "json").lower()
+    if form not in known:
+        raise InputError(f"There is no format {form[:40]!r}. Use {', '.join(known)}.")
+    return form
+
+
 def cluster_id_of(request: web.Request) -> int:
     return number(request.match_info["id"], "The cluster's id") or 0
 
