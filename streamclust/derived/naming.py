@@ -15,6 +15,7 @@ from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.core.engine.edits import MAX_LABEL_LENGTH
 from streamclust.core.engine.suggestions import Suggestion
 from streamclust.core.records import Cluster, Snippet
+from streamclust.core.surrogates import encodable
 from streamclust.core.text.markup import plain
 from streamclust.errors import InputError
 
@@ -53,7 +54,7 @@ def _checked(name: object) -> str:
         return ""
     if not isinstance(name, str):
         raise TypeError(f"it returned {type(name).__name__}, not a string")
-    name = " ".join(name.encode(errors="replace").decode().split())
+    name = " ".join(encodable(name).split())
     if not 0 < len(name) <= MAX_LABEL_LENGTH:
         raise ValueError(f"it returned {len(name)} characters, not 1 to {MAX_LABEL_LENGTH}")
     return name

@@ -11,6 +11,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from streamclust.core.config import MAX_DOCUMENT_BYTES
+from streamclust.core.surrogates import encodable
 from streamclust.errors import InputError, NotFound, StreamclustError
 from streamclust.server.pool import Busy
 
@@ -62,7 +63,7 @@ async def _streamed_if_large(request: web.Request, answer: web.StreamResponse) -
 
 
 def _error(request: web.Request, status: int, message: str) -> web.Response:
-    message = message.encode(errors="replace").decode()
+    message = encodable(message)
     if request.path.startswith("/service/"):
         return reply(
             {"type": "UNHANDLED_ERROR" if status >= 500 else "BAD_REQUEST", "message": message}, status

@@ -12,7 +12,8 @@ import numpy as np
 import orjson
 
 from streamclust.core.kernels.tables import Array
-from streamclust.derived.history.samples import Sample, encodable, packed, typical, unpacked
+from streamclust.core.surrogates import encodable
+from streamclust.derived.history.samples import Sample, packed, typical, unpacked
 from streamclust.derived.spans import DAY
 
 RETENTION = 90.0 * DAY

@@ -11,8 +11,9 @@ import numpy as np
 from streamclust.core.engine.captions import stand_in
 from streamclust.core.engine.dated import Dated
 from streamclust.core.kernels.tables import Array
+from streamclust.core.surrogates import encodable
 from streamclust.derived.history.archive import QUARTER, ROW, Archive, Topic
-from streamclust.derived.history.samples import Sample, encodable, sample_of, typical, unpacked
+from streamclust.derived.history.samples import Sample, sample_of, typical, unpacked
 from streamclust.derived.spans import DAY, EARLIEST, LATEST, local, period_start
 
 SAMPLES = 3

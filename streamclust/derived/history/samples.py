@@ -7,6 +7,7 @@ import orjson
 
 from streamclust.core.engine.quoting import one_line
 from streamclust.core.records import Snippet
+from streamclust.core.surrogates import encodable
 
 LONGEST, _LONGEST_URL = 200, 500
 
@@ -24,10 +25,6 @@ def sample_of(snippet: Snippet, time: float) -> Sample:
     text = text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
     url = encodable(snippet.url) if snippet.url and len(snippet.url) <= _LONGEST_URL else None
     return Sample(encodable(str(snippet.id)), time, encodable(text), url)
-
-
-def encodable(text: str) -> str:
-    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def typical(samples: Iterable[Sample], label: str, most: int) -> list[Sample]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from streamclust.core.config import MAX_DOCUMENT_BYTES
+from streamclust.core.surrogates import encodable
 from streamclust.errors import InputError
 from streamclust.sources.decoding import Encoding, decode
 from streamclust.sources.fields import Row
@@ -93,4 +94,4 @@ def _text(body: "MIMEPart", place: str, encoding: Encoding | None) -> str:
         text = "".join(decode([data], place, encoding))
     if body.get_content_subtype() == "html":
         text = "\n".join(page_fields(text).values())
-    return text.encode(errors="replace").decode().strip()
+    return encodable(text).strip()

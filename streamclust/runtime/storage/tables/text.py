@@ -9,6 +9,8 @@ from typing import TypeVar
 
 import orjson
 
+from streamclust.core.surrogates import encodable
+
 T = TypeVar("T")
 
 _ROWS_PER_WRITE = 1000
@@ -23,8 +25,7 @@ def to_json(value: object) -> bytes:
 
 def as_text(value: object) -> str:
     """For a cell that cannot hold the value as it is. Half of a surrogate pair becomes a question mark."""
-    text = to_json(value).decode() if isinstance(value, (dict, list)) else str(value)
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return encodable(to_json(value).decode() if isinstance(value, (dict, list)) else str(value))
 
 
 def in_blocks(rows: Iterable[T]) -> Iterator[list[T]]:
