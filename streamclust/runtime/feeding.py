@@ -33,7 +33,7 @@ class Feeder:
 
     def __init__(self, engine: Engine, lags: tuple[LagHistogram, float] | None = None) -> None:
         """`lags` are another feeder's, to go on from."""
-        self._engine, self._lock = engine, threading.Lock()
+        self._engine, self._lock = engine, threading.RLock()
         self._lags, self._latest = lags or (LagHistogram(), 0.0)
         self._uncounted: list[float] = []
 
