@@ -38,7 +38,7 @@ def _parts(data: bytes | str, name: str) -> Iterator[Part]:
         import pyarrow
     except ImportError:
         raise InputError(
-            f"{name}: Parquet and Arrow files need an extra. Run: pip install 'streamclust[parquet]'"
+            f"{name}: Parquet and Arrow files need an extra. In the checkout, run: pip install '.[parquet]'"
         ) from None
     done = size = 0
     try:

@@ -12,6 +12,7 @@ from streamclust.core.engine import Engine, snapshot
 from streamclust.core.labels.board import MOST_NOTES
 from streamclust.core.online import ALGORITHMS
 from streamclust.core.records import Edit, Snippet
+from streamclust.core.text import ahead
 from streamclust.derived.departures import Departures
 
 
@@ -29,7 +30,8 @@ def followed(algorithm, window=None):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_the_log_is_the_same_for_any_batches_and_leaves_no_mark(algorithm, snippets):
+def test_the_log_is_the_same_for_any_batches_and_leaves_no_mark(algorithm, snippets, monkeypatch):
+    monkeypatch.setattr(ahead, "_has_second_core", lambda: False)  # With one, spare room depends on timing.
     (whole, log), (cut, other) = followed(algorithm, 300), followed(algorithm, 300)
     quiet = Engine(whole.settings)
     assert whole.feed(snippets) == quiet.feed(snippets)
