@@ -221,8 +221,8 @@ STC_LABEL_SAMPLE, STC_PATIENCE = 6, 0.7
 
 LABEL_PATIENCE = 0.45
 """The share by which a cluster changes before it is labelled afresh. Less is more current, and slower."""
-INCUMBENCY, SETTLED_INCUMBENCY, SETTLED_SIZE = 1.0, 1.8, 20
-"""How much better than a label its rival has to be, in the smallest cluster and from this size. More is steadier."""
+INCUMBENCY, SETTLED_SIZE = 1.8, 20
+"""How much better than a label its rival has to be from this size on. More is steadier."""
 FIRM_NEGATION = 0.65
 """The share of voices that it takes to give a label a negation, or to take one from it."""
 WEAK_LABEL, VAGUE_LABEL, NUMBER_LABEL = 0.15, 0.3, 0.3

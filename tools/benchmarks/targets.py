@@ -68,7 +68,7 @@ def _scale(bench: Bench, goals: Goals) -> None:
     large, bare = 10 * bench.window, replace(bench)  # without the streams that it has cached
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         (usual, _), (rate, peak) = pool.map(_fill, [bare, bare], [bench.window, large])
-    goals.under(f"A window of {large:,}, GB", peak, 1.5)
+    goals.under(f"A window of {large:,}, GB", peak, 0.6)
     goals.at_least(f"Its rate, as a share of that with {bench.window:,}", rate / usual, 0.5)
 
 

@@ -26,7 +26,6 @@ from streamclust.core.tuning import (
     INCUMBENCY,
     JOINED_LABEL,
     ONE_WORD_LABEL,
-    SETTLED_INCUMBENCY,
     SETTLED_SIZE,
 )
 
@@ -125,7 +124,7 @@ def _form_a_phrase(labeller: Labeller, listed: int, i: int, j: int) -> bool:
 def _best_label(labeller: Labeller, cluster: Row, listed: int) -> tuple[int, int]:
     """The two finalists of the best label that has not been tried, or -1. A large cluster's is hard to unseat."""
     finalists, best, most = labeller.finalists, (-1, -1), 0.0
-    incumbency = INCUMBENCY + (SETTLED_INCUMBENCY - INCUMBENCY) * min(cluster.size / SETTLED_SIZE, 1.0)
+    incumbency = 1 + (INCUMBENCY - 1) * min(cluster.size / SETTLED_SIZE, 1.0) ** 2
     for i in range(listed):
         for j in range(i, listed):
             if not finalists[i].tried >> j & 1:

@@ -1,7 +1,7 @@
 """The test that every arrival gets: has its cluster been growing suspiciously fast?
 
 It is a CUSUM over the gaps between a cluster's arrivals. It knows nothing of merges, copies or the window, so it
-only says when `engine.alerts` should look.
+only says when `engine.judging` should look.
 """
 
 from math import exp, inf, log

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from streamclust.core.config import MAX_SNIPPET_BYTES
+from streamclust.core.cores import usable_cores
 from streamclust.core.records import Snippet, SnippetValues, from_values
 from streamclust.core.text.markup import plain
 from streamclust.core.text.vectors import UNIT
@@ -105,7 +106,7 @@ class _OnnxEncoder(Encoder):
         except Exception as error:  # onnxruntime's errors have no common class of their own.
             raise StreamclustError(f"The model cannot be loaded ({error}). {_by_hand()}") from None
         self._inputs = [given.name for given in self._session.get_inputs()]
-        self._threads = ThreadPoolExecutor(os.cpu_count())
+        self._threads = ThreadPoolExecutor(usable_cores())
 
     def _vector(self, text: str) -> Any:
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)

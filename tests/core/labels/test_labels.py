@@ -167,3 +167,11 @@ def test_a_label_does_not_stop_inside_wording_that_goes_on():
     ends = ["Coastal Erosion", "Erosion on the Coast"]
     [label] = labels(f"Halvex Says New Harbour Wall Causes Needless {end}" for end in ends)
     assert not label.endswith("Needless")
+
+
+def test_what_only_the_first_two_members_share_does_not_stay_in_the_label():
+    texts = ["Regatta opens - Pellam Herald", "Regatta delayed - Pellam Herald"]
+    clusterer = Clusterer()
+    clusterer.add_many(f"Harbour {text}" for text in texts)
+    clusterer.add_many(f"Harbour regatta {ending}" for ending in ENDINGS)
+    assert clusterer.clusters()[0].label == "Harbour regatta"
