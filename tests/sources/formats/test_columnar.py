@@ -57,5 +57,5 @@ def test_a_cut_file_is_refused(read, write, path):
 
 def test_the_extra_is_named_if_it_is_missing(read, path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(InputError, match=r"streamclust\[parquet\]"):
+    with pytest.raises(InputError, match=r"\.\[parquet\]"):
         read(path)
