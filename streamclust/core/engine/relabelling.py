@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamclust.core.engine.captions import label_texts
 from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.maps import crowded, get, put, rehash
 from streamclust.core.kernels.tables import LIVE, NONE, Array, wide
@@ -28,8 +29,7 @@ def labels_of(board: Board, among: list[int] | None = None) -> list[Label]:
     """Of the clusters of two or more, in all rows or `among` some."""
     rows = board.clusters.rows if among is None else board.clusters.rows[among]
     rows = rows[rows["size"] > 1]
-    texts = rows["text"].copy().view(f"S{LABEL_BYTES}").ravel()
-    return list(map(Label, *(rows[name].tolist() for name in Label._fields[:-1]), texts.tolist()))
+    return list(map(Label, *(rows[name].tolist() for name in Label._fields[:-1]), label_texts(rows)))
 
 
 def _reclaim(board: Board, rows: Array, kept: int) -> None:
