@@ -41,8 +41,8 @@ class Held(Mapping[str, Snippet]):
 class _Memory(NamedTuple):
     """What a ledger has given out. A key is a record's own id."""
 
-    holders: dict[str, tuple[str, str, bool]]
-    """By id: the title, the text, and whether the id is the record's key."""
+    holders: dict[str, tuple[int, bool]]
+    """By id: a hash of the title and text, and whether the id is the record's key."""
     renamed: dict[tuple[str, str, str] | tuple[str, int], str]
     """The id for a key with this title and text, or for a key within the input of this number, if it is a recording."""
     numbers: dict[str, int]
@@ -76,7 +76,8 @@ class IdLedger:
         keyed = any(keys)
         ids = list(keys) if keyed else list(map(str, positions))
         if (not keyed or (all(ids) and len(set(ids)) == len(ids))) and self._are_new(ids):
-            self._recent.holders.update(zip(ids, zip(titles, texts, repeat(keyed)), strict=True))
+            hashes = map(hash, zip(titles, texts, strict=True))
+            self._recent.holders.update(zip(ids, zip(hashes, repeat(keyed)), strict=True))
             self._fresh += len(ids)
             return ids
         own = set(keys)
@@ -112,19 +113,19 @@ class IdLedger:
             for table in (memory.holders, memory.numbers)
         )
 
-    def _holder(self, id: str) -> tuple[str, str, bool] | None:
+    def _holder(self, id: str) -> tuple[int, bool] | None:
         if found := self._recent.holders.get(id) or self._older.holders.get(id):
             return found
         if self._held is None or id not in self._held:
             return None
         snippet = self._held[id]
-        return *original(snippet), not (self._replace and _MADE.fullmatch(id)) or has_value(
+        return hash(original(snippet)), not (self._replace and _MADE.fullmatch(id)) or has_value(
             snippet.fields, id
         )
 
     def _has_text(self, id: str, title: str, text: str) -> bool:
         holder = self._holder(id)
-        return holder is not None and holder[:2] == (title, text)
+        return holder is not None and holder[0] == hash((title, text))
 
     def _renamed(self, version: tuple[str, str, str] | tuple[str, int]) -> str | None:
         recent, older, inherited = self._recent.renamed, self._older.renamed, self._inherited.renamed
@@ -134,26 +135,26 @@ class IdLedger:
         id = str(position)
         while id in keys or self._holder(id):
             id = f"#{id}"
-        self._recent.holders[id] = title, text, False
+        self._recent.holders[id] = hash((title, text)), False
         self._fresh += 1
         return id
 
     def _by_key(self, key: str, title: str, text: str, usual: str | None = None) -> str:
         """`usual` is the id that the key stands for, if that is settled."""
         holder = self._holder(key)
-        if holder and holder[:2] == (title, text):
+        if holder and holder[0] == hash((title, text)):
             id = key
         elif usual:
             id = usual
         elif self._replace:
-            id = key if not holder or holder[2] else f"{key}#2"
+            id = key if not holder or holder[1] else f"{key}#2"
         elif (known := self._renamed((key, title, text))) and self._has_text(known, title, text):
             id = known
         else:
             self._fresh += 1
             id = self._next_id(key) if holder else key
         self._fresh += bool(usual or self._replace) and not self._holder(id)
-        self._recent.holders[id] = title, text, id == key
+        self._recent.holders[id] = hash((title, text)), id == key
         if id != key:
             self._recent.renamed[key, title, text] = id
             self._recent.numbers.setdefault(key, self._older.numbers.get(key, 1))

@@ -121,6 +121,7 @@ class BaseEngine(ABC):
         self.log.reserve(len(held))
         gone = [self.snippet(id) for id in held]
         self._delete(held, "\n".join(earlier.values()))
+        self.window.erase(deleted)
         parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))
         text = "\n".join([*parts, *earlier.values()])
         for clustering in self.clusterings:
@@ -173,8 +174,7 @@ class BaseEngine(ABC):
     def snippets(self) -> Iterator[tuple[str, Snippet]]:
         """Each with its id, oldest first, as they are at this call. The engine may be fed while they are read."""
         with self.lock:
-            ids, values, slots = self.window.ids[:], self.window.values[:], self.clustering().slots().tolist()
-        return ((ids[slot], from_values(Snippet, values[slot])) for slot in slots)
+            return map(self.window.frozen(), self.clustering().slots().tolist())
 
     def orders(self, ids: Iterable[str]) -> list[int]:
         """Each snippet's order of arrival."""

@@ -31,12 +31,17 @@ def dated(engine: BaseEngine, clustering: Clustering, times: Times | None = None
     """Keep `times` between calls to reuse its work."""
     with engine.lock:
         labels, slots = clustering.labels(), clustering.slots()
-        ids, values = engine.window.ids[:], engine.window.values[:]
+        read = engine.window.frozen()
+
+        def snippet(at: int) -> Snippet:
+            id, found = read(slots.item(at))
+            return found._replace(id=id)
+
         return Dated(
             (times or Times(clustering)).own()[slots],
             clustering.home_ids(slots).astype(np.int64),
             labels,
             sorted(clustering.muted),
             engine.counts["expired"],
-            lambda at: Snippet(*values[slots[at]])._replace(id=ids[slots[at]]),
+            snippet,
         )

@@ -6,9 +6,8 @@ import numpy as np
 
 from streamclust.core.engine.clustering import Clustering
 from streamclust.core.kernels.tables import Array
-from streamclust.core.records import Cluster, Snippet
+from streamclust.core.records import Cluster
 
-_TIME = Snippet._fields.index("time")
 _STEP = 4000
 
 
@@ -28,13 +27,13 @@ class Times:
 
     def prepare(self) -> Iterator[None]:
         """Look up the times of many arrivals in short steps, which the next read would do in one."""
-        for start in range(0, len(self._clustering.window.values), _STEP):
+        for start in range(0, len(self._clustering.window.ids), _STEP):
             self._look_up(start, start + _STEP)
             yield
 
     def own(self) -> Array:
         """By slot: its snippet's time, or NaN. Free slots may have either."""
-        self._look_up(0, len(self._clustering.window.values))
+        self._look_up(0, len(self._clustering.window.ids))
         return self._own
 
     def of_cluster(self, cluster: Cluster) -> Array:
@@ -77,7 +76,7 @@ class Times:
         window = self._clustering.window
         if self._read_at == (read_at := (window.counts["read"], window.counts["deleted"])):
             return
-        self._look_up(0, len(window.values))
+        self._look_up(0, len(window.ids))
         held, times = self._clustering.window_mask(), self._own
         known = times[held & ~np.isnan(times)]
         timed = 2 * len(known) >= len(window.slots)
@@ -90,11 +89,11 @@ class Times:
 
     def _look_up(self, start: int, end: int) -> None:
         """Bring `_own` up to date for a range of slots. Python sees only those that have a new snippet."""
-        snippets = self._clustering.window.values
-        if more := len(snippets) - len(self._own):
+        window = self._clustering.window
+        if more := len(window.ids) - len(self._own):
             self._own = np.append(self._own, np.full(more, np.nan))
             self._orders = np.append(self._orders, np.full(more, -1))
-        orders = self._clustering.algorithm.corpus.snippets.rows["order"][: len(snippets)]
+        orders = self._clustering.algorithm.corpus.snippets.rows["order"][: len(window.ids)]
         slots = start + (orders[start:end] != self._orders[start:end]).nonzero()[0]
-        self._own[slots] = np.array([snippets[slot][_TIME] for slot in slots.tolist()], float)
+        self._own[slots] = np.array(window.times(slots.tolist()), float)
         self._orders[slots] = orders[slots]

@@ -2,16 +2,16 @@
 
 import sys
 from array import array
-from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import timedelta
 
 from streamclust.core.config import SURELY_SHORT, too_large
+from streamclust.core.engine.contents import LARGE, NOTHING, Contents, Entry, Reader
 from streamclust.core.engine.timeline import Timeline
 from streamclust.core.records import Snippet, SnippetValues, Status, from_values
 from streamclust.errors import NotFound
 
-_NOTHING = Snippet("")[:]
 _NO_STEPS = array("i")
 
 
@@ -24,18 +24,21 @@ class Window:
     """Gives each snippet a slot, the index by which the compiled structures know it."""
 
     def __init__(self, size: int | timedelta | None) -> None:
-        self.slots: dict[str, int] = OrderedDict() if isinstance(size, int) else {}
-        """By id, in order of arrival. A plain dict is quicker to fill, but slow to give up its oldest."""
+        self.slots: dict[str, int] = {}
+        """By id, in order of arrival."""
+        self._queue: deque[int] = deque(maxlen=None if isinstance(size, int) else 0)
+        """The slots in that order, if a count is the limit. A dict is slow to give up its oldest."""
+        self._skipped: Counter[int] = Counter()
+        """How often each slot stands in the queue for a snippet that was replaced or deleted."""
         self.ids: list[str] = [""]
-        self.values: list[SnippetValues] = [_NOTHING]
-        """Each slot's snippet as a plain tuple, which the garbage collector learns to pass over."""
+        self._contents = Contents()
         self.counts = dict.fromkeys(("read", "duplicates", "replaced", "rejected", "expired", "deleted"), 0)
         self.limit = size if isinstance(size, int) else sys.maxsize
         self.timeline = Timeline(size) if isinstance(size, timedelta) else None
         self.free: list[int] = []
         self.leaving: list[int] = []
         """Slots that the current batch has vacated. They are free from the next one."""
-        self._parting: list[SnippetValues] = []
+        self._parting: list[Entry] = []
         """Their snippets, unless they were deleted."""
         self.gone: dict[str, list[SnippetValues | None]] | None = None
         """If expiry is watched: by id, each snippet that has left, or None if it was replaced or deleted."""
@@ -46,25 +49,38 @@ class Window:
         return self.slots[id]
 
     def snippet(self, slot: int) -> Snippet:
-        return from_values(Snippet, self.values[slot])
+        return from_values(Snippet, self._contents.read(slot))
 
     def recall(self, slots: list[int]) -> list[Snippet]:
         """Also those that leave with the current batch, which an algorithm may not have come to yet."""
         parting = dict(zip(self.leaving, self._parting, strict=False))
-        return [from_values(Snippet, parting.get(slot) or self.values[slot]) for slot in slots]
+        return [from_values(Snippet, self._contents.read(slot, parting.get(slot))) for slot in slots]
+
+    def times(self, slots: Iterable[int]) -> list[float | None]:
+        """The snippets' own. A missing one is None or NaN."""
+        return self._contents.times(slots)
+
+    def frozen(self) -> Callable[[int], tuple[str, Snippet]]:
+        """Gives a slot's id and snippet as they are at this call, whatever arrives or leaves later."""
+        ids, read = self.ids[:], Reader(self._contents.entries[:]).read
+        return lambda slot: (ids[slot], from_values(Snippet, read(slot)))
 
     def fill(self, snippets: Sequence[Snippet], slots: Sequence[int]) -> None:
         """Give each snippet, which must have an id, its slot in an empty window."""
         count = len(slots) + len(self.free) + len(self.leaving)
         self.ids += self.ids * count
-        self.values += self.values * count
+        held = self._contents.entries
+        held += [NOTHING] * count
         for slot, snippet in zip(slots, snippets, strict=True):
             id = str(snippet.id)
-            self.slots[id], self.ids[slot], self.values[slot] = slot, id, snippet[:]
+            self.slots[id], self.ids[slot], held[slot] = slot, id, snippet[:]
+        self._requeue()
+        if len(slots) > LARGE:
+            self._contents.queue(slots)
 
     def plan(self, snippets: Iterable[SnippetValues]) -> Plan:
         """Admit snippets up to and including the first duplicate, whose cluster is then looked up."""
-        slots, held, counts, timeline = self.slots, self.values, self.counts, self.timeline
+        slots, held, counts, timeline = self.slots, self._contents.entries, self.counts, self.timeline
         steps = _NO_STEPS[:]
         arrivals: list[SnippetValues] = []
         ids: list[str] = []
@@ -101,7 +117,8 @@ class Window:
                 self._vacate(slots.pop(id), steps, expired=False)
             elif len(slots) >= self.limit:
                 counts["expired"] += 1
-                self._vacate(slots.pop(next(iter(slots))), steps)
+                oldest = self._oldest() if self._skipped else self._queue.popleft()
+                self._vacate(slots.pop(self.ids[oldest]), steps)
             if self.free:
                 slot = self.free.pop()
                 self.ids[slot], held[slot] = id, values
@@ -115,10 +132,14 @@ class Window:
                     self._vacate(slots.pop(self.ids[other]), steps)
                 timeline.add(slot, time)
             slots[id] = slot
+            self._queue.append(slot)
             ids.append(id)
             steps.append(slot)
             arrivals.append(values)
         counts["read"] = read
+        if len(slots) > LARGE:
+            self._contents.queue(steps)
+            self._contents.pack(len(ids))
         return steps, arrivals, ids, unusual
 
     def delete(self, ids: Iterable[str]) -> "array[int]":
@@ -130,6 +151,10 @@ class Window:
             self._vacate(slot, steps, expired=False)
         self._parting.clear()
         return steps
+
+    def erase(self, ids: Collection[str]) -> None:
+        """Keep nothing of the snippets that had these ids, however they left."""
+        self._contents.erase(ids)
 
     def resize(self, size: int | timedelta | None) -> "array[int]":
         """Return the steps that take out the snippets that a window of this size would not have kept."""
@@ -144,19 +169,34 @@ class Window:
                     timeline.add(slot, time)
                 else:
                     gone.append(slot)
-        sized.slots.update(self.slots)
-        self.slots, self.limit, self.timeline = sized.slots, sized.limit, timeline
+        self._queue, self.limit, self.timeline = sized._queue, sized.limit, timeline
         self.counts["expired"] += len(gone)
         for slot in gone:
             self._vacate(self.slots.pop(self.ids[slot]), steps)
+        self._requeue()
         return steps
+
+    def _oldest(self) -> int:
+        skipped = self._skipped
+        while (slot := self._queue.popleft()) in skipped:
+            skipped[slot] -= 1
+            if not skipped[slot]:
+                del skipped[slot]
+        return slot
+
+    def _requeue(self) -> None:
+        self._queue = deque(self.slots.values(), self._queue.maxlen)
+        self._skipped.clear()
 
     def _vacate(self, slot: int, steps: "array[int]", expired: bool = True) -> None:
         if self.gone is not None:
-            self.gone.setdefault(self.ids[slot], []).append(self.values[slot] if expired else None)
+            self.gone.setdefault(self.ids[slot], []).append(self._contents.read(slot) if expired else None)
         steps.append(-slot)
         self.leaving.append(slot)
-        self._parting.append(self.values[slot])
-        self.values[slot] = _NOTHING
+        self._parting.append(self._contents.vacate(slot, self.ids[slot]))
+        if not expired and self._queue:
+            self._skipped[slot] += 1
+            if len(self._queue) > 2 * len(self.slots):
+                self._requeue()
         if self.timeline:
             self.timeline.remove(slot)
