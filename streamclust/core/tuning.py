@@ -198,6 +198,39 @@ SIDE_PULL, SIDE_PUSH, MOST_SIDE_VOTE = 1.0, 0.8, 1.5
 SIDE_PRIOR = 0.5
 """A vote that rests on N snippets counts for N / (N + this)."""
 
+# Alerts
+
+BURST_EVIDENCE = 19.0
+"""The log-likelihood ratio that a burst needs. Lower is sooner, and raises alerts on steady streams."""
+BURST_LIFT = 4.0
+"""How many times better its odds must be than before. Lower lets in a topic's daily ebb and flow."""
+BURST_BASELINE = 3
+"""A burst is compared with a stretch at least this many times as long."""
+BURST_MEMORY = 3000
+"""A past of more arrivals adds no certainty. More finds slower bursts, and mistakes rare subjects for news."""
+BURST_STRETCH, BURST_STRETCH_EACH = 400, 25
+"""A burst lies within so many arrivals, and so many more for each snippet. Clusters that drift give sparser."""
+LONGEST_BURST = 256
+"""The most snippets that are weighed as one burst, unless the least size asks for more."""
+WORD_BURST_DOUBT, WORD_BURST_FEWEST, WORD_BURSTS_TRIED = 3.0, 6, 4
+"""A word is the best of several, so its burst needs so much more evidence, and so many snippets; and of how many."""
+ALERT_WARM_UP = 200
+"""Arrivals before the first alert. Until then every topic is new."""
+LOOKOUT_BAR = 0.36
+"""As a share of the evidence. Lower costs time, and higher misses bursts that come in parts."""
+LOOKOUT_DRIFT = 1.2
+"""With less, the lookout suspects gentler rises."""
+FEED_SHARE = 0.25
+"""An author of this share of the other recent snippets is a feed, whose snippets all count."""
+SAME_STORY = 500
+"""Within so many arrivals of an alert, a burst of the same telling words in another cluster is the same story."""
+PACE_OVER = 125
+"""A burst's pace is taken over at least so many arrivals. With fewer, all that follows its first rush seems calm."""
+LULL = 250
+"""A cluster has calmed down once it was slow for so many arrivals. Fewer take a chance gap for an end."""
+FASTER_BURST = 8.0
+"""A burst of so many times the pace of the last one is news, even if the cluster never calmed down."""
+
 # Suffix Tree Clustering
 
 BASES_AT_FIRST, BASES_FACTOR, BASES_POWER = 40, 0.4, 0.75

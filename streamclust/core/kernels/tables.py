@@ -4,6 +4,7 @@ A kernel asks `lacks` before it changes anything. If the answer is yes it return
 `grow` on the whole state, and the kernel is called again from where it stopped.
 """
 
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -35,6 +36,11 @@ STALLED, DONE = -1, 0
 USED, LIVE, WANTED, FREE = range(4)
 """A table's head: the high-water mark, rows in use, rows asked for, then a free list per size of run."""
 _HEAD = np.array([FIRST] + [0] * (FREE + 123), np.int64)
+_SPARE_BYTES = 1 << 18
+_MAPPED_FROM, _ALWAYS_MAPPED = 1 << 20, 1 << 25
+"""In bytes: the tables that get pages of their own, and the blocks for which glibc always maps some."""
+_REMAPS = sys.platform == "linux"
+"""Whether such a table grows without being copied."""
 
 
 class Table(NamedTuple):
@@ -165,11 +171,26 @@ def enlarge(rows: Array, size: int) -> None:
     """Grow in place, so that the tuples that hold `rows` stay valid. No view of it may be alive."""
     if size > most_rows(rows):
         raise StreamclustError("The window has outgrown the index. Set a smaller window.")
+    if _REMAPS and _MAPPED_FROM <= size * rows.itemsize < _ALWAYS_MAPPED:
+        _move_off_the_heap(rows)
     rows.resize(size, refcheck=False)
+
+
+def _move_off_the_heap(rows: Array) -> None:
+    """On the heap, growing may copy a whole table to untouched memory, which stalls a stream for tens of milliseconds.
+
+    A block that was once mapped stays so. numpy does not fill a read-only array, so the detour touches nothing.
+    """
+    size, rows.flags.writeable = len(rows), False
+    try:
+        rows.resize(_ALWAYS_MAPPED // rows.itemsize + 1, refcheck=False)
+        rows.resize(size, refcheck=False)
+    finally:
+        rows.flags.writeable = True
 
 
 def extend(table: Table) -> None:
     """Make the room that a kernel asked for. Spare rows are zeroed at once, so a large table gets few."""
     wanted = int(table.head[WANTED])
-    spare = max(wanted // 16, min(wanted, (1 << 18) // table.rows.itemsize))
+    spare = max(wanted // (128 if _REMAPS else 16), min(wanted, _SPARE_BYTES // table.rows.itemsize))
     enlarge(table.rows, (wanted + spare) // 4 * 4 + 4)  # whole words, even of single bytes
