@@ -1,5 +1,6 @@
 """streamclust serve"""
 
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -38,6 +39,8 @@ def serve(host: str, port: int, token: str | None, query_processes: int | None, 
     Snippets come from posts, from files dropped on the page, and from any SOURCE that `tail` takes. Ctrl-C
     stops and prints the result.
     """
+    # A request's matrix products would otherwise take every core from the stream. NumPy reads this at import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from streamclust.cli import results
     from streamclust.cli.signals import quitting_on_signal
     from streamclust.server.app import POLL_SECONDS, Server, check_exposure

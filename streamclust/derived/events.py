@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import chain
 from typing import NamedTuple
 
@@ -91,12 +92,16 @@ class Watcher:
         old, listed = dict(self._clusters), set(ids.tolist())
         patches: dict[int, _Patch] = {}
         signals: list[Event] = []
-        for part in in_parts(np.arange(len(ids)), sizes):
-            yield []
-            fresh = self._read(ids[part], signals if signalling else None)
-            yield []
-            for new in fresh:
-                patches[new.id] = _patch(old[new.id].members if new.id in old else (), new.members)
+        with self.trends.held() if signalling else nullcontext():
+            for part in in_parts(np.arange(len(ids)), sizes):
+                yield []
+                read, fresh = self._read(ids[part])
+                yield []
+                for new in fresh:
+                    patches[new.id] = _patch(old[new.id].members if new.id in old else (), new.members)
+                for id in read if signalling else ():
+                    signals += self._signal(self._clusters[id])
+                    yield []
         gone = [old[id] for id in sorted(old.keys() - listed)]
         flows = self._flows.counts() + (before.counts() if before else Counter())
         for events in self._events(old, gone, patches, flows):
@@ -109,20 +114,21 @@ class Watcher:
         found = (self._clusters[id] for id, trend in self._signals.items() if trend in ("new", "rising"))
         return sorted(found, key=lambda cluster: (-cluster.score, cluster.id))
 
-    def _read(self, ids: Array, signals: list[Event] | None) -> list[Cluster]:
-        """Return those of these clusters that have changed, and note any new signal."""
+    def _read(self, ids: Array) -> tuple[list[int], list[Cluster]]:
+        """The ids of those of these clusters that are left, and those of them that have changed."""
         versions = self._clustering.versions(ids)
         built = self._clustering.some([id for id, new in versions.items() if self._versions.get(id) != new])
         fresh = [cluster for cluster in built if cluster != self._clusters.get(cluster.id)]
         self._versions |= versions
         self._clusters |= {cluster.id: cluster for cluster in fresh}
-        if signals is None:
-            return fresh
-        for id in versions:
-            if (trend := self.trends.trend(self._clusters[id])) != self._signals.get(id):
-                self._signals[id] = trend
-                signals.append(_event("trend", self._clusters[id])._replace(trend=trend))
-        return fresh
+        return list(versions), fresh
+
+    def _signal(self, cluster: Cluster) -> list[Event]:
+        """An event, if its trend has changed."""
+        if (trend := self.trends.trend(cluster)) == self._signals.get(cluster.id):
+            return []
+        self._signals[cluster.id] = trend
+        return [_event("trend", cluster)._replace(trend=trend)]
 
     def _events(
         self,

@@ -79,7 +79,7 @@ def row_table(
     ids: Sequence[str] | None = None,
 ) -> Table:
     """`new` are the first algorithm's `new_topics`. With `ids`, the snippets' ids are a last column."""
-    own = list(dict.fromkeys(chain.from_iterable(records)))
+    own = list({name: None for record in records for name in record})  # Unlike one call, it lets threads run.
     algorithms = [each.algorithm for each in placings]
     levels = [level for each in placings for level in (each.homes, each.subclusters) if level is not None]
     step = len(levels) // len(placings)

@@ -147,7 +147,7 @@ class Trends:
     def __init__(self, clustering: Clustering) -> None:
         self._times = Times(clustering)
         self._known = _Stream(self._times.of_window)
-        self.prepare = self._times.prepare
+        self.prepare, self.held = self._times.prepare, self._times.held
 
     def trend(self, cluster: Cluster) -> Trend | None:
         return None if cluster.size < _FEWEST else self._trend(self._times.of_cluster(cluster))

@@ -64,8 +64,8 @@ class Announcer:
 
     async def draw_level(self) -> None:
         """Leave little for `poll_members` to do. The second round has only what came during the first."""
-        await self.catch_up()
-        await self.catch_up()
+        await self.catch_up(signalling=self.audience > 0)
+        await self.catch_up(signalling=False)
 
     def finish_poll(self) -> None:
         """Publish the rest of the poll that is under way, if one is."""
@@ -76,20 +76,20 @@ class Announcer:
         """As `poll`, but leave the trends, which are most of its cost here, to the next one."""
         self.finish_poll()
         if self._stale:
-            self._steps = self.watcher.steps(signalling=False)
-            self._work(math.inf)
+            self._work(math.inf, signalling=False)
 
-    async def catch_up(self) -> None:
+    async def catch_up(self, *, signalling: bool = True) -> None:
         """Publish all that has happened so far, while the stream goes on."""
         done = self._polls + bool(self._steps) + self._stale
         while self._polls < done:
-            self._work(_SLICE_SECONDS)
+            self._work(_SLICE_SECONDS, signalling=signalling)
             await asyncio.sleep(_SLICE_SECONDS)
 
-    def _work(self, seconds: float) -> None:
-        """Go on with the poll that is under way, or start one."""
+    def _work(self, seconds: float, *, signalling: bool = True) -> None:
+        """Go on with the poll that is under way, or start one. One that leaves out trends calls for another."""
         if not self._steps:
-            self._stale, self._spent, self._steps = False, 0.0, self.watcher.steps()
+            self._stale, self._spent = self._stale and not signalling, 0.0
+            self._steps = self.watcher.steps(signalling=signalling)
         start, events, ended = time.monotonic(), [], False
         for step in self._steps:
             events += step

@@ -145,7 +145,8 @@ class Api:
         report = await self._report(
             request, limit=limit, members=members, muted=muted, found=found, part=part
         )
-        return reply(report | count)
+        body = b"".join(await in_turns(downloads.json_parts(report | count)))
+        return web.Response(body=body, content_type="application/json")
 
     async def _trending(self, clustering: Clustering) -> list[Cluster]:
         """From the poll for events, since judging every cluster in one go would stall the stream."""
@@ -184,7 +185,8 @@ class Api:
         summaries = (
             views.summary(clustering, self._engine, trends, c, members, part) for c in report["clusters"]
         )
-        report["clusters"] = await in_turns(summaries)
+        with trends.held():
+            report["clusters"] = await in_turns(summaries)
         return report | {"themes": as_data(await themes)} if themes else report
 
     async def _prepared_trends(self, clustering: Clustering) -> Trends:
@@ -226,7 +228,8 @@ class Api:
             cluster, members = part.narrowed(cluster), members.within(part.inside)
         found = matching_members(cluster.label, members, explorer, q) if q else None
         listed = members.newest_first(explorer.times) if found is None else found
-        head = views.summary(clustering, engine, trends, cluster, False, part)
+        with trends.held():
+            head = views.summary(clustering, engine, trends, cluster, False, part)
         return reply(head | await pages.page(request, engine, explorer, listed))
 
     async def get_export(self, request: web.Request) -> web.Response:

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from itertools import repeat
+from typing import Any
 
-from streamclust.core.records import Snippet
+from streamclust.core.config import SURELY_SHORT
+from streamclust.core.records import Snippet, from_values
 from streamclust.core.text.embedding import packed
 from streamclust.errors import InputError
 from streamclust.server.uploads import read_file
-from streamclust.sources.fields import FieldNames, list_fields, names_text
+from streamclust.sources.fields import FieldNames, list_fields, names_text, role_of
 from streamclust.sources.formats import json_document, json_lines
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.mapping import Record, RecordMapper
 from streamclust.sources.protocol import Batch, Rejected
+from streamclust.sources.time_column import TimeColumn, holds_times
 
 __all__ = ["read_file", "read_post", "read_records"]
 
@@ -30,6 +34,8 @@ def read_post(body: bytes, content_type: str) -> Batch:
 
 def read_records(records: Sequence[Record], names: FieldNames, ledger: IdLedger | None = None) -> Batch:
     """Without a `ledger`, ids stay as they are given."""
+    if not any(names) and (snippets := _if_plain(records, ledger)):
+        return Batch(snippets)
     if not (names.text or names.title):
         records = [_with_text(record, number) for number, record in enumerate(records, 1)]
     # In a file, a field without letters is taken for something else. A post means what it says.
@@ -46,6 +52,35 @@ def read_records(records: Sequence[Record], names: FieldNames, ledger: IdLedger 
     if any("vector" in row for row in rows):
         snippets = list(map(_with_vector, snippets))
     return batch._replace(snippets=snippets)
+
+
+def _if_plain(records: Sequence[Any], ledger: IdLedger | None) -> list[Snippet] | None:
+    """Most posts name every role as a snippet does, which leaves the mapper nothing to find out."""
+    if set(map(type, records)) != {dict}:
+        return None
+    keys = set[str]().union(*records)
+    if "text" not in keys or "vector" in keys or any(map(role_of, keys.difference(FieldNames._fields))):
+        return None
+    texts, titles, ids, urls = (
+        [record.get(role) for record in records] if role in keys else [""] * len(records)
+        for role in ("text", "title", "id", "url")
+    )
+    if set(map(type, texts + titles + urls)) != {str} or not set(map(type, ids)) <= {str, int}:
+        return None
+    if max(map(len, texts)) + max(map(len, titles)) > SURELY_SHORT:
+        return None
+    times = [record.get("time") for record in records] if "time" in keys else []
+    ids = list(map(str.strip, map(str, ids)))
+    columns = zip(
+        texts,
+        [id or None for id in (ledger.assign(ids, range(1, len(ids) + 1), titles, texts) if ledger else ids)],
+        titles,
+        [url or None for url in urls],
+        TimeColumn().read(times) if times and holds_times(times) else repeat(None),
+        records,
+        repeat(None),
+    )
+    return list(map(from_values, repeat(Snippet), columns))
 
 
 def _with_vector(snippet: Snippet) -> Snippet:

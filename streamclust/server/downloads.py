@@ -1,7 +1,7 @@
 """Files to download. A function that returns a call has copied the window, so the call suits another thread."""
 
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from aiohttp import web
@@ -10,9 +10,10 @@ from streamclust.core.engine import BaseEngine, Clustering
 from streamclust.derived.tables import topic_table, window_rows
 from streamclust.derived.themes import Themer
 from streamclust.errors import InputError
-from streamclust.runtime.storage.tables.text import csv_blocks, in_blocks, to_json
+from streamclust.runtime.storage.tables.text import csv_blocks, to_json
 from streamclust.server.parameters import flag, format_of
 
+_ITEMS_A_PART = 50
 _TYPES = {
     "json": "application/json",
     "csv": "text/csv; charset=utf-8",
@@ -55,6 +56,21 @@ def tables(
     return body
 
 
+def json_parts(report: dict[str, Any]) -> Iterator[bytes]:
+    """In one call, a report's long lists would hold the interpreter's lock throughout."""
+    for at, (name, value) in enumerate(report.items()):
+        yield b"%b%b:" % (b"," if at else b"{", to_json(name))
+        if name in ("clusters", "snippets"):
+            rest = iter(value)
+            yield to_json(list(islice(rest, _ITEMS_A_PART)))[:-1]
+            while items := list(islice(rest, _ITEMS_A_PART)):
+                yield b"," + to_json(items)[1:-1]
+            yield b"]"
+        else:
+            yield to_json(value)
+    yield b"}"
+
+
 def with_snippets(engine: BaseEngine) -> Callable[[dict[str, Any]], bytes]:
     """The call takes the report of this moment."""
     snippets = engine.snippets()
@@ -64,9 +80,7 @@ def with_snippets(engine: BaseEngine) -> Callable[[dict[str, Any]], bytes]:
             {"id": id, "title": s.title, "text": s.text, "url": s.url, "time": s.time, "fields": s.fields}
             for id, s in snippets
         )
-        # One call for them all would hold the interpreter's lock throughout.
-        blocks = [part for block in in_blocks(listed) for part in (b",", to_json(block)[1:-1])]
-        return b"".join([to_json(report)[:-1], b',"snippets":[', *blocks[1:], b"]}"])
+        return b"".join(json_parts(report | {"snippets": listed}))
 
     return body
 

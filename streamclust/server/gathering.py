@@ -118,10 +118,13 @@ class Gathering:
         parts = await self._copy(self._explorer(request), by_order)
         clusters, unclustered = await self.pool.run(partial(cluster_parts, parts, method, labels, ancestors))
         summaries = []
-        for cluster in clusters:
-            history = self._trends.history_of(cluster.members)
-            summaries.append(cluster._asdict() | history | {"sample": views.sample(self._engine, cluster)})
-            await asyncio.sleep(0)
+        with self._trends.held():
+            for cluster in clusters:
+                history = self._trends.history_of(cluster.members)
+                summaries.append(
+                    cluster._asdict() | history | {"sample": views.sample(self._engine, cluster)}
+                )
+                await asyncio.sleep(0)
         return reply({"clusters": summaries, "unclustered": unclustered})
 
     async def _copy(self, explorer: Explorer, by_order: dict[int, str]) -> list[bytes]:

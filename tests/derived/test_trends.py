@@ -3,6 +3,7 @@ import random
 import pytest
 
 from streamclust import Clusterer
+from streamclust.derived.trends import Trends
 
 TOPICS = 40
 
@@ -124,3 +125,18 @@ def test_loads_of_rows_that_are_sorted_by_topic_give_no_marks(times, second):
         )
         assert stream.signals(0) == []
     assert len(stream.clusterer.clusters()) == 18 + second
+
+
+def test_held_trends_leave_out_later_arrivals_and_forget_none_of_them():
+    clusterer = Clusterer(window=30)
+    clustering = clusterer.engine.clustering()
+    trends = Trends(clustering)
+    clusterer.add_many({"text": "kelp forest", "time": 1.7e9 + at} for at in range(30))
+    with trends.held():
+        clusterer.add_many({"text": "kelp forest", "time": 1.8e9 + at} for at in range(5))
+        list(trends.prepare())
+        [cluster] = clustering.clusters()
+        for history in (trends.history(cluster), trends.history_of(cluster.members)):
+            assert (history["last_seen"], sum(history["activity"])) == (1.7e9 + 29, 25)
+    assert trends.history(cluster) == Trends(clustering).history(cluster)
+    assert trends.history(cluster)["last_seen"] == 1.8e9 + 4

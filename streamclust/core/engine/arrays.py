@@ -50,6 +50,16 @@ class Arrays:
     def members_of(self, rows: Array) -> Array:
         return self._algorithm.members_of(rows)
 
+    def memberships(self, rows: Array) -> tuple[Array, Array]:
+        """The slots of many clusters, in no set order, and for each the place of its cluster among `rows`."""
+        if not self._clustering.abilities.disjoint:
+            return self.members_of(rows), np.arange(len(rows)).repeat(self.clusters()[1][rows])
+        places = np.full(len(self.clusters()[0]), -1)  # Far quicker than following each one's links.
+        places[rows] = np.arange(len(rows))
+        held = np.flatnonzero(self._clustering.window_mask())
+        owners = places[self.homes(held)]
+        return held[owners >= 0], owners[owners >= 0]
+
     def members(self, row: int) -> Array:
         return self._algorithm.members(row)
 

@@ -100,7 +100,7 @@ class Clustering:
         for kind, slot, source, target, members, text in taken:
             if slot:
                 listed = KINDS[kind] == "left" and members > 1
-                label = self._phrases(source, text[: text.find(b"\n") + 1])[0] if listed else None
+                label = self._label(source, text) if listed else None
                 yield from_values(Change, (KINDS[kind], name, source, target, ids[slot], 0, label, None))
             else:
                 yield Change(KINDS[kind], name, source, target, members=members)
@@ -263,6 +263,9 @@ class Clustering:
             phrases[0] = distinct(phrases[0], id, self._taken)
         return phrases
 
+    def _label(self, id: int, text: bytes) -> str:
+        return self._phrases(id, text[: text.find(b"\n") + 1])[0]
+
     def id_of(self, row: int) -> int:
         return int(self.table["id"].item(row))
 
@@ -320,7 +323,7 @@ class Clustering:
         """Of all clusters of two or more, muted or not, by id."""
         table = self.table[self.table["size"] > 1]
         return {
-            id: self._phrases(id, text)[0]
+            id: self._label(id, text)
             for id, text in zip(table["id"].tolist(), label_texts(table), strict=True)
         }
 
@@ -339,7 +342,7 @@ class Clustering:
         """None unless the cluster has two or more members."""
         with self._guard.lock:
             row = self.row_of(cluster_id)
-            return None if row == NONE else self._phrases(cluster_id, self.table["text"][row].tobytes())[0]
+            return None if row == NONE else self._label(cluster_id, self.table["text"][row].tobytes())
 
     def explain(self, id: str) -> Explanation:
         """The words that tie a snippet to the other members of its cluster."""

@@ -1,6 +1,7 @@
 """The times of the window's snippets, and of each cluster's, in order."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -24,6 +25,17 @@ class Times:
         self._orders = np.zeros(0, np.int64)
         """By slot: the arrival whose time `_own` holds."""
         self._members: dict[int, tuple[Cluster, Array]] = {}
+        self._holders = self._last_order = 0
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """For many reads between which the engine is fed. They leave out later arrivals, and so share one sort."""
+        self._sort()
+        self._holders += 1
+        try:
+            yield
+        finally:
+            self._holders -= 1
 
     def prepare(self) -> Iterator[None]:
         """Look up the times of many arrivals in short steps, which the next read would do in one."""
@@ -42,14 +54,17 @@ class Times:
         if not known or known[0] is not cluster:
             clustering = self._clustering
             slots = clustering.algorithm.members(clustering.row_of(cluster.id))
-            known = self._members[cluster.id] = cluster, self._sorted_times(slots)
+            sorted_then = self._sorted_then(slots)
+            known = cluster, self._sorted_times(sorted_then)
+            if len(sorted_then) == len(slots):
+                self._members[cluster.id] = known
         return known[1]
 
     def of_snippets(self, ids: Iterable[str]) -> Array:
         """Those that have left the window are left out."""
         self._refresh()
         slots = [slot for slot in map(self._clustering.window.slots.get, ids) if slot]
-        return self._sorted_times(np.array(slots, int))
+        return self._sorted_times(self._sorted_then(np.array(slots, int)))
 
     def newest(self) -> float | None:
         """The latest time that a snippet in the window has of its own."""
@@ -72,7 +87,20 @@ class Times:
         times = np.sort(self._by_slot[slots])
         return times[: times.searchsorted(np.nan)]
 
+    def _sorted_then(self, slots: Array) -> Array:
+        """Those whose snippets had arrived by the last sort."""
+        if not self._holders:
+            return slots
+        kept: Array = slots[
+            self._clustering.algorithm.corpus.snippets.rows["order"][slots] <= self._last_order
+        ]
+        return kept
+
     def _refresh(self) -> None:
+        if not self._holders:
+            self._sort()
+
+    def _sort(self) -> None:
         window = self._clustering.window
         if self._read_at == (read_at := (window.counts["read"], window.counts["deleted"])):
             return
@@ -86,6 +114,7 @@ class Times:
         if timed != self.timed or len(self._members) > 2 * len(self._clustering) + 100:
             self._members.clear()
         self._read_at, self.timed, self._by_slot, self.of_window = read_at, timed, times, np.sort(known)
+        self._last_order = self._orders.max(initial=0)
 
     def _look_up(self, start: int, end: int) -> None:
         """Bring `_own` up to date for a range of slots. Python sees only those that have a new snippet."""

@@ -28,9 +28,9 @@ class Part:
 
     def sizes(self, muted: bool = False) -> dict[int, int]:
         """By id, largest first: how many snippets each cluster has here, if any. O(window)."""
-        rows, (ids, sizes, _) = self._arrays.ranked(muted), self._arrays.clusters()
-        owners = np.arange(len(rows)).repeat(sizes[rows])[self.inside[self._arrays.members_of(rows)]]
-        counts, ids = np.bincount(owners, minlength=len(rows)), ids[rows]
+        rows, ids = self._arrays.ranked(muted), self._arrays.clusters()[0]
+        slots, owners = self._arrays.memberships(rows)
+        counts, ids = np.bincount(owners[self.inside[slots]], minlength=len(rows)), ids[rows]
         order = np.lexsort((ids, -counts))[: np.count_nonzero(counts)]
         return dict(zip(ids[order].tolist(), counts[order].tolist(), strict=True))
 
@@ -42,7 +42,7 @@ class Part:
 
     def counts(self) -> dict[str, int]:
         clustered = np.zeros_like(self.inside)
-        clustered[self._arrays.members_of(self._arrays.ranked())] = True
+        clustered[self._arrays.memberships(self._arrays.ranked())[0]] = True
         return {"snippets": int(self.inside.sum()), "clustered": int((clustered & self.inside).sum())}
 
     def narrowed(self, cluster: Cluster) -> Cluster:

@@ -77,11 +77,7 @@ class Themer:
 
     def _job(self, arrays: Arrays, rows: Array, topics: "_Topics") -> Callable[[], list[Theme]]:
         if self._clustering.abilities.disjoint:
-            places = np.full(len(arrays.clusters()[0]), -1)  # Far quicker than following each one's links.
-            places[rows] = np.arange(len(rows))
-            held = np.flatnonzero(self._clustering.window_mask())
-            owners = places[arrays.homes(held)]
-            members, owners, overlapping = held[owners >= 0], owners[owners >= 0], None
+            (members, owners), overlapping = arrays.memberships(rows), None
         else:
             members = overlapping = (self._members_of or arrays.members_of)(rows)
             owners = np.arange(len(rows)).repeat(topics.sizes)

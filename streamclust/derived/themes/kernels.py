@@ -28,7 +28,7 @@ def summed(count: int, owners: Array, table: Array, rows: Array, weights: Array)
         weights.astype(np.float32),
         table.shape[1],
     )
-    load(_add_rows, *arguments)(*arguments)
+    load(_add_rows, *arguments, nogil=True)(*arguments)
     return sums
 
 
@@ -49,7 +49,7 @@ def highest(fits: Array, count: int) -> tuple[Array, Array]:
     columns, values = np.zeros((len(fits), count), np.int64), np.zeros((len(fits), count), np.float32)
     flat = np.ascontiguousarray(fits, np.float32).ravel()
     arguments = flat, fits.shape[1], columns.ravel(), values.ravel(), count
-    load(_choose, *arguments)(*arguments)
+    load(_choose, *arguments, nogil=True)(*arguments)
     return columns, values
 
 
@@ -73,7 +73,7 @@ def _move(gains: Array, groups: Array, totals: Array) -> None:
 def settled(gains: Array, groups: Array) -> Array:
     """Move each item to the group with which it gains most, until none moves. Groups are then numbered from 0."""
     arguments = gains.astype(np.float64).ravel(), groups.astype(np.int64), np.zeros(len(groups))
-    load(_move, *arguments)(*arguments)
+    load(_move, *arguments, nogil=True)(*arguments)
     return np.unique(arguments[1], return_inverse=True)[1]
 
 

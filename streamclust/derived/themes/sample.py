@@ -20,10 +20,11 @@ class Words(NamedTuple):
     """The first words of some snippets, end to end."""
 
     records: Array
-    owners: Array
-    doubts: Array
+    counts: Array
     texts: list[bytes]
-    """By snippet."""
+    """These two are by snippet."""
+    doubts: Array | None
+    """By term."""
     table: Array
     """Of word vectors."""
 
@@ -35,9 +36,13 @@ def chosen(slots: Array, topics: Array, orders: Array, sizes: Array) -> tuple[Ar
     """
     quotas = np.full(len(sizes), np.clip(tuning.TRAILING_SAMPLE // max(len(sizes) - tuning.LEADING, 1), 1, 8))
     quotas[: tuning.LEADING] = min(tuning.LEADING_SAMPLE // min(len(sizes), tuning.LEADING), tuning.MEMBERS)
-    ranked = (topics << 32 | orders * _GOLDEN & 0xFFFFFFFF).argsort()
-    counts = np.minimum(quotas, sizes)
-    picked = ranked[_runs(sizes.cumsum() - sizes, counts)]
+    counts, hashes = np.minimum(quotas, sizes), orders * _GOLDEN & 0xFFFFFFFF
+    # Only the hashes that are likely to be low enough are sorted, unless a topic has too few of those.
+    likely = hashes < (((2 * quotas + 2) << 32) // sizes)[topics]
+    enough = np.bincount(topics[likely], minlength=len(sizes)) >= counts
+    kept = np.flatnonzero(likely | ~enough[topics])
+    ranked = kept[(topics[kept] << 32 | hashes[kept]).argsort()]
+    picked = ranked[_runs(topics[ranked].searchsorted(np.arange(len(sizes))), counts)]
     return slots[picked], topics[picked]
 
 
@@ -50,19 +55,13 @@ def words_of(corpus: Corpus, slots: Array, doubts: Array | None = None) -> Words
     snippets = corpus.snippets.rows.take(slots)
     counts = np.minimum(snippets["words"], tuning.WORDS)
     records = corpus.words.rows.take(_runs(snippets["first"], counts))
-    ends = np.append(records["start"].astype(np.int64) + records["size"], 0)[counts.cumsum() - 1]
+    starts, lasts = snippets["start"].astype(np.int64), records.take(counts.cumsum()[counts > 0] - 1)
+    ends = starts.copy()
+    ends[counts > 0] += lasts["start"].astype(np.int64) + lasts["size"]
     text = corpus.text.rows.data
-    texts = [
-        text[a : a + size].tobytes()
-        for a, size in zip(snippets["start"].tolist(), ends.tolist(), strict=True)
-    ]
-    return Words(
-        records,
-        np.arange(len(slots)).repeat(counts),
-        np.zeros(len(records)) if doubts is None else doubts[records["term"]],
-        texts,
-        corpus.word_vectors.table.reshape(-1, WIDTH),
-    )
+    texts = [text[start:end].tobytes() for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    table = corpus.word_vectors.table.reshape(-1, WIDTH)
+    return Words(records, counts, texts, None if doubts is None else doubts.copy(), table)
 
 
 def unit(rows: Array) -> Array:
@@ -88,11 +87,13 @@ class Sample:
     def __init__(self, topics: Array, words: Words, sentences: Array | None) -> None:
         self.topics, self._texts = topics, words.texts
         records, kinds = words.records, words.records["flags"] & KIND
+        owners = np.arange(len(words.counts)).repeat(words.counts)
         kept = np.flatnonzero((kinds == CONTENT) | (kinds == WEAK))
-        keys = words.owners[kept] << 32 | records["term"][kept]
+        keys = owners[kept] << 32 | records["term"][kept]
         kept = kept[np.sort(np.unique(keys, return_index=True)[1])]
-        records, owners = records.take(kept), words.owners[kept]
-        emphases = np.where(kinds[kept] == WEAK, WEAK_EMPHASIS, 1) * (1 - words.doubts[kept])
+        records, owners = records.take(kept), owners[kept]
+        doubts = np.zeros(len(records)) if words.doubts is None else words.doubts[records["term"]]
+        emphases = np.where(kinds[kept] == WEAK, WEAK_EMPHASIS, 1) * (1 - doubts)
 
         _, firsts, terms, holders = np.unique(
             records["term"], return_index=True, return_inverse=True, return_counts=True
@@ -106,7 +107,7 @@ class Sample:
         """By entry. A snippet's weights are its unit tf-idf vector, less the terms that no other has."""
         self.starts = records["start"][shared].astype(np.int64)
         self.ends = self.starts + records["size"][shared]
-        unfit = (kinds[kept] == WEAK) | (words.doubts[kept] > DOUBTED_LABEL)
+        unfit = (kinds[kept] == WEAK) | (doubts > DOUBTED_LABEL)
         self.can_name = np.bincount(self.terms, unfit[shared], self.term_count) == 0
         """By term: whether it is a word that says something."""
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -39,10 +40,16 @@ def parse_values(text: str) -> Iterator[Any]:
 def too_deep(value: object) -> bool:
     level: list[Any] = [value]
     for _ in range(MAX_JSON_DEPTH + 1):
-        level = [item for item in level if isinstance(item, (dict, list))]
-        if not level:
+        kinds = set(map(type, level))
+        if not any(issubclass(kind, (dict, list)) for kind in kinds):
             return False
-        level = [item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer)]
+        if kinds == {dict}:
+            level = list(chain.from_iterable(map(dict.values, level)))
+        else:
+            outers = (item for item in level if isinstance(item, (dict, list)))
+            level = [
+                item for outer in outers for item in (outer.values() if isinstance(outer, dict) else outer)
+            ]
     return True
 
 
