@@ -1,5 +1,5 @@
 import sys
 
-from streamclust.cli import main
+from streamclust.cli import run_process
 
-sys.exit(main())
+sys.exit(run_process())

@@ -1,11 +1,13 @@
 """The command line. Importing it loads click alone; each command imports the rest when it runs."""
 
+import atexit
 import errno
 import io
 import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -77,6 +79,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(handler)
     return 0
+
+
+def run_process() -> int:
+    """`main`, in a process that does nothing else."""
+    # OpenBLAS's idle threads otherwise spin for 2**28 cycles, from the import of NumPy and after each product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    status: list[int] = []
+    atexit.register(_end_at_once, status)  # Before the command's own handlers, so that it runs after them.
+    status.append(main())
+    return status[0]
+
+
+def _end_at_once(status: list[int]) -> None:
+    """Python would go on to free its objects one by one, which takes longer than a small job's clustering."""
+    with suppress(OSError, ValueError):  # Python then reports it.
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        if status:
+            os._exit(status[0])
 
 
 def _fail(message: str, status: int) -> int:
