@@ -75,6 +75,7 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
     from streamclust.cli import results
     from streamclust.cli.run import Run
     from streamclust.runtime.pacing import as_read, replayed, stamping
+    from streamclust.sources.streams import PACED_CHUNK_BYTES
 
     speed, rate = options["speed"], options["rate"]
     if speed and rate:
@@ -88,6 +89,8 @@ def play(source: "FileSource", options: Options, *, usual_speed: float | None, q
     )
     if all(each.live for each in source.inputs):
         pace = stamping(pace)
+    for each in source.inputs if speed or rate else ():
+        each.stream.chunk_bytes = PACED_CHUNK_BYTES
 
     settings = settings_from(options, query=query, window=STREAM_WINDOW, recorded=source.settings)
     run = Run(settings, options)

@@ -17,6 +17,8 @@ from streamclust.errors import InputError
 
 STANDARD_INPUT = "-"
 CHUNK_BYTES = 65_536
+PACED_CHUNK_BYTES = 16_384
+"""A replay's next arrivals wait while a chunk is parsed, which takes about a millisecond for the usual one."""
 
 
 @contextmanager
@@ -46,6 +48,7 @@ class Stream:
         """Its path, if it has one by which it can be read again."""
         self.offset = 0
         """How far the latest reader of a file has come."""
+        self.chunk_bytes = CHUNK_BYTES
         self._pipe: FileIO | None = None
         self._arrived: bytes | None = None
         self._starved = False
@@ -72,7 +75,7 @@ class Stream:
     def _receive(self, arrival: Future[bytes]) -> None:
         try:
             self._pipe = self._pipe or self._open()
-            arrival.set_result(os.read(self._pipe.fileno(), CHUNK_BYTES))
+            arrival.set_result(os.read(self._pipe.fileno(), self.chunk_bytes))
         except OSError as error:
             arrival.set_exception(error)
 
@@ -88,6 +91,6 @@ class Stream:
         offset = self._start
         with readable(self.name), self._open() as file:
             # Readers of a redirected standard input share its position, so each one seeks.
-            while file.seek(offset) == offset and (chunk := file.read(CHUNK_BYTES)):
+            while file.seek(offset) == offset and (chunk := file.read(self.chunk_bytes)):
                 self.offset = offset = offset + len(chunk)
                 yield chunk
