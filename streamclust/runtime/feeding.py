@@ -39,7 +39,7 @@ class Feeder:
 
     def feed_one(self, values: SnippetValues) -> Assignment:
         start = perf_counter()
-        assignment = self._engine.feed((values,))[0][0]
+        assignment = self._engine.feed_one(values)
         self._uncounted.append(perf_counter() - start)
         if len(self._uncounted) > _UNCOUNTED:
             self._count()

@@ -11,13 +11,13 @@ from streamclust.runtime.lag import LagHistogram
 
 def test_a_report_has_the_lag_and_finish_times(monkeypatch):
     clusterer, now, costs = Clusterer(), [0.0], iter([0.5, 0.001, 0.001, 0.001, 0.02, 0.003])
-    feed = clusterer.engine.feed
+    change = clusterer.engine.guard.change
 
-    def slow(batch):
+    def slow(*arguments):
         now[0] += next(costs)
-        return feed(batch)
+        return change(*arguments)
 
-    monkeypatch.setattr(clusterer.engine, "feed", slow)
+    monkeypatch.setattr(clusterer.engine.guard, "change", slow)
     monkeypatch.setattr(feeding, "_UNCOUNTED", 2)
     for module in (feeding, interface):
         monkeypatch.setattr(module, "perf_counter", lambda: now[0])

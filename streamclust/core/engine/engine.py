@@ -1,7 +1,7 @@
 """One window and one text pipeline, feeding one or more algorithms."""
 
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from datetime import timedelta
 from functools import partial
@@ -12,6 +12,7 @@ from typing import Any
 from streamclust.core.batch import METHODS, require_hybrid, require_known
 from streamclust.core.config import Settings
 from streamclust.core.engine.base import BaseEngine
+from streamclust.core.engine.clustering import Clustering
 from streamclust.core.engine.deletion import delete
 from streamclust.core.engine.edits import annotate, annotations
 from streamclust.core.engine.relabelling import Label, relabel
@@ -19,7 +20,7 @@ from streamclust.core.kernels.state import containers
 from streamclust.core.kernels.tables import most_rows
 from streamclust.core.online import ALGORITHMS
 from streamclust.core.online.base import Online
-from streamclust.core.records import Assignment, Snippet, SnippetValues, from_values
+from streamclust.core.records import Assignment, Snippet, SnippetValues, Status, from_values
 from streamclust.core.text.ahead import read_ahead
 from streamclust.core.text.copies import find_originals
 from streamclust.core.text.corpus import Corpus
@@ -40,6 +41,19 @@ def find_algorithm(name: str) -> Callable[[Corpus, Settings], Online]:
     module, _, attribute = ALGORITHMS[name].target.partition(":")
     found: type[Online] = getattr(import_module(module), attribute)
     return found
+
+
+def _amended(
+    added: list[Assignment], unusual: list[tuple[int, str, Status]], by: Clustering
+) -> list[Assignment]:
+    """The arrivals' assignments, with those of the snippets that a plan did not simply add."""
+    for at, id, status in unusual:
+        if status == "replaced":
+            added[at] = added[at]._replace(status=status)
+        else:
+            home = by.home_id(id) if status == "duplicate" else None
+            added.insert(at, Assignment(id, home or None, status))
+    return added
 
 
 class Engine(BaseEngine):
@@ -79,7 +93,15 @@ class Engine(BaseEngine):
                 break
         if self.window.counts["read"] + len(snippets) > self._room_until:
             self._require_room()
+        if len(snippets) == 1:
+            return [[assignment] for assignment in self.guard.change(self._feed_one, snippets)]
         return self.guard.change(self._feed, snippets)
+
+    def feed_one(self, snippet: SnippetValues) -> Assignment:
+        """The first algorithm's assignment. It passes over `feed` if that has nothing to prepare."""
+        if snippet[6] or self.encoder or self.window.counts["read"] >= self._room_until:
+            return self.feed((snippet,))[0][0]
+        return self.guard.change(self._feed_one, (snippet,))[0]
 
     def _require_room(self) -> None:
         """Refuse a batch before it changes anything, so that the engine can still be read and saved."""
@@ -90,41 +112,36 @@ class Engine(BaseEngine):
             )
         self._room_until = self.window.counts["read"] + _ROOM_CHECKED_EVERY
 
-    def _feed(self, snippets: Sequence[SnippetValues]) -> list[list[Assignment]]:
-        remaining = iter(snippets)
-        results = self._feed_some(remaining)
-        while len(results[0]) < len(snippets):
-            for result, more in zip(results, self._feed_some(remaining), strict=True):
-                result += more
-        if self.log.writers:
+    def _feed_one(self, snippets: Sequence[SnippetValues]) -> list[Assignment]:
+        """A batch's lists and iterators would cost a lone snippet more than reading it does."""
+        steps, arrivals, ids, unusual = self.window.plan(snippets)
+        if followed := self.log.writers:
+            self.log.reserve(len(steps))
+        self.pipeline.feed(steps, arrivals)
+        results: list[Assignment] = []
+        for clustering, algorithm in self._running:
+            homes = (clustering.holder or algorithm).apply(steps)
+            added = [from_values(Assignment, (ids[0], homes[0] or None, "added"))] if ids else []
+            results += _amended(added, unusual, clustering) if unusual else added
+        if followed:
             self.log.publish()
         return results
 
-    def _feed_some(self, snippets: Iterator[SnippetValues]) -> list[list[Assignment]]:
-        steps, arrivals, ids, unusual = self.window.plan(snippets)
-        results = []
-        if followed := self.log.writers:
+    def _feed(self, snippets: Sequence[SnippetValues]) -> list[list[Assignment]]:
+        remaining, results = iter(snippets), [list[Assignment]() for _ in self._running]
+        while True:
+            steps, arrivals, ids, unusual = self.window.plan(remaining)
             self.log.reserve(len(steps))
-        if alone := len(ids) < 2:
-            self.pipeline.feed(steps, arrivals)
-        else:
-            placed = self._place(steps, arrivals)
-        for clustering, algorithm in self._running:
-            if alone:  # Setting up the iterators would cost more than they save.
-                homes = (clustering.holder or algorithm).apply(steps)
-                result = [from_values(Assignment, (ids[0], homes[0] or None, "added"))] if ids else []
-            else:
-                values = zip(ids, [home or None for home in placed.pop(0)], repeat("added"))
-                result = list(map(from_values, repeat(Assignment), values))
-            for at, id, status in unusual:
-                if status == "replaced":
-                    result[at] = result[at]._replace(status=status)
-                else:
-                    home = clustering.home_id(id) if status == "duplicate" else None
-                    result.insert(at, Assignment(id, home or None, status))
-            results.append(result)
-        if followed:
+            for result, clustering, homes in zip(
+                results, self.clusterings, self._place(steps, arrivals), strict=True
+            ):
+                values = zip(ids, [home or None for home in homes], repeat("added"))
+                result += _amended(list(map(from_values, repeat(Assignment), values)), unusual, clustering)
+            if len(results[0]) == len(snippets):
+                break
             self.log.collect()
+        if self.log.writers:
+            self.log.publish()
         return results
 
     def _place(self, steps: "array[int]", arrivals: list[SnippetValues]) -> list[list[int]]:
