@@ -16,7 +16,15 @@ from streamclust.core.engine.judging import Judge
 from streamclust.core.engine.quoting import one_line
 from streamclust.core.engine.window import Window
 from streamclust.core.online.base import Grouping
-from streamclust.core.records import Assignment, Change, Copies, Edit, Snippet, domain_of, from_values
+from streamclust.core.records import (
+    Assignment,
+    Change,
+    Copies,
+    Edit,
+    Snippet,
+    SnippetValues,
+    domain_of,
+)
 from streamclust.core.text.copies import load_copies
 from streamclust.core.text.embedding import Encoder
 from streamclust.core.text.markup import plain
@@ -143,15 +151,12 @@ class BaseEngine(ABC):
             found[id] = max(text, found.get(id, ""), key=len)
         return found
 
-    def watch_expiry(self) -> Callable[[str], Snippet | None]:
+    def watch_expiry(self) -> Callable[[str], SnippetValues | None]:
         """For one follower, to call with the id of each change `left`. It gives the snippet, if that expired."""
         gone = self.window.gone = {}
 
-        def expired(id: str) -> Snippet | None:
-            values = gone[id].pop(0)
-            if not gone[id]:
-                del gone[id]
-            return values and from_values(Snippet, (values[0], id, *values[2:]))
+        def expired(id: str) -> SnippetValues | None:
+            return gone.pop(id)[0] if len(gone[id]) == 1 else gone[id].pop(0)
 
         return expired
 

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from streamclust.core.engine.captions import distinct, given_labels, label_texts, phrases_in, stand_in
+from streamclust.core.engine.captions import (
+    capitalised,
+    distinct,
+    given_labels,
+    label_texts,
+    phrases_in,
+    stand_in,
+)
 from streamclust.core.engine.changes import KINDS, Log
 from streamclust.core.engine.degrees import degrees_by_cluster, shares_of
 from streamclust.core.engine.explaining import ties
@@ -16,6 +23,7 @@ from streamclust.core.engine.suggestions import Suggestions
 from streamclust.core.engine.undoing import Steps
 from streamclust.core.engine.window import Window
 from streamclust.core.kernels.tables import NONE, Array
+from streamclust.core.labels.board import LEFT
 from streamclust.core.online.base import Grouping
 from streamclust.core.records import Change, ChangeKind, Cluster, Explanation, MemberPage, from_values
 from streamclust.errors import InputError, NotFound
@@ -94,16 +102,18 @@ class Clustering:
         """Tell followers of all changes so far. Only an engine on workers keeps some back."""
         self._log.catch_up(self)
 
-    def take_changes(self) -> Iterator[Change]:
-        notes, ids, name = self.algorithm.notes, self.window.ids, self.name
+    def take_changes(self) -> list[Change]:
+        notes, ids, name, changes = self.algorithm.notes, self.window.ids, self.name, []
         taken, notes.taken = notes.take(), []
         for kind, slot, source, target, members, text in taken:
             if slot:
-                listed = KINDS[kind] == "left" and members > 1
-                label = self._label(source, text) if listed else None
-                yield from_values(Change, (KINDS[kind], name, source, target, ids[slot], 0, label, None))
+                label = self._label(source, text) if kind == LEFT and members > 1 else None
+                changes.append(
+                    from_values(Change, (KINDS[kind], name, source, target, ids[slot], 0, label, None))
+                )
             else:
-                yield Change(KINDS[kind], name, source, target, members=members)
+                changes.append(Change(KINDS[kind], name, source, target, members=members))
+        return changes
 
     def listed(self, muted: bool) -> Array:
         rows = (self.table["size"] > 1).nonzero()[0]
@@ -254,17 +264,18 @@ class Clustering:
             clusters.append(from_values(Cluster, values))
         return clusters
 
+    def _label(self, id: int, text: bytes) -> str:
+        if name := self.given.get(id):
+            return name
+        end = text.find(b"\n")
+        label = capitalised(text[:end].decode()) if end >= 0 else stand_in(id)
+        return distinct(label, id, self._taken) if self._taken else label
+
     def _phrases(self, id: int, text: bytes) -> list[str]:
         phrases = phrases_in(text)
         if name := self.given.get(id):
             return [name, *(phrase for phrase in phrases if phrase.casefold() not in self._taken)]
-        phrases = phrases or [stand_in(id)]
-        if self._taken:
-            phrases[0] = distinct(phrases[0], id, self._taken)
-        return phrases
-
-    def _label(self, id: int, text: bytes) -> str:
-        return self._phrases(id, text[: text.find(b"\n") + 1])[0]
+        return phrases if phrases and not self._taken else [self._label(id, text), *phrases[1:]]
 
     def id_of(self, row: int) -> int:
         return int(self.table["id"].item(row))

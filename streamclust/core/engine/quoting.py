@@ -15,7 +15,7 @@ _WIDE_BRACKET = "\uff1c"
 
 def one_line(snippet: Snippet) -> str:
     """Its title, or else its text, without markup."""
-    return " ".join(_words(snippet.title) or _words(snippet.text))
+    return " ".join((snippet.title and _words(snippet.title)) or _words(snippet.text))
 
 
 def _words(text: str) -> list[str]:
@@ -24,4 +24,5 @@ def _words(text: str) -> list[str]:
     def bracket(tag: re.Match[str]) -> str:
         return tag[0] if f"/{tag[1]}>" in text or f"/{tag[1]}&gt;" in text else _WIDE_BRACKET
 
-    return plain(_TAG_AS_A_WORD.sub(bracket, text[:_READ])).split()
+    start = text[:_READ]
+    return plain(_TAG_AS_A_WORD.sub(bracket, start) if "<" in start or "&" in start else start).split()

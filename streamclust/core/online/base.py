@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from struct import Struct
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -153,12 +154,12 @@ class Notes:
 
     def take(self) -> list[Note]:
         """Empty the kernels' notes into `taken`, and return that."""
-        rows = self._rows
-        if count := rows.view(_PLAIN).item(0)[1]:
+        rows: Any = self._rows
+        if count := _PLAIN.unpack_from(rows)[1]:
             assert count < len(rows), "the notes had room"
-            self.taken += rows[1 : count + 1].view(_PLAIN).tolist()
-            rows[1 : count + 1].view("u1").fill(0)
-            rows["slot"][0] = 0
+            data = np.frombuffer(rows, np.uint8, (count + 1) * NOTE.itemsize)
+            self.taken += _PLAIN.iter_unpack(data[NOTE.itemsize :].data)
+            data[_COUNT_AT:].fill(0)
         return self.taken
 
 
@@ -248,4 +249,5 @@ class Online(Grouping):
 
 
 _NO_STEPS, _NO_ID = array("i"), array("q", [0])
-_PLAIN = np.dtype([*NOTE.descr[:-1], ("text", f"S{LABEL_BYTES}")])
+_PLAIN, _COUNT_AT = Struct(f"=iiqqq{LABEL_BYTES}s"), 4
+"""A `NOTE`, and where its `slot` begins. For a few notes, numpy's views take several times as long."""

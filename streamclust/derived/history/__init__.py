@@ -9,8 +9,8 @@ from streamclust.core.config import Settings
 from streamclust.core.engine import BaseEngine, Engine
 from streamclust.core.engine.dated import dated
 from streamclust.core.engine.times import Times
-from streamclust.core.records import Change, Snippet
-from streamclust.derived.history.archive import Archive, Entry, Topic, key_of
+from streamclust.core.records import Change, ChangeKind, Snippet, from_values
+from streamclust.derived.history.archive import Archive, Entry, key_of
 from streamclust.derived.history.ledger import Ledger
 from streamclust.derived.history.samples import sample_of
 from streamclust.derived.spans import EARLIEST, LATEST, parse_length
@@ -106,36 +106,37 @@ class History:
             self._clustering.follow(self._note, ("left", "merged", "edited"))
 
     def _note(self, changes: list[Change]) -> None:
-        known = self.archive.topics
+        """Most are departures, which take no more calls than they must."""
+        archive, journal, expired = self.archive, self.journal, self._expired
         for kind, _, source, target, id, _, label, _ in changes:
-            if id is not None:
-                if snippet := self._expired(id):
-                    self._depart(snippet, source, label)
-                    known = self.archive.topics
-                continue
-            if kind == "edited" and target in known and known[target].into:  # Its merge was undone.
-                self._enter("merged", target, 0)
-            if source in known and source != target:
-                self._enter("merged", source, target)
-            if target in known:
-                self._mark(target)
+            if id is None:
+                self._regrouped(kind, source, target)
+            elif values := expired(id):
+                time, topic, key = values[4], 0, 0
+                if time is not None and EARLIEST <= time <= LATEST and archive.retention:
+                    topic, key = source if label or source in archive.topics else 0, key_of(id)
+                else:
+                    time = None
+                if journal is not None:
+                    journal.append(("left", time, topic, key))
+                if archive.left(time, topic, key) and time is not None:
+                    sample = sample_of(from_values(Snippet, (values[0], id, *values[2:])), time)
+                    self._enter("sampled", topic, label or "", sample)
+                    self._mark(topic)
 
-    def _depart(self, snippet: Snippet, topic: int, label: str | None) -> None:
-        archive, time = self.archive, snippet.time
-        if time is None or not EARLIEST <= time <= LATEST or not archive.retention:
-            self._enter("left", None, 0, 0, "", None)
-            return
-        if not label and topic not in archive.topics:
-            topic = 0
-        sample = sample_of(snippet, time) if topic and archive.wants_sample(time, topic) else None
-        self._enter("left", time, topic, key_of(str(snippet.id)), label if sample and label else "", sample)
-        if sample and topic in archive.topics:
-            self._mark(topic)
+    def _regrouped(self, kind: ChangeKind, source: int, target: int) -> None:
+        known = self.archive.topics
+        if kind == "edited" and target in known and known[target].into:  # Its merge was undone.
+            self._enter("merged", target, 0)
+        if source in known and source != target:
+            self._enter("merged", source, target)
+        if target in known:
+            self._mark(target)
 
     def _mark(self, topic: int) -> None:
         """Users' names and mutes outlast a topic's time in the window."""
         marks = self._clustering.names.get(topic, ""), topic in self._clustering.muted
-        if marks != self.archive.topics.get(topic, Topic())[1:]:
+        if marks != self.archive.topics[topic][1:]:
             self._enter("marked", topic, *marks)
 
     def _enter(self, *entry: object) -> None:

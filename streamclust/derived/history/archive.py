@@ -1,5 +1,6 @@
 """What is kept of the snippets that have left the window. It is changed by entries, which a state can journal."""
 
+from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
@@ -12,6 +13,7 @@ import numpy as np
 import orjson
 
 from streamclust.core.kernels.tables import Array
+from streamclust.core.records import from_values
 from streamclust.core.surrogates import encodable
 from streamclust.derived.history.samples import Sample, packed, typical, unpacked
 from streamclust.derived.spans import DAY
@@ -28,15 +30,20 @@ _SAMPLES_FROM = (1, 3, 8)
 _PIECE_BYTES, _PIECE_TOPICS = 16_000, 32
 
 ROW = np.dtype([("time", "<f8"), ("topic", "<i8"), ("count", "<u4"), ("key", "<u8")])
-_pack_row = Struct("<dqIQ").pack
+_pack_row, _ROW_BYTES = Struct("<dqIQ").pack, ROW.itemsize
+_NO_SAMPLES = packed([])
+_HASHER = blake2b(digest_size=8)
+"""A copy is quicker than a new one."""
 
 Entry = Sequence[Any]
-"""The name of one of `Archive`'s methods `left`, `merged` and `marked`, and its arguments."""
+"""The name of one of `Archive`'s methods `left`, `sampled`, `merged` and `marked`, and its arguments."""
 
 
 def key_of(id: str) -> int:
     """By which a deletion finds a row."""
-    return int.from_bytes(blake2b(id.encode(errors="surrogatepass"), digest_size=8).digest())
+    hasher = _HASHER.copy()
+    hasher.update(id.encode("utf-8", "surrogatepass"))
+    return int.from_bytes(hasher.digest())
 
 
 class Topic(NamedTuple):
@@ -101,38 +108,38 @@ class Archive:
     def apply(self, entry: Entry) -> None:
         getattr(self, entry[0])(*entry[1:])
 
-    def wants_sample(self, time: float, topic: int) -> bool:
-        """Ever fewer of a topic's snippets are looked at as its day goes on."""
-        day = self.days.get(int(time // DAY))
-        count = day.topics[topic][0] + 1 if day and topic in day.topics else 1
-        return count == 3 or not count & (count - 1)
-
-    def left(
-        self, time: float | None, topic: int, key: int, label: str, sample: Sequence[Any] | None
-    ) -> None:
+    def left(self, time: float | None, topic: int, key: int) -> bool:
+        """Return whether it is to be `sampled`. Ever fewer of a topic's snippets are, as its day goes on."""
         self.departed += 1
         if time is None:
-            return
-        number = int(time // DAY)
+            return False
+        number, count = int(time // DAY), 0
         day = self.days.get(number) or self.days.setdefault(number, Day())
         self.changed.add(number)
         day.rows += _pack_row(time, topic, 1, key)
-        if len(day.rows) > ROW.itemsize * (MOST_ROWS + 2 * day.summed):
+        if len(day.rows) > _ROW_BYTES * (MOST_ROWS + 2 * day.summed):
             day.sum_up()
         if topic:
             self._revive(topic)
-            count, earlier, samples = day.topics.get(topic) or (0, "", b"[]")
-            count, label = count + 1, earlier or label
-            if sample:
-                most = sum(count >= least for least in _SAMPLES_FROM)
-                samples = packed(typical([Sample(*sample), *unpacked(samples)], label, most))
-            day.topics[topic] = count, label, samples
+            count, label, samples = day.topics.get(topic) or (0, "", _NO_SAMPLES)
+            day.topics[topic] = (count := count + 1), label, samples
         self._latest.append(time)
         if number != self._today:
             today = int(sorted(self._latest)[(len(self._latest) - 1) // 2] // DAY)
             if today != self._today:
                 self._today = today
                 self._prune()
+        return (count == 3 or count.bit_count() == 1) and number in self.days
+
+    def sampled(self, topic: int, label: str, values: Sequence[Any]) -> None:
+        """A day keeps the first label that it is given."""
+        sample = from_values(Sample, values)
+        topics = self.days[int(sample.time // DAY)].topics
+        count, earlier, samples = topics[topic]
+        label, kept = earlier or label, [sample]
+        if samples != _NO_SAMPLES:
+            kept = typical(kept + unpacked(samples), label, bisect_right(_SAMPLES_FROM, count))
+        topics[topic] = count, label, packed(kept)
 
     def merged(self, source: int, target: int) -> None:
         """A `target` of 0 takes a merge back."""

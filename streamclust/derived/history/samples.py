@@ -6,7 +6,7 @@ from typing import NamedTuple
 import orjson
 
 from streamclust.core.engine.quoting import one_line
-from streamclust.core.records import Snippet
+from streamclust.core.records import Snippet, from_values
 from streamclust.core.surrogates import encodable
 
 LONGEST, _LONGEST_URL = 200, 500
@@ -24,7 +24,7 @@ def sample_of(snippet: Snippet, time: float) -> Sample:
     text = one_line(snippet)
     text = text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
     url = encodable(snippet.url) if snippet.url and len(snippet.url) <= _LONGEST_URL else None
-    return Sample(encodable(str(snippet.id)), time, encodable(text), url)
+    return from_values(Sample, (encodable(str(snippet.id)), time, encodable(text), url))
 
 
 def typical(samples: Iterable[Sample], label: str, most: int) -> list[Sample]:
@@ -32,7 +32,7 @@ def typical(samples: Iterable[Sample], label: str, most: int) -> list[Sample]:
     words, by_text = label.casefold().replace(",", " ").split(), dict[str, Sample]()
     for sample in samples:
         by_text.setdefault(sample.text.casefold(), sample)
-    ranked = sorted(by_text, key=lambda text: -sum(word in text for word in words))
+    ranked = sorted(by_text, key=lambda text: -sum(map(text.__contains__, words)))
     return [by_text[text] for text in ranked[:most]]
 
 
@@ -42,4 +42,4 @@ def packed(samples: Iterable[Sample]) -> bytes:
 
 
 def unpacked(data: bytes) -> list[Sample]:
-    return [Sample(*values) for values in orjson.loads(data)]
+    return [from_values(Sample, values) for values in orjson.loads(data)]
