@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import repeat
 from typing import Any
+
+import orjson
 
 from streamclust.core.config import SURELY_SHORT
 from streamclust.core.records import Snippet, from_values
@@ -12,6 +15,7 @@ from streamclust.errors import InputError
 from streamclust.server.uploads import read_file
 from streamclust.sources.fields import FieldNames, list_fields, names_text, role_of
 from streamclust.sources.formats import json_document, json_lines
+from streamclust.sources.formats.json_values import too_deep
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.mapping import Record, RecordMapper
 from streamclust.sources.protocol import Batch, Rejected
@@ -28,6 +32,11 @@ def read_post(body: bytes, content_type: str) -> Batch:
     as_lines = content_type.endswith(("ndjson", "jsonl", "jsonlines")) or _LINE_AND_MORE.match(body)
     if not body or body.isspace():
         raise InputError('The request has no body. Send JSON such as {"text": "The big cat hunts at night"}.')
+    if not as_lines and len(body) < json_document.MAX_CONTAINERS:
+        with suppress(orjson.JSONDecodeError):
+            records = value if isinstance(value := orjson.loads(body), list) else [value]
+            if not too_deep(records) and (snippets := _if_plain(records, None)):
+                return Batch(snippets)
     parts = (json_lines if as_lines else json_document).read(iter([body]), _NAME)
     return read_records([record for part in parts for record in part.records], FieldNames())
 

@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -15,19 +16,23 @@ USUAL = {
     "time": [1.7e9, 45000, "2024-03-01", "01/02/2024", "13/02/2024", "soon", None],
     "user": [{"id": 9, "text": "Not this", "url": "x"}, "A long remark that reads like prose, and goes on"],
 }
-RARE = ["Text", "body", "summary", "guid", "date", "vector", "user.id"]
-ODD = [None, 2.5, True, ["one", "two"], {"text": "Nested"}, "é" * 600_000]
+RARE = ["Text", "body", "summary", "guid", "date", "vector", "user.id", "results", "other"]
+ODD = [None, 2.5, True, ["one", "two"], {"text": "Nested"}, [{"text": "Listed"}], "é" * 600_000]
+ODD.append(json.loads("[" * 70 + "]" * 70))
 
 
 def read(records, ledger):
     try:
-        batch = bodies.read_records(records, FieldNames(), ledger and IdLedger())
+        if ledger:
+            batch = bodies.read_records(records, FieldNames(), IdLedger())
+        else:
+            batch = bodies.read_post(json.dumps(records if records[1:] else records[0]).encode(), "")
     except InputError as error:
         return str(error)
     return batch.snippets, list(batch.rejected)
 
 
-@pytest.mark.parametrize("ledger", [None, True])
+@pytest.mark.parametrize("ledger", [False, True])
 def test_the_short_way_reads_a_post_as_the_mapper_does(ledger, monkeypatch):
     dice, posts = random.Random(1), []
     for _ in range(600):
