@@ -12,7 +12,6 @@ from filelock import FileLock, Timeout
 from streamclust.errors import InputError, StreamclustError
 from streamclust.runtime.storage import cache
 from streamclust.runtime.storage.values import pack, unpack, unpacker
-from streamclust.runtime.storage.wal import Copier, make_durable
 
 VERSION = 2
 FILE = "state.sqlite"
@@ -64,13 +63,12 @@ class Database:
                 stack.enter_context(FileLock(directory / _LOCK, blocking=False, thread_local=False))
             self._sql = stack.enter_context(closing(sqlite3.connect(path, _PATIENCE, isolation_level=None)))
             self._prepare()
-            if create:
-                self._copier = stack.enter_context(closing(Copier(path, self._sql)))
             self._resources = stack.pop_all()
 
     def _prepare(self) -> None:
         run = self._sql.execute
-        make_durable(self._sql)  # The last reader to close folds in the WAL.
+        for setting in ("fullfsync = ON", "synchronous = FULL"):  # The last reader to close folds in the WAL.
+            run(f"PRAGMA {setting}")
         if not self._writing:
             run("BEGIN")
         application, version, changes = (
@@ -154,43 +152,30 @@ class Database:
 
         A fact that is None is dropped. `traces` says that facts which are overwritten may hold users' text.
         """
-        sql, size = self._sql, 0
-
-        def counted(value: object) -> bytes:
-            nonlocal size
-            size += len(data := sealed(value))
-            return data
-
-        self._copier.tend()
+        sql = self._sql
         with self.errors(), sql:
             sql.execute("BEGIN")
             if self._outdated:
                 sql.execute(f"PRAGMA user_version = {VERSION}")
             void = [name for name, value in facts.items() if value is None] + [SUMMARY] * self._summarised
-            if void:
-                facts = {name: value for name, value in facts.items() if value is not None}
-                traces |= (
-                    sql.executemany("DELETE FROM facts WHERE name = ?", zip(map(_key, void))).rowcount > 0
-                )
-            if dropped or traces:
+            facts = {name: value for name, value in facts.items() if value is not None}
+            gone = sql.executemany("DELETE FROM facts WHERE name = ?", zip(map(_key, void))).rowcount
+            if dropped or gone > 0 or traces:
                 facts = facts | {_DROPPED: True}
             if afresh:
                 facts = facts | {_DROPPED: bool(sql.execute("SELECT 1 FROM facts").fetchone())}
                 sql.execute("DELETE FROM log")
                 sql.execute("DELETE FROM facts")
-            if dropped:
-                sql.executemany("DELETE FROM log WHERE number = ?", zip(dropped))
-            given = ((number, kind, counted(data)) for number, kind, data in rows)
-            added = sql.executemany("REPLACE INTO log VALUES (?, ?, ?)", given).rowcount
+            sql.executemany("DELETE FROM log WHERE number = ?", zip(dropped))
+            sql.executemany("REPLACE INTO log VALUES (?, ?, ?)", ((n, k, sealed(v)) for n, k, v in rows))
             if labelled := not _LABELLED.isdisjoint(facts):
                 sql.execute("PRAGMA secure_delete = ON")
             sql.executemany(
                 "INSERT INTO facts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET data = excluded.data",
-                ((_key(fact[0]), counted(fact)) for fact in facts.items()),
+                ((_key(fact[0]), sealed(fact)) for fact in facts.items()),
             )
             if labelled:
                 sql.execute("PRAGMA secure_delete = FAST")
-        self._copier.committed(size, added > 0)
         self._outdated, self._summarised = False, SUMMARY in facts
 
     def overwrite(self, rows: Iterable[tuple[int, list[Any]]]) -> None:
@@ -211,7 +196,6 @@ class Database:
         Dropping rows leaves text in free pages, and copies of their neighbours within pages. Only then does the
         whole file have to be rewritten; otherwise all traces are in the WAL.
         """
-        self._copier.wait()
         with self.errors():
             fact = self._sql.execute("SELECT data FROM facts WHERE name = ?", (_DROPPED.encode(),)).fetchone()
             if not fact or self._opened(fact[0])[1]:
