@@ -1,13 +1,14 @@
 """The Python interface: one algorithm, fed a snippet or a batch at a time."""
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from datetime import timedelta
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from time import perf_counter
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
+from weakref import finalize
 
 from numpy.typing import ArrayLike
 
@@ -15,6 +16,7 @@ from streamclust.core.batch import require_heeded, require_incremental
 from streamclust.core.config import DEFAULT_ALGORITHM, Settings
 from streamclust.core.engine.alerts import Alert, AlertRules
 from streamclust.core.engine.arguments import changed, several
+from streamclust.core.engine.base import BaseEngine
 from streamclust.core.engine.clustering import no_such_cluster
 from streamclust.core.engine.engine import Engine
 from streamclust.core.engine.fixing import new_clusters
@@ -40,9 +42,13 @@ from streamclust.derived.naming import Labeller, Namer, require_labeller
 from streamclust.derived.reprs import SHOWN, html_repr, text_repr
 from streamclust.derived.spans import When, Zone
 from streamclust.derived.themes import Theme, Themer, as_data
+from streamclust.errors import InputError
 from streamclust.runtime.feeding import Feeder, Report
 from streamclust.runtime.lag import LagHistogram
 from streamclust.runtime.progress import showing_progress
+
+if TYPE_CHECKING:
+    from streamclust.runtime.scale.crew import Workers
 
 
 class Clusterer:
@@ -58,13 +64,18 @@ class Clusterer:
     `labeller(phrases, snippets)` returns a cluster's name. It is called when the cluster is read, never by `add`.
     A read with `wait=False` gives the labels as they are, and has the missing ones made in the background.
 
+    `workers` divides the snippets among so many processes, on this machine or on the Ray cluster at the address
+    `ray`. They need the extra "ray", and run until `close`, or the end of a `with` block.
+
     A batch method, such as "kmeans", assigns nothing on arrival: it runs when clusters are next read, and
     numbers them afresh. `clusters` sets its count, and `similarity` a linkage method's measure.
     """
 
+    engine: BaseEngine
     _cursors: Mapping[str, Any] = {}
     """Those of the run that made a loaded state. They are saved again, so that the run can still resume."""
     _namer: Namer | None = None
+    _closing: ExitStack | None = None
 
     def __init__(
         self,
@@ -86,6 +97,8 @@ class Clusterer:
         model: str | PathLike[str] | None = None,
         labeller: Labeller | None = None,
         retention: Retention = None,
+        workers: int | None = None,
+        ray: str | None = None,
     ) -> None:
         require_labeller(labeller)
         settings = changed(
@@ -106,10 +119,38 @@ class Clusterer:
             model=model,
         )
         require_heeded(settings)
-        self.engine = Engine(settings)
+        if workers is None and ray is None:
+            self.engine = Engine(settings)
+        else:
+            from streamclust.runtime.scale.engine import ShardedEngine, require_shardable
+
+            require_shardable(settings)
+            self._on_workers(workers, ray, lambda crew: ShardedEngine(settings, crew))
         if retention is not None:  # It makes expiry slower, and keeps some text, so it has to be asked for.
             History.of(self.engine).keep(retention)
         self._attach(labeller)
+
+    def _on_workers(
+        self, count: int | None, address: str | None, make: "Callable[[Workers], BaseEngine]"
+    ) -> None:
+        from streamclust.runtime.scale.actors import started
+
+        with ExitStack() as stack:
+            self.engine = make(stack.enter_context(started(count, address)))
+            stack.callback(self.engine.close)
+            self._closing = stack.pop_all()
+        finalize(self, self._closing.close)
+
+    def close(self) -> None:
+        """End the workers, if there are any. Their snippets go with them."""
+        if self._closing:
+            self._closing.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def _attach(self, labeller: Labeller | None, lags: tuple[LagHistogram, float] | None = None) -> None:
         self._clustering, self._feeder = self.engine.clusterings[0], Feeder(self.engine, lags)
@@ -357,9 +398,12 @@ class Clusterer:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write everything to the directory `path`. A state there is replaced whole or not at all."""
-        from streamclust.runtime.storage import state
+        if self._closing:
+            from streamclust.runtime.scale.store import save
+        else:
+            from streamclust.runtime.storage.state import save  # type: ignore[assignment]
 
-        state.save(Path(path), self.engine, dict(self._cursors))
+        save(Path(path), self.engine, dict(self._cursors))  # type: ignore[arg-type]
 
     @classmethod
     def load(
@@ -369,21 +413,37 @@ class Clusterer:
         labeller: Labeller | None = None,
         fixed_topics: bool | None = None,
         retention: Retention = None,
+        workers: int | None = None,
+        ray: str | None = None,
         **settings: Any,
     ) -> Self:
         """Go on from a directory that `save` or `--state` wrote, with its settings, cluster ids and edits.
 
         Any `settings`, named as in the constructor, replace the saved ones. The directory changes only with `save`.
         With `fixed_topics`, the snippets that it holds keep their clusters, and those their labels.
+        It may have been saved with any number of `workers`, or none.
         """
         from streamclust.runtime.storage import state
 
         require_labeller(labeller)
         clusterer = cls.__new__(cls)
-        engine, clusterer._cursors = state.load(Path(path))
-        clusterer.engine = (
-            History.of(engine).keep(retention).retune(changed(engine.settings, **settings), fixed_topics)
-        )
+        if workers is None and ray is None:
+            engine, clusterer._cursors = state.load(Path(path))
+            history = History.of(engine).keep(retention)
+            clusterer.engine = history.retune(changed(engine.settings, **settings), fixed_topics)
+        else:
+            from streamclust.runtime.scale import store
+
+            def load(crew: "Workers") -> BaseEngine:
+                engine, clusterer._cursors = store.load(
+                    Path(path), crew, lambda saved: changed(saved, **settings)
+                )
+                History.of(engine).keep(retention)
+                return engine
+
+            if fixed_topics:
+                raise InputError("Workers cannot keep topics fixed. Leave out one of the two.")
+            clusterer._on_workers(workers, ray, load)
         clusterer._attach(labeller)
         return clusterer
 
@@ -391,6 +451,8 @@ class Clusterer:
         """A saved state, the labeller and the lags; and any attributes that a subclass or a user has added."""
         from streamclust.runtime.storage.packing import packed
 
+        if not isinstance(self.engine, Engine):
+            raise InputError("A clusterer on workers cannot be pickled or copied. Use save and load.")
         rebuilt = {"engine", "_clustering", "_feeder", *vars(Clusterer)}
         state, labeller = packed(self.engine, dict(self._cursors)), self._namer and self._namer.function
         added = {name: value for name, value in vars(self).items() if name not in rebuilt}

@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 ISOLATED = ROOT / "tools" / "isolated"
 CHECKED = os.environ.setdefault("NUMBA_BOUNDSCHECK", "1") != "0"
 os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".cache" / ("numba" if CHECKED else "numba-unchecked"))
+sys.modules["ray"] = None  # It may start only under `isolated`, never in this process.
 
 settings.register_profile("seeded", deadline=None, derandomize=True, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -14,7 +14,7 @@ from streamclust.derived.explore import Explorer
 from streamclust.derived.history import History
 from streamclust.errors import InputError, NotFound
 from streamclust.runtime.scale.engine import ShardedEngine
-from streamclust.runtime.scale.local import LocalWorker
+from streamclust.runtime.scale.local import LocalWorkers
 from tests.doubles import Mirror
 
 WINDOW = 150
@@ -25,7 +25,7 @@ def new_engine(request):
     if request.param != "sharded":
         return lambda: Engine(Settings((request.param,), window=WINDOW))
     settings = Settings(window=WINDOW)
-    return lambda: ShardedEngine(settings, [LocalWorker(settings) for _ in range(3)])
+    return lambda: ShardedEngine(settings, LocalWorkers(3))
 
 
 @pytest.fixture(scope="module")
@@ -100,9 +100,8 @@ def test_it_does_what_it_declares_and_refuses_the_rest(engine):
 
     if abilities.disjoint:
         assert sum(cluster.size for cluster in clustering.clusters()) == clustering.counts()["clustered"]
-    assert bool(clustering.explain(first.typical[0]).words) == abilities.searches
-    with only_if(abilities.searches):
-        assert Explorer(engine, clustering).search(first.label).clusters
+    assert clustering.explain(first.typical[0]).words
+    assert Explorer(engine, clustering).search(first.label).clusters
     with only_if(abilities.incremental):
         engine.edit(Edit("rename", first.id, label="Mine"))
         assert clustering.label(first.id) == "Mine"

@@ -60,14 +60,15 @@ def cluster(output_format: str, explain: str | None, **options: Any) -> None:
         query, recorded = (source.query, source.settings) if source else (None, None)
         run = Run(settings_from(options, query=query, window=None, recorded=recorded), options)
     set_alert_rules(run.consumer, options)
-    earlier = set(run.consumer.engine.ids)
+    engine = run.consumer.engine
+    earlier = set(engine.ids if engine.clustering().abilities.local else ())
     finish = results.prepare(run.consumer, options, reads="files" if source else "live")
     with saving_page(run.consumer, options):
         run.consume([shared_out(source, run.consumer, options)] if source else [], view="progress")
         if saves(options):
             run.require_whole_input()
     if earlier:
-        _note_returned_ids(earlier, run.consumer.engine.ids)
+        _note_returned_ids(earlier, engine.ids)
     try:
         finish()
     finally:  # also if the signal has ended the reader of the output

@@ -9,9 +9,10 @@ from streamclust.cli.lines import AssignmentLines
 from streamclust.cli.options import Options
 from streamclust.cli.output import json_lines, leaves_terminal_free, write_csv, write_json
 from streamclust.cli.saving import format_of, save, save_table
+from streamclust.cli.scaling import in_shares, save_shares
 from streamclust.cli.subclusters import Parts, parts_from
 from streamclust.derived.tables import Table, topic_table
-from streamclust.derived.themes import Themer
+from streamclust.derived.themes import Themer, labels_by_cluster
 from streamclust.runtime.consumer import Consumer
 from streamclust.runtime.storage.tables.text import in_blocks
 
@@ -38,6 +39,9 @@ class _Result:
             self._main = lambda: None
         elif self._format in ("table", "json"):
             self._main = self._write_reports
+        elif self._path and in_shares(options):
+            path, themer = self._path, self._themers[0]
+            self._main = lambda: save_shares(self._engine, path, labels_by_cluster(themer.themes()))
         else:
             self._main = self._gather_rows(reads).write
 
@@ -71,7 +75,7 @@ class _Result:
         if self._format == "table":
             from streamclust.cli.table import print_clusters
 
-            print_clusters(self._engine, self._consumer.reports(), self._parts)
+            print_clusters(self._engine, self._consumer.reports(outline=True), self._parts)
         elif self._path:
             save(self._path, [json_lines([_one_or_list(_reports(self._consumer, self._parts))])])
         else:

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Literal
 
 from streamclust.cli.options import Options
 from streamclust.cli.output import warn
-from streamclust.cli.scaling import sharded_consumer, wants_workers
+from streamclust.cli.scaling import on_workers, require_unshared, wants_workers
 from streamclust.cli.signals import quitting_on_signal, stopping_on_signal
 from streamclust.cli.starting import compiling_on_spare_cores
 from streamclust.core.batch import require_fit
 from streamclust.core.config import STREAM_WINDOW, Settings
 from streamclust.errors import StreamclustError
-from streamclust.runtime.consumer import Applied, Consumer
+from streamclust.runtime.consumer import Applied, Consumer, State
 from streamclust.runtime.pacing import Pace, as_read
 from streamclust.runtime.pauses import short_pauses
 from streamclust.sources.files import FileSource
@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 View = Literal["clusters", "progress"] | None
 
 _REJECTS_NAMED = 100
+_FOR_WORKERS = 10_000
+"""The records in a batch. With fewer, the calls to the workers would cost more than the clustering."""
 
 
 def _loop_for(pace: Pace) -> asyncio.AbstractEventLoop:
@@ -51,24 +53,27 @@ class Run:
         retention = options.get("retention")
         sharded = wants_workers(settings, options)
         with quitting_on_signal(), compiling_on_spare_cores(settings), ExitStack() as stack:
-            from streamclust.core.engine import Engine
+            from streamclust.core.engine import BaseEngine, Engine
 
-            saved = recorder = None
-            if state:
+            saved: State | None = None
+            engine: BaseEngine
+            if sharded:
+                engine, shared = on_workers(settings, options)
+                saved = shared and stack.enter_context(shared)
+            elif state:
                 from streamclust.runtime.storage.state import Store
 
-                saved = stack.enter_context(Store(state, settings, fixed_topics=fixed, retention=retention))
+                store = stack.enter_context(Store(state, settings, fixed_topics=fixed, retention=retention))
+                engine, saved = store.engine, store
+            else:
+                engine = Engine(settings)
+            recorder = None
             if record:
                 from streamclust.runtime.storage.recorder import Recorder
 
                 mark = saved.recorded if saved else None
                 recorder = stack.enter_context(closing(Recorder(record, settings, mark)))
-            if sharded:
-                self.consumer = sharded_consumer(settings, options, recorder, stack)
-            else:
-                self.consumer = Consumer(
-                    saved.engine if saved else Engine(settings), state=saved, recorder=recorder
-                )
+            self.consumer = Consumer(engine, state=saved, recorder=recorder)
             if retention is not None:
                 from streamclust.derived.history import History
 
@@ -94,7 +99,7 @@ class Run:
     def may_go_untagged(self, source: LiveSource) -> bool:
         """Whether a lone source's ids have no others to collide with, or have had none so far."""
         state = self.consumer.state
-        if state and (state.cursors or len(state.engine)):
+        if state and (state.cursors or len(self.consumer.engine)):
             return False
         first = self._first_recorded.get(source.name) or self._first_recorded.get(source.identity)
         return not first.startswith(source.tag) if first else not self._first_recorded
@@ -133,6 +138,8 @@ class Run:
         remembered = window if isinstance(window, int) else STREAM_WINDOW
         if isinstance(source, LiveSource):
             source.earlier = consumer.held
+        if state and isinstance(source, FileSource | GrowingFile):
+            require_unshared(source.paths if isinstance(source, FileSource) else [source.name], state.cursors)
         if isinstance(source, GrowingFile):
             source.ledger = IdLedger(remembered, consumer.held, replace=self._replace)
             if state:
@@ -140,7 +147,9 @@ class Run:
         if not isinstance(source, FileSource):
             return source
         source.held, source.before = consumer.held, consumer.read_before
-        source.window = remembered if source.live or isinstance(window, int) else None
+        sharded = not consumer.engine.clustering().abilities.local
+        source.window = remembered if source.live or isinstance(window, int) or sharded else None
+        source.least_batch = _FOR_WORKERS * sharded
         if not state:
             return source
         if source.live:

@@ -40,7 +40,7 @@ def print_clusters(engine: "BaseEngine", reports: Sequence[Mapping[str, Any]], p
     console = new_console()
     lines: list[Line] = []
     for clustering, report in zip(engine.clusterings, reports, strict=True):
-        clusters = clustering.clusters(_CLUSTERS_ON_A_TERMINAL if sys.stdout.isatty() else None)
+        clusters = clustering.outlines(_CLUSTERS_ON_A_TERMINAL if sys.stdout.isatty() else None)
         indent = max(4, len(f"{max((cluster.size for cluster in clusters), default=0):,}")) + 2
         for cluster in clusters:
             below = parts(clustering, cluster.id) if parts else []
@@ -102,7 +102,8 @@ def _cluster_lines(
         note = ""
         if len(copies.ids) > 1:
             domains = ", ".join(copies.domains[:_DOMAINS]) + ", …" * (len(copies.domains) > _DOMAINS)
-            note = "  " + clip(f"×{len(copies.ids):,} {domains}", width // 2 - indent)
+            more = "+" * (len(cluster.members) < cluster.size)
+            note = "  " + clip(f"×{len(copies.ids):,}{more} {domains}", width // 2 - indent)
         text = clip(engine.display(copies.ids[0]), width - indent - cell_len(note))
         yield [Segment(" " * indent + text), Segment(note, DIM)]
 

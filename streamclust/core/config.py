@@ -24,6 +24,7 @@ MAX_SIDE_FIELDS = 8
 DEFAULT_ALGORITHM = "hybrid"
 SIMILARITIES = ("cosine", "dice", "jaccard")
 STEMMERS = ("light", "snowball", "ngrams", "none")
+MAX_WORKERS = 4096
 STREAM_WINDOW = 100_000
 """The window of the commands that follow a stream."""
 

@@ -129,8 +129,8 @@ class Abilities(NamedTuple):
     """Each snippet is in one cluster at most."""
     regroups: bool = True
     """It can merge, split and move by hand."""
-    searches: bool = True
-    """It has the window's words, by which to search, predict and explain."""
+    local: bool = True
+    """The window's words are in this process. If not, readers gather what they need from workers."""
 
 
 class MemberPage(NamedTuple):

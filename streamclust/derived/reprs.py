@@ -5,8 +5,8 @@ from html import escape
 
 import numpy as np
 
+from streamclust.core.engine import BaseEngine
 from streamclust.core.engine.dated import dated
-from streamclust.core.engine.engine import Engine
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster
 from streamclust.core.times import in_utc
@@ -28,17 +28,17 @@ def paragraph(text: str) -> str:
     return f"<p {_NO_MATHS}>{escape(text)}</p>"
 
 
-def _summary(engine: Engine) -> tuple[str, list[Cluster]]:
+def _summary(engine: BaseEngine) -> tuple[str, list[Cluster]]:
     clustering = engine.clustering()
     heading = f"{len(clustering):,} clusters in {len(engine):,} snippets ({clustering.name})"
     return heading + (f"; the best {SHOWN}:" if len(clustering) > SHOWN else ""), clustering.clusters(SHOWN)
 
 
-def _sample(engine: Engine, cluster: Cluster) -> str:
+def _sample(engine: BaseEngine, cluster: Cluster) -> str:
     return engine.display(cluster.typical[0])[:_SAMPLE_LENGTH]
 
 
-def text_repr(engine: Engine) -> str:
+def text_repr(engine: BaseEngine) -> str:
     with engine.lock:
         heading, clusters = _summary(engine)
         lines = [f"{c.id:>6} {c.size:>7,}  {c.label:<28}  {_sample(engine, c)}" for c in clusters]
@@ -91,7 +91,7 @@ def _row(tag: str, cells: Sequence[str]) -> str:
     return "<tr>" + "".join(f'<{tag} style="text-align:left">{cell}</{tag}>' for cell in cells) + "</tr>"
 
 
-def html_repr(engine: Engine) -> str:
+def html_repr(engine: BaseEngine) -> str:
     """A table with two drawings for each topic: its size, and its running total."""
     with engine.lock:
         heading, clusters = _summary(engine)

@@ -132,7 +132,7 @@ def topic_table(
             (at, cluster, engine.display(cluster.typical[0]), muted)
             for at, each in enumerate(clusterings)
             for muted in (False, True)
-            for cluster in each.clusters(muted=muted)
+            for cluster in (each.clusters(muted=True) if muted else each.outlines())
         ]
     columns = ["algorithm"] * (len(clusterings) > 1) + list(_TOPIC_COLUMNS)
     columns += ["new_cluster"] * (new is not None) + ["muted"] * any(muted for *_, muted in found)

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from streamclust.core.engine import BaseEngine, Clustering
     from streamclust.core.text.embedding import Encoder
     from streamclust.runtime.storage.recorder import Recorder
-    from streamclust.runtime.storage.state import Store
 
 
 class Applied(NamedTuple):
@@ -51,6 +50,23 @@ class Outbox(Protocol):
         """Called after a run that went well. Return the cursors which say that all is written."""
 
 
+class State(Protocol):
+    """A state directory, as `storage.state.Store` keeps it."""
+
+    cursors: dict[str, Any]
+    recorded: Any
+
+    def commit(
+        self,
+        snippets: Sequence[Snippet],
+        assignments: Sequence[Sequence[Assignment]],
+        cursors: dict[str, Any],
+        recorded: object = None,
+    ) -> None: ...
+
+    def commit_edit(self) -> None: ...
+
+
 def without_repeats(snippets: list[Snippet]) -> list[Snippet]:
     """Those that the engine is to take."""
     return [s for s in snippets if type(s) is not Repeat] if Repeat in map(type, snippets) else snippets
@@ -69,7 +85,7 @@ class Consumer:
         engine: "BaseEngine",
         clock: Clock | None = None,
         *,
-        state: "Store | None" = None,
+        state: State | None = None,
         recorder: "Recorder | None" = None,
     ) -> None:
         """With `state`, which owns `engine`, each source resumes from the cursor saved under its name."""
@@ -131,11 +147,10 @@ class Consumer:
                         arrival = arrival._replace(batch=arrival.batch._replace(snippets=snippets))
                     if self._failure:
                         break
-                    await self._take(source, arrival)
+                    self._apply(source, arrival)
                 else:
                     running -= 1
                 queue.task_done()
-            await self._drain()
         finally:
             self._cancel_readers()
         if self._failure:
@@ -167,11 +182,11 @@ class Consumer:
                 raise
         return cluster_id
 
-    def reports(self) -> list[dict[str, Any]]:
+    def reports(self, *, outline: bool = False) -> list[dict[str, Any]]:
         """One report per algorithm. `finish_ms` leaves out time spent idle, on themes, or on another's report."""
         reports = []
         for clustering in self.engine.clusterings:
-            start, report = self.clock.now(), clustering.report()
+            start, report = self.clock.now(), clustering.report(outline=outline)
             timings = self.timings(start)
             reports.append(report | {"themes": as_data(Themer(self.engine, clustering).themes())} | timings)
         return reports
@@ -185,17 +200,9 @@ class Consumer:
         for reader in self._readers:
             reader.cancel()
 
-    async def _take(self, source: Source, arrival: Arrival) -> None:
-        self._apply(source, arrival)
-
-    async def _drain(self) -> None:
-        """Publish any arrivals that `_take` has left under way."""
-
     def _apply(self, source: Source, arrival: Arrival) -> None:
-        self._publish(source, arrival, self.engine.feed(without_repeats(arrival.batch.snippets)))
-
-    def _publish(self, source: Source, arrival: Arrival, assignments: Sequence[Sequence[Assignment]]) -> None:
-        """Every batch passes through here once it is applied: it is saved, then measured, then published."""
+        """A batch is clustered, then saved, then measured, then published."""
+        assignments = self.engine.feed(without_repeats(arrival.batch.snippets))
         batch, times, _ = arrival
         if batch.rejected:
             self.engine.count_unfed("rejected", len(batch.rejected))

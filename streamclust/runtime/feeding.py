@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from time import perf_counter
 from typing import Any
 
-from streamclust.core.engine import Engine
+from streamclust.core.engine import BaseEngine
 from streamclust.core.engine.guard import finishing
 from streamclust.core.engine.items import Item, values_of
 from streamclust.core.records import Assignment, SnippetValues
@@ -31,7 +31,7 @@ class Report(dict[str, Any]):
 class Feeder:
     """A snippet arrives when its batch is complete, and `feed_one` has a batch of one."""
 
-    def __init__(self, engine: Engine, lags: tuple[LagHistogram, float] | None = None) -> None:
+    def __init__(self, engine: BaseEngine, lags: tuple[LagHistogram, float] | None = None) -> None:
         """`lags` are another feeder's, to go on from."""
         self._engine, self._lock = engine, threading.RLock()
         self._lags, self._latest = lags or (LagHistogram(), 0.0)

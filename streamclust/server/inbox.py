@@ -156,7 +156,7 @@ class Inbox:
         if applied.source is not self:
             return
         start = 0
-        for post in self._taken.popleft():  # Workers may have later batches under way.
+        for post in self._taken.popleft():
             if not post.answer.done():
                 post.answer.set_result(applied.assignments[0][start : start + len(post.snippets)])
             start += len(post.snippets)

@@ -10,16 +10,18 @@ from typing import Any
 from streamclust.core.config import Settings
 from streamclust.core.records import Snippet
 from streamclust.errors import InputError
+from streamclust.sources.decoding import Encoding
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.folder import read_folder
-from streamclust.sources.formats import Part, read_parts
+from streamclust.sources.formats import Part, json_lines, read_parts
+from streamclust.sources.hints import Hints
 from streamclust.sources.ids import Held, IdLedger
 from streamclust.sources.mapping import Mapped, Record, RecordMapper
 from streamclust.sources.order import oldest_first
 from streamclust.sources.protocol import Batch, Rejected
 from streamclust.sources.streams import STANDARD_INPUT, Stream
 
-__all__ = ["FieldNames", "FileSource", "read_alone"]
+__all__ = ["FieldNames", "FileSource"]
 
 BATCH_SIZE = 500
 _MOST_SAMPLED_PARTS = 64
@@ -57,6 +59,8 @@ class FileSource:
         self.paths, self.fields, self.replace, self.encoding = paths, fields, replace, encoding
         self.before = 0
         """How many records an earlier run has read. Positions, and so made ids, go on from there."""
+        self.least_batch = 0
+        """Smaller batches of a file are joined."""
         self.held: Held | None = None
         """What the engine and the recording hold. It counts as an earlier file."""
         self.inputs = [Input(path, fields, encoding) for path in paths]
@@ -96,7 +100,9 @@ class FileSource:
         """The records of one input, of which the first has this position."""
         each = self.inputs[index]
         batches = each.mapped(ledger, position, alone=len(self.inputs) == 1 and not self.held)
-        for mapped in oldest_first(batches, each.name) if self.in_time_order and not each.live else batches:
+        if self.in_time_order and not each.live:
+            batches = oldest_first(batches, each.name)
+        for mapped in _joined(batches, self.least_batch) if self.least_batch and not each.live else batches:
             yield mapped._replace(progress=self._progress(index, mapped.progress))
 
     def _progress(self, index: int, share: float | None) -> float | None:
@@ -105,9 +111,15 @@ class FileSource:
         return (self._bounds[index] * (1 - share) + self._bounds[index + 1] * share) / self._bounds[-1]
 
 
-def read_alone(path: str, fields: FieldNames, tag: str, encoding: str | None = None) -> Iterator[Mapped]:
-    """One of several files, with its ids as they are. `tag` keeps its positions apart from the others'."""
-    return Input(path, fields, encoding).mapped(tag=tag)
+def _joined(batches: Iterator[Mapped], size: int) -> Iterator[Mapped]:
+    """Each has so many records or more, but for the last."""
+    for first in batches:
+        parts, count = [first], len(first.items)
+        while count < size and (more := next(batches, None)):
+            parts.append(more)
+            count += len(more.items)
+        items, notes, _, made = zip(*parts, strict=True)
+        yield Mapped([*chain(*items)], [*chain(*notes)], parts[-1].progress, [*chain(*made)])
 
 
 def _with_full_sample(parts: Iterator[Part]) -> Iterator[Part]:
@@ -205,6 +217,18 @@ class Input:
             yield Mapped(items, [*part.notes, *notes], part.progress, made)
         if not self.settings:
             mapper.require_usable()
+
+    def mapped_lines(self, chunks: Iterator[bytes], first_line: int, tag: str) -> Iterator[Mapped]:
+        """Some of the lines of a JSON Lines file. The fields are chosen by its first, as when it is read whole."""
+        mapper, used = RecordMapper(self.name, self._fields, None, self._all_records, tag), Encoding(None)
+        yield Mapped([], mapper.map(next(self._parts()).records, 1).notes)
+        position = first_line
+        for part in json_lines.read(
+            chunks, self.name, Hints(used, tuple(filter(None, self._fields))), first_line - 1
+        ):
+            mapped = mapper.map(part.records, position)
+            yield mapped._replace(notes=[*mapped.notes, *used.notes(self.name)])
+            position += len(part.records)
 
     def _recorded(self, part: Part) -> Mapped:
         items: list[Any] = list(part.records)

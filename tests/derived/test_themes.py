@@ -13,7 +13,7 @@ from streamclust.derived.themes import Themer, tuning
 from streamclust.derived.themes.grouping import communities
 from streamclust.derived.themes.kernels import highest, summed
 from streamclust.runtime.scale.engine import ShardedEngine
-from streamclust.runtime.scale.local import LocalWorker
+from streamclust.runtime.scale.local import LocalWorkers
 from tests.doubles import FIELDS, texts_in_fields
 
 ITEMS = texts_in_fields()
@@ -58,7 +58,7 @@ def test_themes_are_the_fields(algorithm, settings):
 
 
 def test_themes_on_workers():
-    engine = ShardedEngine(Settings(), [LocalWorker(Settings()) for _ in range(2)])
+    engine = ShardedEngine(Settings(), LocalWorkers(2))
     for at in range(0, len(ITEMS), 50):
         engine.feed([Snippet(**item) for item in ITEMS[at : at + 50]])
     clustering = engine.clustering()

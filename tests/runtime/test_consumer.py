@@ -29,9 +29,9 @@ def slow_down(consumer, owner, method, seconds):
     """Each call of the method takes seconds(*arguments) on the consumer's clock."""
     real = getattr(owner, method)
 
-    def slow(*arguments):
+    def slow(*arguments, **named):
         consumer.clock.time += seconds(*arguments)
-        return real(*arguments)
+        return real(*arguments, **named)
 
     setattr(owner, method, slow)
 

@@ -4,24 +4,25 @@ import argparse
 import asyncio
 import json
 import os
+import resource
 import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 from time import perf_counter, process_time
 
-from sklearn.metrics import normalized_mutual_info_score
-
-from streamclust.cli.run import Run
-from streamclust.cli.scaling import shared_out
 from streamclust.core.config import Settings
-from streamclust.core.engine import Engine
+from streamclust.core.engine import BaseEngine, Engine
 from streamclust.runtime.consumer import Consumer
-from streamclust.runtime.scale.consumer import ShardedConsumer
+from streamclust.runtime.pauses import short_pauses
+from streamclust.runtime.scale.actors import started
 from streamclust.runtime.scale.engine import ShardedEngine
-from streamclust.runtime.scale.local import LocalWorker
+from streamclust.runtime.scale.local import LocalWorkers
+from streamclust.runtime.sharing.source import SharedFiles
 from streamclust.sources.files import FileSource
 
 SAMPLE = Path(__file__).parents[2] / "replay_data" / "news.jsonl"
@@ -31,127 +32,99 @@ def rows_of(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_bytes().splitlines() if line]
 
 
-def nmi(engine: Engine, rows: list[dict]) -> float:
+def scores(engine: BaseEngine, rows: list[dict]) -> str:
     """An unclustered snippet stands alone."""
+    from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
+
     homes = {id: cluster.id for cluster in engine.clustering().clusters() for id in cluster.members}
-    found = [homes.get(str(row["id"]), -1 - at) for at, row in enumerate(rows)]
-    return normalized_mutual_info_score([row["truth"] for row in rows], found)
+    truth, found = (
+        [row["truth"] for row in rows],
+        [homes.get(str(r["id"]), -1 - at) for at, r in enumerate(rows)],
+    )
+    return f"{normalized_mutual_info_score(truth, found):.3f} / {adjusted_rand_score(truth, found):.3f}"
 
 
-def consumer_of(shards: int, settings: Settings) -> Consumer:
-    """The same jobs as on Ray, and so the same clusters, in this process."""
-    if not shards:
-        return Consumer(Engine(settings))
-    return ShardedConsumer(ShardedEngine(settings, [LocalWorker(settings) for _ in range(shards)]))
+def read(engine: BaseEngine, path: Path) -> Consumer:
+    consumer, source = Consumer(engine), FileSource([str(path)])
+
+    async def run() -> None:
+        async with short_pauses(consumer):
+            await consumer.run([source if isinstance(engine, Engine) else SharedFiles(source, consumer)])
+
+    asyncio.run(run())
+    return consumer
 
 
-def quality(path: Path) -> None:
-    rows, scores = rows_of(path), []
-    for shards in (0, 2, 4, 8):
-        consumer = consumer_of(shards, Settings())
-        asyncio.run(consumer.run([FileSource([str(path)])]))
-        scores.append(f"{shards or 'one process'}: {nmi(consumer.engine, rows):.3f}")
-    print(f"{path.stem}, NMI by shards:", *scores, sep="  ", flush=True)
+def quality(path: Path, settings: Settings) -> None:
+    """The same rounds as on Ray, and so the same clusters, in this process."""
+    rows, found = rows_of(path), []
+    for shards in (0, 2, 8, 32):
+        with closing(ShardedEngine(settings, LocalWorkers(shards)) if shards else Engine(settings)) as engine:
+            found.append(scores(read(engine, path).engine, rows))
+    print(f"| {path.stem} |", " | ".join(found), "|", flush=True)
 
 
-def write_stream(paths: list[Path], size: int, folder: Path) -> list[dict]:
-    """The texts over and over, each with a word of its own: whole in all.jsonl, and halved in 0 and 1.jsonl."""
+def lines(paths: list[Path], size: int) -> Iterator[str]:
+    """The texts over and over, each with a word of its own."""
     texts = [f"{row.get('title', '')} {row['text']}".strip() for path in paths for row in rows_of(path)]
-    lines = [
-        json.dumps({"id": f"s{n}", "text": f"{texts[n % len(texts)]} w{n}x"}) + "\n" for n in range(size)
-    ]
-    for name, part in (("all", lines), ("0", lines[: size // 2]), ("1", lines[size // 2 :])):
-        (folder / f"{name}.jsonl").write_text("".join(part))
-    truths = [f"{path} {row['truth']}" for path in paths for row in rows_of(path)]
-    return [{"id": f"s{n}", "truth": truths[n % len(truths)]} for n in range(size)]
+    return (json.dumps({"id": f"s{n}", "text": f"{texts[n % len(texts)]} w{n}x"}) + "\n" for n in range(size))
 
 
-def busy_seconds() -> float:
-    """The CPU time of all that runs in this network namespace, which is this tool and Ray."""
-    own, ticks = Path("/proc/self/ns/net").readlink(), 0
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            if (process / "ns/net").readlink() == own:
-                ticks += sum(map(int, (process / "stat").read_text().rpartition(")")[2].split()[11:13]))
-        except OSError:
-            continue
-    return ticks / os.sysconf("SC_CLK_TCK")
+def timed_run(workers: int, path: Path, settings: Settings) -> None:
+    """What `cluster` does, from the first record until its table's report is ready."""
+    with ExitStack() as stack:
+        engine = (
+            ShardedEngine(settings, stack.enter_context(started(workers, None)))
+            if workers
+            else Engine(settings)
+        )
+        stack.callback(engine.close)
+        wall, cpu = perf_counter(), process_time()
+        consumer = read(engine, path)
+        cpu = process_time() - cpu
+        consumer.reports(outline=True)
+        wall, peak = perf_counter() - wall, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+        summaries = engine.coordinator.summaries if isinstance(engine, ShardedEngine) else 0
+        print(json.dumps([wall, cpu, peak, summaries]))
 
 
-def timed_run(workers: int, paths: list[str]) -> None:
-    """What `cluster --format json` does, from the first record until the report is ready."""
-    options = {"workers": workers, "ray": None, "output_format": "json", "fetch_pages": False}
-    source, run, ends = FileSource(paths), Run(Settings(), options), []
-
-    class Timer:
-        async def __aenter__(self) -> None:
-            ends.append((perf_counter(), process_time(), busy_seconds()))
-
-        async def __aexit__(self, *_: object) -> None:
-            run.consumer.reports()
-            await self.__aenter__()
-
-    run.services.append(Timer())
-    run.consume([shared_out(source, run.consumer, options)], view=None)
-    print(json.dumps([after - before for before, after in zip(*ends, strict=True)]))
+def launch(workers: int, path: Path, semantic: bool, core: int | None = None) -> subprocess.Popen:
+    command = [sys.executable, __file__, "--timed", str(workers), str(path), *["--semantic"] * semantic]
+    pinned = [] if core is None else ["taskset", "-c", str(sorted(os.sched_getaffinity(0))[core])]
+    return subprocess.Popen([*pinned, *command], stdout=subprocess.PIPE)
 
 
-def speed(folder: Path, size: int, runs: int) -> None:
-    cases = {"one process": (0, "01"), "2 workers, two files": (2, "01"), "2 workers, one file": (2, ["all"])}
-    times = {name: [] for name in cases}
-    for _ in range(runs):
-        for name, (workers, files) in cases.items():
-            command = [
-                sys.executable,
-                __file__,
-                "--timed",
-                str(workers),
-                *(f"{folder}/{f}.jsonl" for f in files),
-            ]
-            times[name].append(json.loads(subprocess.run(command, capture_output=True, check=True).stdout))
-    alone = median(wall for wall, _, _ in times["one process"])
-    for name, measured in times.items():
-        wall, driver, total = map(median, zip(*measured, strict=True))
+def measured(*runs: subprocess.Popen) -> list[float]:
+    """Of the slowest."""
+    return max(json.loads(run.communicate()[0]) for run in runs)
+
+
+def speed(folder: Path, paths: list[Path], size: int, runs: int, semantic: bool) -> None:
+    """Two processes that each take half, and share nothing, show what the machine's second core is worth."""
+    for name, count in (("all", size), ("half", size // 2)):
+        with (folder / f"{name}.jsonl").open("w") as file:
+            file.writelines(lines(paths, count))
+    whole, half = folder / "all.jsonl", folder / "half.jsonl"
+    cases = {
+        "One process on one core": lambda: measured(launch(0, whole, semantic, 0)),
+        "Two workers": lambda: measured(launch(2, whole, semantic)),
+        "Two separate processes": lambda: measured(*[launch(0, half, semantic, core) for core in (0, 1)]),
+    }
+    times = list(zip(*([case()[0] for case in cases.values()] for _ in range(runs)), strict=True))
+    for name, own in zip(cases, times, strict=True):
+        print(f"| {name} | {median(own):.1f} s | {median(times[0]) / median(own):.2f} |", flush=True)
+
+
+def driver(folder: Path, paths: list[Path], size: int, workers: int) -> None:
+    for count in (size, 5 * size):
+        with (path := folder / "long.jsonl").open("w") as file:
+            file.writelines(lines(paths, count))
+        wall, cpu, peak, summaries = measured(launch(workers, path, semantic=False))
         print(
-            f"{name}: {wall:.2f} s, {alone / wall:.2f} times one process; "
-            f"CPU µs a snippet: driver {driver / size * 1e6:.1f}, all processes {total / size * 1e6:.1f}",
+            f"{count:,} snippets on {workers} workers in {wall:.0f} s: the driver takes {cpu / count * 1e6:.2f} µs "
+            f"of CPU a snippet and {peak:.0f} MB, for {summaries:,} summaries",
             flush=True,
         )
-
-
-def costs(folder: Path, rows: list[dict], shards: int, window: int | None) -> None:
-    consumer, spent = consumer_of(shards, Settings(window=window)), {"shards": 0.0, "coordinator": 0.0}
-    engine, size, source = consumer.engine, len(rows), FileSource([f"{folder}/all.jsonl"], window=window)
-    if not shards:
-        asyncio.run(consumer.run([source]))
-        print(
-            f"one process, window {window or 'all'}: NMI {nmi(engine, rows[-len(engine) :]):.3f}", flush=True
-        )
-        return
-
-    def measure(owner: object, name: str, part: str) -> None:
-        work = getattr(owner, name)
-
-        def measured(*arguments: object) -> object:
-            start, result = process_time(), work(*arguments)
-            spent[part] += process_time() - start
-            return result
-
-        setattr(owner, name, measured)
-
-    for worker in engine.dispatch.workers:
-        measure(worker.shard, "answer", "shards")
-    for name in ("merge", "count", "publish"):
-        measure(engine.coordinator, name, "coordinator")
-    asyncio.run(consumer.run([source]))
-    print(
-        f"{shards} shards, window {window or 'all'}: CPU µs a snippet:",
-        ", ".join(f"{part} {seconds / size * 1e6:.2f}" for part, seconds in spent.items()) + ";",
-        f"summaries a snippet {engine.coordinator.summaries / size:.3f};",
-        f"bytes a snippet: out {engine.dispatch.bytes_sent / size:.0f},",
-        f"back {engine.dispatch.bytes_received / size:.0f}; NMI {nmi(engine, rows[-len(engine) :]):.3f}",
-        flush=True,
-    )
 
 
 def main() -> None:
@@ -161,24 +134,24 @@ def main() -> None:
     )
     parser.add_argument("--size", type=int, default=1_000_000, help="snippets in the timed stream")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--only", choices=("quality", "speed", "costs"))
+    parser.add_argument("--workers", type=int, default=2, help="for the driver's costs")
+    parser.add_argument("--semantic", action="store_true")
+    parser.add_argument("--only", choices=("quality", "speed", "driver"))
     parser.add_argument("--timed", type=int, help=argparse.SUPPRESS)
     given = parser.parse_args()
+    settings = Settings(semantic=given.semantic)
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         parser.error("This starts Ray. Run tools/bench-scale, which gives it a private network.")
     if given.timed is not None:
-        timed_run(given.timed, list(map(str, given.files)))
+        timed_run(given.timed, given.files[0], settings)
         return
-    if given.only in (None, "quality"):
-        for path in given.files:
-            quality(path)
+    for path in given.files if given.only in (None, "quality") else ():
+        quality(path, settings)
     with tempfile.TemporaryDirectory() as name:
-        rows = write_stream(given.files, given.size, folder := Path(name))
         if given.only in (None, "speed"):
-            speed(folder, given.size, given.runs)
-        if given.only in (None, "costs"):
-            for shards, window in ((0, None), (2, None), (10, None), (100, None), (0, 100_000), (2, 100_000)):
-                costs(folder, rows, shards, window)
+            speed(Path(name), given.files, given.size, given.runs, given.semantic)
+        if given.only in (None, "driver"):
+            driver(Path(name), given.files, given.size, given.workers)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from streamclust.core.kernels.tables import Array
 from streamclust.core.online.base_groups import Groups
 from streamclust.core.records import Snippet
 from streamclust.core.text.corpus import Corpus
+from streamclust.core.text.embedding import STORED
 from streamclust.core.text.pipeline import Pipeline
 
 
@@ -23,20 +24,25 @@ class Arrays:
         self._settings = engine.settings
         self.pipeline = engine.pipeline
         """To read a query with."""
-        self.corpus, self.vectors = self._algorithm.corpus, self._algorithm.vectors
-        self.ids = engine.window.ids
-        """By slot."""
+        self.vectors, self.gather = self._algorithm.vectors, engine.gather
+        self.memberships, self.candidates = clustering.members_by_row, clustering.candidates
+        self.ids, self.ids_of, self.mask = engine.window.ids, engine.window.ids_of, engine.window.mask
         self.phrase_groups: Groups | None = self._algorithm.phrase_groups()
 
     def __len__(self) -> int:
         return len(self._window.slots)
+
+    @property
+    def corpus(self) -> Corpus:
+        """On workers it has only the orders of arrival, which this gathers."""
+        return self._algorithm.corpus
 
     def version(self) -> tuple[int, int]:
         """Changes whenever the window does."""
         return self._window.counts["read"], self._window.counts["deleted"]
 
     def slots(self, ids: Iterable[str]) -> Array:
-        return np.array([self._window.slot_of(id) for id in ids], np.int64)
+        return np.array(self._window.slots_of(ids), np.int64)
 
     def clusters(self) -> tuple[Array, Array, Array]:
         """By row: each cluster's id, size and version."""
@@ -50,16 +56,6 @@ class Arrays:
     def members_of(self, rows: Array) -> Array:
         return self._algorithm.members_of(rows)
 
-    def memberships(self, rows: Array) -> tuple[Array, Array]:
-        """The slots of many clusters, in no set order, and for each the place of its cluster among `rows`."""
-        if not self._clustering.abilities.disjoint:
-            return self.members_of(rows), np.arange(len(rows)).repeat(self.clusters()[1][rows])
-        places = np.full(len(self.clusters()[0]), -1)  # Far quicker than following each one's links.
-        places[rows] = np.arange(len(rows))
-        held = np.flatnonzero(self._clustering.window_mask())
-        owners = places[self.homes(held)]
-        return held[owners >= 0], owners[owners >= 0]
-
     def members(self, row: int) -> Array:
         return self._algorithm.members(row)
 
@@ -68,12 +64,16 @@ class Arrays:
 
     def sentence_vectors(self, slots: Array) -> Array | None:
         """A copy, with zeros for a snippet that has none. None if none of them has."""
-        width, numbers = self.pipeline.width, self.corpus.meanings.rows
-        if not width:
+        if not (width := self.pipeline.width):
             return None
-        held = numbers[: len(numbers) // width * width].reshape(-1, width)
-        vectors = np.zeros((len(slots), width), held.dtype)
-        vectors[slots < len(held)] = held[slots[slots < len(held)]]
+        if self._clustering.abilities.local:
+            numbers = self.corpus.meanings.rows
+            held = numbers[: len(numbers) // width * width].reshape(-1, width)
+            vectors = np.zeros((len(slots), width), held.dtype)
+            vectors[slots < len(held)] = held[slots[slots < len(held)]]
+        else:
+            given = (each.vector or bytes(2 * width) for each in self._window.recall(slots.tolist()))
+            vectors = np.frombuffer(b"".join(given), STORED).reshape(-1, width)
         return vectors if vectors.any() else None
 
     def reading_again(self, slots: Array, characters: int) -> Callable[[], Corpus]:
@@ -81,7 +81,7 @@ class Arrays:
 
         It gives a corpus with the start of each of these snippets, in the slots from 1.
         """
-        snippets, own = [self._window.snippet(slot) for slot in slots.tolist()], self._settings
+        snippets, own = self._window.recall(slots.tolist()), self._settings
         wording = {
             name: getattr(own, name) for name in ("query", "language", "stop_words", "synonyms", "stemmer")
         }

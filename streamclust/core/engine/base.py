@@ -3,7 +3,7 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 from weakref import proxy
 
 from streamclust.core.config import Settings
@@ -12,19 +12,12 @@ from streamclust.core.engine.changes import Log
 from streamclust.core.engine.clustering import Clustering
 from streamclust.core.engine.edits import apply_edit
 from streamclust.core.engine.guard import Guard
+from streamclust.core.engine.holdings import Holdings
 from streamclust.core.engine.judging import Judge
 from streamclust.core.engine.quoting import one_line
-from streamclust.core.engine.window import Window
+from streamclust.core.kernels.tables import Array
 from streamclust.core.online.base import Grouping
-from streamclust.core.records import (
-    Assignment,
-    Change,
-    Copies,
-    Edit,
-    Snippet,
-    SnippetValues,
-    domain_of,
-)
+from streamclust.core.records import Assignment, Change, Copies, Edit, Snippet, SnippetValues, domain_of
 from streamclust.core.text.copies import load_copies
 from streamclust.core.text.embedding import Encoder
 from streamclust.core.text.markup import plain
@@ -48,17 +41,21 @@ class BaseEngine(ABC):
     encoder: Encoder | None = None
     past: Past | None = None
     judge: Judge | None = None
+    _clustering_class = Clustering
+    _raises_alerts = True
 
-    def __init__(self, settings: Settings, pipeline: Pipeline, algorithms: Mapping[str, Grouping]) -> None:
+    def __init__(
+        self, settings: Settings, pipeline: Pipeline, window: Holdings, algorithms: Mapping[str, Grouping]
+    ) -> None:
         self.settings, self.pipeline = settings, pipeline
-        self.window, self.guard, self.log = Window(settings.window), Guard(), Log()
+        self.window, self.guard, self.log = window, Guard(), Log()
         self.clusterings = [
-            Clustering(name, algorithm, self.window, self.guard, self.log)
+            self._clustering_class(name, algorithm, self.window, self.guard, self.log)
             for name, algorithm in algorithms.items()
         ]
         self.alerts = Alerts()
         """Those of the first algorithm. A batch method raises none."""
-        if self.clusterings[0].abilities.incremental:
+        if self._raises_alerts and self.clusterings[0].abilities.incremental:
             engine = proxy(self)  # Without a cycle, a dropped engine frees its arrays at once.
             self.judge = Judge(
                 self.clusterings[0], self.alerts, lambda slots: engine._originals(slots, numbers=False)
@@ -66,12 +63,34 @@ class BaseEngine(ABC):
         load_copies()
 
     @abstractmethod
-    def feed(self, snippets: Sequence[Snippet]) -> list[list[Assignment]]:
+    def feed(self, snippets: Sequence[SnippetValues]) -> list[list[Assignment]]:
         """Return each algorithm's assignments."""
+
+    def feed_one(self, snippet: SnippetValues) -> Assignment:
+        """The first algorithm's assignment."""
+        return self.feed((snippet,))[0][0]
 
     @abstractmethod
     def take_vectors(self, snippets: Sequence[Snippet]) -> None:
         """Get ready for the sentence vectors of these snippets, or refuse them."""
+
+    @abstractmethod
+    def predict(self, values: SnippetValues) -> int | None:
+        """The id of the first algorithm's listed cluster that suits a snippet best, if any does."""
+
+    def close(self) -> None:
+        """Give up what it keeps outside this process."""
+        return
+
+    def gather(
+        self, function: Callable[..., tuple[Array, Any]], columns: Sequence[Array], *arguments: object
+    ) -> list[tuple[Array, Any]]:
+        """Call `function(engine, *columns, *arguments)` on each engine that holds a share of the snippets.
+
+        The first column is slots, and the function gets the rows of those that are its own. It returns slots too,
+        and anything else.
+        """
+        return [function(self, *columns, *arguments)]
 
     @abstractmethod
     def _delete(self, ids: Sequence[str], earlier: str) -> None:
@@ -127,7 +146,7 @@ class BaseEngine(ABC):
         deleted, earlier = set(edit.snippets), self.remembered(edit.snippets)
         held = tuple(id for id in edit.snippets if id in self.ids or id not in earlier)
         self.log.reserve(len(held))
-        gone = [self.snippet(id) for id in held]
+        gone = self.window.recall(self.window.slots_of(held))
         self._delete(held, "\n".join(earlier.values()))
         self.window.erase(deleted)
         parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))
@@ -179,14 +198,19 @@ class BaseEngine(ABC):
     def snippets(self) -> Iterator[tuple[str, Snippet]]:
         """Each with its id, oldest first, as they are at this call. The engine may be fed while they are read."""
         with self.lock:
-            return map(self.window.frozen(), self.clustering().slots().tolist())
+            slots = self.clustering().slots()
+            return map(self.window.frozen(slots), slots.tolist())
+
+    def recall(self, ids: Iterable[str]) -> list[Snippet]:
+        """`snippet` for each."""
+        with self.lock:
+            return self.window.recall(self.window.slots_of(ids))
 
     def orders(self, ids: Iterable[str]) -> list[int]:
         """Each snippet's order of arrival."""
         with self.lock:
-            orders: list[int] = self.pipeline.corpus.snippets.rows["order"][
-                list(map(self.window.slot_of, ids))
-            ].tolist()
+            slots = self.window.slots_of(ids)
+            orders: list[int] = self.clustering().algorithm.corpus.snippets.rows["order"][slots].tolist()
         return orders
 
     def display(self, id: str) -> str:
@@ -197,20 +221,18 @@ class BaseEngine(ABC):
         """Group near-copies, in order of first appearance."""
         ids = list(ids)
         with self.lock:
-            originals = self._originals([self.window.slot_of(id) for id in ids], numbers=True)
+            originals = self._originals(self.window.slots_of(ids), numbers=True)
         groups: dict[int, list[str]] = {}
         for id, original in zip(ids, originals, strict=True):
             groups.setdefault(original, []).append(id)
         return [Copies(tuple(group), self._domains(group)) for group in groups.values()]
 
     def _domains(self, ids: list[str]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(filter(None, (domain_of(self.snippet(id).url) for id in ids))))
+        return tuple(dict.fromkeys(filter(None, (domain_of(each.url) for each in self.recall(ids)))))
 
     def check_invariants(self) -> None:
         """Assert that all structures agree with each other and with the window. Slow."""
         self.require_whole()
         slots = list(self.window.slots.values())
-        if self.window.timeline:
-            self.window.timeline.check_invariants(slots)
         for clustering in self.clusterings:
             clustering.algorithm.check_invariants(slots)

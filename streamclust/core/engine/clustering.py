@@ -16,20 +16,20 @@ from streamclust.core.engine.captions import (
 )
 from streamclust.core.engine.changes import KINDS, Log
 from streamclust.core.engine.degrees import degrees_by_cluster, shares_of
-from streamclust.core.engine.explaining import ties
+from streamclust.core.engine.explaining import Ties, compared, pooled, ties
 from streamclust.core.engine.fixing import Fixed, new_clusters
 from streamclust.core.engine.guard import Guard
+from streamclust.core.engine.holdings import Holdings
 from streamclust.core.engine.suggestions import Suggestions
 from streamclust.core.engine.undoing import Steps
-from streamclust.core.engine.window import Window
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.labels.board import LEFT
 from streamclust.core.online.base import Grouping
 from streamclust.core.records import Change, ChangeKind, Cluster, Explanation, MemberPage, from_values
-from streamclust.errors import InputError, NotFound
+from streamclust.errors import NotFound
 
 if TYPE_CHECKING:
-    from streamclust.core.engine.holding import Holder
+    from streamclust.core.engine.holding import Holder, Parts
 
 _STEP = 4000
 """The work of one step, in members."""
@@ -54,7 +54,7 @@ def _held(clusters: list[Cluster]) -> set[str]:
 class Clustering:
     """The one way to read clusters, on any engine. What takes or gives slots or rows is for the core alone."""
 
-    def __init__(self, name: str, algorithm: Grouping, window: Window, guard: Guard, log: Log) -> None:
+    def __init__(self, name: str, algorithm: Grouping, window: Holdings, guard: Guard, log: Log) -> None:
         self.name, self.algorithm, self.abilities = name, algorithm, algorithm.abilities
         self.window, self._guard, self._log = window, guard, log
         self.names: dict[int, str] = {}
@@ -84,14 +84,6 @@ class Clustering:
     @property
     def last_id(self) -> int:
         return int(self.algorithm.board.counters["last_id"].item())
-
-    def require_words(self, purpose: str) -> None:
-        """Refuse, unless it `searches`. `purpose` completes "it cannot ..."."""
-        if not self.abilities.searches:
-            raise InputError(
-                f"A run on workers cannot {purpose}, since no process has the whole index. "
-                "Run without --workers and --ray."
-            )
 
     def follow(self, call: Callable[[list[Change]], object], kinds: Collection[ChangeKind] = KINDS) -> None:
         """Have `call` told of these clusters' later changes, and of deletions."""
@@ -143,6 +135,27 @@ class Clustering:
         with self._guard.lock:
             return self.read(self._ranked(muted)[offset:][:limit])
 
+    def outlines(self, limit: int | None = None) -> list[Cluster]:
+        """`clusters`, for a reader that needs only a few members of each. On workers they have no others."""
+        return self.clusters(limit)
+
+    def members_by_row(self, rows: Array) -> tuple[Array, Array]:
+        """The slots of many clusters, in no set order, and for each the place of its cluster among `rows`."""
+        if not self.abilities.disjoint:
+            return self.algorithm.members_of(rows), np.arange(len(rows)).repeat(self.table["size"][rows])
+        places = np.full(len(self.table), -1)  # Far quicker than following each one's links.
+        places[rows] = np.arange(len(rows))
+        held = np.flatnonzero(self.window_mask())
+        owners = places[self.algorithm.homes(held)]
+        return held[owners >= 0], owners[owners >= 0]
+
+    def candidates(
+        self, rows: Array, quotas: Array, key: Callable[[Array], Array]
+    ) -> tuple[Array, Array, Array]:
+        """The same, with their orders of arrival. It may leave out all but each one's quota with the lowest keys."""
+        slots, owners = self.members_by_row(rows)
+        return slots, owners, self.algorithm.corpus.snippets.rows["order"][slots]
+
     def members(
         self,
         cluster_id: int | None,
@@ -168,9 +181,7 @@ class Clustering:
             sign, orders = -1 if newest_first else 1, self.algorithm.corpus.snippets.rows["order"]
             rest = slots if after is None else slots[sign * orders[slots] > sign * after]
             page = rest[(sign * orders[rest]).argsort(kind="stable")[:limit]]
-            return MemberPage(
-                [self.window.ids[slot] for slot in page.tolist()], orders[page].tolist(), len(slots)
-            )
+            return MemberPage(self.window.ids_of(page.tolist()), orders[page].tolist(), len(slots))
 
     def prepare(self, limit: int | None = None) -> Iterator[None]:
         """Do in short steps what `clusters` would do in one. The engine may be fed between them."""
@@ -208,13 +219,13 @@ class Clustering:
             self.names[cluster_id] = name
         (self.muted.add if muted else self.muted.discard)(cluster_id)
 
-    def hold(self) -> "Holder":
+    def hold(self) -> "Parts":
         """The `holder` of merges by hand, whose kernels are loaded only when it is first needed."""
         if self.holder is None:
             from streamclust.core.engine.holding import Holder
 
-            assert self.algorithm.editor
-            self.holder = Holder(self.algorithm.editor, self.window)
+            assert self.algorithm.partition
+            self.holder = Holder(self.algorithm.partition, self.window)
         return self.holder
 
     def forget_reads(self) -> None:
@@ -243,21 +254,25 @@ class Clustering:
 
     def _build(self, rows: list[int]) -> list[Cluster]:
         """Many at once, since a call to numpy costs as much as a small cluster does."""
-        ids, chosen, clusters = self.window.ids, np.array(rows), []
+        chosen = np.array(rows)
         table, slots = self.table.take(chosen), self.algorithm.members_of(chosen)
+        return self._spell(table, slots, self.algorithm.corpus.snippets.rows["order"][slots], table["size"])
+
+    def _spell(self, table: Array, slots: Array, orders: Array, counts: Array) -> list[Cluster]:
+        """The clusters in some rows of the board, each with its count of these members."""
         # A member's key is its cluster's place among these, and then its order of arrival.
-        sizes, firsts = table["size"], np.arange(0, len(rows) << 40, 1 << 40)
-        keys = firsts.repeat(sizes) + self.algorithm.corpus.snippets.rows["order"][slots]
+        firsts, clusters = np.arange(0, len(table) << 40, 1 << 40), []
+        keys = firsts.repeat(counts) + orders
         ranks = keys.argsort(kind="stable")
         keys, wanted = keys[ranks], firsts[:, None] + table["typical"]
         places = keys.searchsorted(wanted, "right") - 1
         places[keys[places] != wanted] = -1  # That typical member has left.
-        named, end = tuple([ids[slot] for slot in slots[ranks].tolist()]), 0
-        columns = table["id"], sizes, table["score"].round(3), places
-        for text, id, size, score, typical in zip(
+        named, end = tuple(self.window.ids_of(slots[ranks].tolist())), 0
+        columns = table["id"], table["size"], counts, table["score"].round(3), places
+        for text, id, size, count, score, typical in zip(
             label_texts(table), *(c.tolist() for c in columns), strict=True
         ):
-            start, end = end, end + size
+            start, end = end, end + count
             shown = tuple([named[at] for at in typical if at >= 0]) or (named[start],)
             phrases = self._phrases(id, text)
             values = id, phrases[0], size, score, named[start:end], tuple(phrases[1:]), shown
@@ -302,9 +317,7 @@ class Clustering:
 
     def window_mask(self) -> Array:
         """By slot: whether it holds a snippet."""
-        held = np.ones(len(self.window.ids), bool)
-        held[[NONE, *self.window.free, *self.window.leaving]] = False
-        return held
+        return self.window.mask()
 
     def home_ids(self, slots: Array) -> Array:
         """`home_id` for each of these slots."""
@@ -361,10 +374,12 @@ class Clustering:
             slot, cluster_id = self.window.slot_of(id), self.cluster_of(id)
             if cluster_id is None:
                 return Explanation(id, None, None, ())
-            searcher = self.algorithm.searcher
-            return Explanation(
-                id, cluster_id, self.label(cluster_id), ties(searcher, slot) if searcher else ()
-            )
+            return Explanation(id, cluster_id, self.label(cluster_id), self._ties(slot))
+
+    def _ties(self, slot: int) -> Ties:
+        searcher = self.algorithm.searcher
+        assert searcher
+        return ties(searcher, slot, pooled(searcher, compared(searcher, slot)))
 
     def counts(self) -> dict[str, int]:
         """`read` is the sum of the rest. O(clusters), unless they can overlap."""
@@ -384,10 +399,11 @@ class Clustering:
         alone: Array = slots[self.table["size"][self.algorithm.homes(slots)] < 2]
         return alone
 
-    def report(self, limit: int | None = None) -> dict[str, Any]:
-        """The best clusters, the snippets in none at all, and the counts."""
+    def report(self, limit: int | None = None, *, outline: bool = False) -> dict[str, Any]:
+        """The best clusters, the snippets in none at all, and the counts. An `outline` may leave out snippets."""
         with self._guard.lock:
-            clusters, counts, unclustered = self.clusters(limit), self.counts(), self.members(None).ids
+            clusters, counts = (self.outlines if outline else self.clusters)(limit), self.counts()
+            unclustered = [] if outline else self.members(None).ids
             degrees = degrees_by_cluster(self.algorithm, self.window.ids, self.table)
             new = {"new_clusters": new_clusters(self)} if self.fixed else {}
         lists = ("members", "phrases", "typical")

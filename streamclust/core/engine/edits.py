@@ -12,7 +12,7 @@ from streamclust.core.engine.suggestions import Suggestion
 from streamclust.core.engine.undoing import Before, Step, Steps, before, undo
 from streamclust.core.kernels.tables import NONE
 from streamclust.core.labels.board import doubt_labels, new_board, new_id
-from streamclust.core.online.partition import Partition
+from streamclust.core.online.editor import Editor
 from streamclust.core.records import Change, Edit
 from streamclust.errors import InputError
 
@@ -23,8 +23,8 @@ _MARKING, _REGROUPING = ("rename", "mute", "unmute"), ("merge", "split", "move")
 def load_edit_kernels(clustering: Clustering) -> None:
     """So that the first edit does not stall a stream while they load or compile."""
     doubt_labels(new_board(), b"", 0)
-    if editor := clustering.algorithm.editor:
-        editor.load_regrouping()
+    if partition := clustering.algorithm.partition:
+        partition.load_regrouping()
         load_relabelling()
         clustering.hold()
 
@@ -70,7 +70,6 @@ def _make(clustering: Clustering, edit: Edit) -> Step:
             f"There is no edit {edit.action!r}. Use {', '.join(_MARKING + _REGROUPING)} or undo."
         )
     elif not editor:
-        clustering.require_words(f"{edit.action} clusters by hand")
         raise InputError(f"{clustering.name} cannot {edit.action} by hand. Use hybrid, or rename or mute.")
     elif edit.action == "merge":
         other = clustering.row_of(edit.other or 0)
@@ -79,7 +78,7 @@ def _make(clustering: Clustering, edit: Edit) -> Step:
         parts = clustering.hold().clusters([edit.cluster, clustering.id_of(other)])
         row, earlier = _merge(clustering, editor, [row, other])
     else:
-        slots = [clustering.window.slot_of(id) for id in dict.fromkeys(edit.snippets)]
+        slots = clustering.window.slots_of(dict.fromkeys(edit.snippets))
         if not slots or any(editor.home(slot) == NONE for slot in slots):
             raise InputError(f"To {edit.action}, name one or more snippets that have content words.")
         row, earlier = (_split if edit.action == "split" else _move)(clustering, editor, row, slots)
@@ -102,7 +101,7 @@ def _rename(clustering: Clustering, cluster: int, label: str) -> None:
         clustering.fixed.labels[cluster] = ""
 
 
-def _merge(clustering: Clustering, editor: Partition, rows: list[int]) -> tuple[int, list[Before]]:
+def _merge(clustering: Clustering, editor: Editor, rows: list[int]) -> tuple[int, list[Before]]:
     """The larger keeps its id and any name. Nothing that was listed is hidden, so it is muted only if both were."""
     earlier = {row: before(clustering, row, editor.members(row).tolist()) for row in rows}
     larger, smaller = sorted(rows, key=lambda row: (-len(editor.members(row)), earlier[row].id))
@@ -115,7 +114,7 @@ def _merge(clustering: Clustering, editor: Partition, rows: list[int]) -> tuple[
     return larger, list(earlier.values())
 
 
-def _split(clustering: Clustering, editor: Partition, row: int, slots: list[int]) -> tuple[int, list[Before]]:
+def _split(clustering: Clustering, editor: Editor, row: int, slots: list[int]) -> tuple[int, list[Before]]:
     """The larger part keeps the id, and the other is returned. Both are muted if the cluster was.
 
     A user's name stays with the members that were not chosen, unless they are too few to be listed.
@@ -134,7 +133,7 @@ def _split(clustering: Clustering, editor: Partition, row: int, slots: list[int]
     return part, [whole]
 
 
-def _move(clustering: Clustering, editor: Partition, row: int, slots: list[int]) -> tuple[int, list[Before]]:
+def _move(clustering: Clustering, editor: Editor, row: int, slots: list[int]) -> tuple[int, list[Before]]:
     homes: dict[int, list[int]] = {}
     for slot in slots:
         homes.setdefault(editor.home(slot), []).append(slot)
@@ -160,11 +159,9 @@ def annotations(clustering: Clustering) -> dict[str, Any]:
     if clustering.holder and (parts := clustering.holder.saved()):
         data["parts"] = parts
     if editor:
-        edited, pinned = editor.pinned()
-        edited = edited[editor.topics.topics.rows["edited"][edited] & BY_EDIT > 0]
-        pinned = pinned[editor.topics.members.rows["pinned"][pinned] & BY_EDIT > 0]
-        data["edited"] = sorted(id for id in rows["id"][edited].tolist() if id)
-        data["pinned"] = sorted(clustering.window.ids[slot] for slot in pinned)
+        edited, pinned = (np.flatnonzero(flags & BY_EDIT) for flags in (editor.edited, editor.pins))
+        data["edited"] = sorted(id for id in editor.board.clusters.rows["id"][edited].tolist() if id)
+        data["pinned"] = sorted(clustering.window.ids_of(pinned.tolist()))
     return data
 
 
@@ -179,8 +176,7 @@ def annotate(clustering: Clustering, data: dict[str, Any]) -> None:
     if "parts" in data:
         clustering.hold().restore(data["parts"])
     if editor:
-        slots = clustering.window.slots
-        editor.pin(NONE, [slots[id] for id in data["pinned"] if id in slots])  # Some may have expired.
+        editor.pin(NONE, clustering.window.find(data["pinned"]))  # Some may have expired.
         for row in np.isin(editor.board.clusters.rows["id"], data["edited"]).nonzero()[0].tolist():
             editor.pin(row, [])
     clustering.forget_reads()

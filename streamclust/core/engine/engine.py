@@ -16,6 +16,7 @@ from streamclust.core.engine.clustering import Clustering
 from streamclust.core.engine.deletion import delete
 from streamclust.core.engine.edits import annotate, annotations
 from streamclust.core.engine.relabelling import Label, relabel
+from streamclust.core.engine.window import Window
 from streamclust.core.kernels.state import containers
 from streamclust.core.kernels.tables import most_rows
 from streamclust.core.online import ALGORITHMS
@@ -59,12 +60,16 @@ def _amended(
 class Engine(BaseEngine):
     """Kernels are loaded, or compiled, before the constructor returns, so that none of it counts as lag."""
 
+    window: Window
+    _window_class = Window
+    _find_algorithm = staticmethod(find_algorithm)
+
     def __init__(self, settings: Settings) -> None:
-        makers = {name: find_algorithm(name) for name in settings.algorithms}
+        makers = {name: self._find_algorithm(name) for name in settings.algorithms}
         self.encoder = encoder(settings.model) if settings.semantic else None
         pipeline = Pipeline(settings)
         self._algorithms = {name: make(pipeline.corpus, settings) for name, make in makers.items()}
-        super().__init__(settings, pipeline, self._algorithms)
+        super().__init__(settings, pipeline, self._window_class(settings.window), self._algorithms)
         self._running = list(zip(self.clusterings, self._algorithms.values(), strict=True))
         self._by_sentences = False
         if self.encoder:
@@ -159,11 +164,13 @@ class Engine(BaseEngine):
             self.pipeline.require_vectors(snippets)
 
     def predict(self, values: SnippetValues) -> int | None:
-        """The id of the first algorithm's listed cluster that suits a snippet best, if any does."""
-        snippet = self.encoder.embed([values])[0] if self.encoder else from_values(Snippet, values)
         clustering, algorithm = self._running[0]
+        snippet = self.embedded(values)
         with self.lock:
             return clustering.id_of(algorithm.nearest(self.pipeline.probe(snippet))) or None
+
+    def embedded(self, values: SnippetValues) -> Snippet:
+        return self.encoder.embed([values])[0] if self.encoder else from_values(Snippet, values)
 
     def _delete(self, ids: Sequence[str], earlier: str) -> None:
         delete(self.window.delete(ids), earlier, self.pipeline, self._algorithms.values())
@@ -222,4 +229,7 @@ class Engine(BaseEngine):
 
     def check_invariants(self) -> None:
         super().check_invariants()
-        self.pipeline.check_invariants(list(self.window.slots.values()))
+        slots = list(self.window.slots.values())
+        self.pipeline.check_invariants(slots)
+        if self.window.timeline:
+            self.window.timeline.check_invariants(slots)

@@ -49,13 +49,13 @@ def new_clusters(clustering: "Clustering") -> list[int]:
 
 def fix(clustering: "Clustering", fixed: bool) -> None:
     """Fix the topics as they are now, or release them."""
-    if not (editor := clustering.algorithm.editor):
+    if not (editor := clustering.algorithm.partition):
         if fixed:
             raise InputError(
                 f"{clustering.name} cannot keep its topics fixed. Use hybrid, birch or single-pass."
             )
         return
-    pinned, edited = editor.topics.members.rows["pinned"], editor.topics.topics.rows["edited"]
+    pinned, edited = editor.pins, editor.edited
     pinned &= BY_EDIT
     edited &= BY_EDIT
     if fixed:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from streamclust.core.engine.window import Window
+from streamclust.core.engine.holdings import Holdings
 from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.online import kinship
@@ -14,10 +14,30 @@ from streamclust.core.online.kinship import AT_HOME, EXEMPLARS, NO_PART, PART, T
 from streamclust.core.online.partition import Partition
 
 
-class Holder:
-    """The parts of merged clusters. A part is known by its key, and lasts while it has an exemplar."""
+class Parts:
+    """The parts of merged clusters, each known by a key. This class keeps none."""
 
-    def __init__(self, editor: Partition, window: Window) -> None:
+    def clusters(self, ids: Collection[int]) -> dict[int, int]:
+        """For each part of these clusters, by key, the one that it is in."""
+        return {}
+
+    def join(self, rows: Sequence[int], cluster: int) -> None:
+        """Call it before the members of these rows are put together."""
+
+    def keys(self, cluster: int, slots: Sequence[int]) -> list[int]:
+        """For each member of a cluster, the key of the part that it is most like, or else the cluster's id."""
+        return [cluster] * len(slots)
+
+    def part(self, cluster: int, earlier: Mapping[int, int]) -> None:
+        """Take back a `join`. `earlier` is what `clusters` gave before it."""
+
+    def restore(self, saved: list[list[Any]]) -> None: ...
+
+
+class Holder(Parts):
+    """A part lasts while it has an exemplar."""
+
+    def __init__(self, editor: Partition, window: Holdings) -> None:
         self._editor, self._window = editor, window
         self._parts, self._scratch = np.zeros(0, PART), np.zeros((2, EXEMPLARS), np.int32)
         arguments = editor.topics, self._parts, self._scratch, 0
@@ -50,12 +70,10 @@ class Holder:
         return ids
 
     def clusters(self, ids: Collection[int]) -> dict[int, int]:
-        """For each part of these clusters, by key, the one that it is in."""
         self._parts = self._parts[self._held().any(1)]
         return {key: id for key, id in self._parts[["key", "cluster"]].tolist() if id in ids}
 
     def join(self, rows: Sequence[int], cluster: int) -> None:
-        """Call it before the members of these rows are put together."""
         board, members = self._editor.board, self._editor.topics.members.rows
         for row in rows:
             id = board.clusters.rows["id"].item(row)
@@ -66,13 +84,11 @@ class Holder:
             self._parts["cluster"][self._parts["cluster"] == id] = cluster
 
     def keys(self, cluster: int, slots: Sequence[int]) -> list[int]:
-        """For each member of a cluster, the key of the part that it is most like, or else the cluster's id."""
         arguments = self._editor.topics, self._parts, self._scratch
         found = (self._nearest(*arguments, slot, cluster) for slot in slots)
         return [cluster if part == NO_PART else self._parts["key"].item(part) for part in found]
 
     def part(self, cluster: int, earlier: Mapping[int, int]) -> None:
-        """Take back a `join`. `earlier` is what `clusters` gave before it."""
         parts = self._parts
         self._parts = parts = parts[(parts["cluster"] != cluster) | np.isin(parts["key"], list(earlier))]
         parts["cluster"] = [earlier.get(key, id) for key, id in parts[["key", "cluster"]].tolist()]

@@ -1,6 +1,6 @@
 """Long lists of snippets, which become Python objects only a page at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -34,13 +34,13 @@ class Listing:
     @classmethod
     def of_ids(cls, engine: BaseEngine, ids: Iterable[str]) -> "Listing":
         """Those that have left the window are left out."""
-        return cls(engine, np.fromiter(filter(None, map(engine.window.slots.get, ids)), np.int64))
+        return cls(engine, np.array(engine.window.find(ids), np.int64))
 
     def __len__(self) -> int:
         return len(self._slots)
 
     def ids(self) -> list[str]:
-        return list(map(self._engine.window.ids.__getitem__, self._slots.tolist()))
+        return self._engine.window.ids_of(self._slots.tolist())
 
     def within(self, mask: Array) -> "Listing":
         """`mask` says by slot which to keep."""
@@ -72,14 +72,15 @@ class Groups:
         return len(self._bounds) - 1
 
     def page(self, start: int, end: int) -> list[Copies]:
-        groups = self._spelled(self._engine.window.ids, start, end)
+        groups = self._spelled(self._engine.window.ids_of, start, end)
         return [Copies(tuple(ids), self._engine._domains(ids)) for ids in groups]
 
     def ids_in_steps(self, start: int) -> Iterator[list[list[str]]]:
         """Of the groups from this one on, as they are at this call. The engine may be fed between steps."""
-        ids = self._engine.window.ids[:]
-        return (self._spelled(ids, at, at + _STEP) for at in range(start, len(self), _STEP))
+        ids_of = self._engine.window.frozen_ids(self._slots)
+        return (self._spelled(ids_of, at, at + _STEP) for at in range(start, len(self), _STEP))
 
-    def _spelled(self, ids: list[str], start: int, end: int) -> list[list[str]]:
+    def _spelled(self, ids_of: Callable[[list[int]], list[str]], start: int, end: int) -> list[list[str]]:
         bounds = self._bounds[start : end + 1].tolist()
-        return [[ids[slot] for slot in self._slots[a:b].tolist()] for a, b in pairwise(bounds)]
+        ids = ids_of(self._slots[bounds[0] : bounds[-1]].tolist()) if bounds else []
+        return [ids[a - bounds[0] : b - bounds[0]] for a, b in pairwise(bounds)]

@@ -1,6 +1,5 @@
 """Choose labels afresh from outside the stream: after a rebuild, or for other settings."""
 
-from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from streamclust.core.kernels.maps import crowded, get, put, rehash
 from streamclust.core.kernels.tables import LIVE, NONE, Array, wide
 from streamclust.core.labels.board import LABEL_BYTES, Board, ban, make_due, new_board, touch
 from streamclust.core.online.base import Online
+from streamclust.core.online.editor import Editor
 
 
 class Label(NamedTuple):
@@ -52,7 +52,7 @@ def load_relabelling() -> None:
     load(_reclaim, new_board(), np.zeros(0, np.int64), 0)
 
 
-def relabel(algorithm: Online, earlier: Iterable[Label] = ()) -> None:
+def relabel(algorithm: Online | Editor, earlier: Iterable[Label] = ()) -> None:
     """Label every cluster, the largest first, under the algorithm's present bans.
 
     A cluster keeps its `earlier` label, unless it has changed in size by enough to be due for another.
@@ -75,4 +75,4 @@ def relabel(algorithm: Online, earlier: Iterable[Label] = ()) -> None:
     stale = ~np.isin(rows, kept)
     arguments = board, np.concatenate([rows[~stale], rows[stale]]), len(kept)
     load(_reclaim, *arguments)(*arguments)
-    algorithm.apply(array("i", [NONE]))
+    algorithm.label_due()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from streamclust.core.config import Settings
+from streamclust.core.engine.base import BaseEngine
 from streamclust.core.engine.engine import Engine
 from streamclust.core.engine.migration import is_of_format_1, window_of_format_1
 from streamclust.core.engine.relabelling import Label, labels_of
@@ -150,7 +151,7 @@ def rebuild(
     return engine
 
 
-def set_counts(engine: Engine, counts: dict[str, int]) -> None:
+def set_counts(engine: BaseEngine, counts: dict[str, int]) -> None:
     engine.window.counts.update(counts)
 
 

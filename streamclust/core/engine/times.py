@@ -63,7 +63,7 @@ class Times:
     def of_snippets(self, ids: Iterable[str]) -> Array:
         """Those that have left the window are left out."""
         self._refresh()
-        slots = [slot for slot in map(self._clustering.window.slots.get, ids) if slot]
+        slots = self._clustering.window.find(ids)
         return self._sorted_times(self._sorted_then(np.array(slots, int)))
 
     def newest(self) -> float | None:

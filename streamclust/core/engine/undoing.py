@@ -9,7 +9,7 @@ from zlib import crc32
 
 from streamclust.core.engine.fixing import BY_EDIT
 from streamclust.core.engine.relabelling import Label, labels_of, relabel
-from streamclust.core.online.partition import Partition
+from streamclust.core.online.editor import Editor
 from streamclust.errors import InputError
 
 if TYPE_CHECKING:
@@ -73,18 +73,17 @@ class Steps:
 
 def before(clustering: "Clustering", row: int, slots: list[int] | None = None) -> Before:
     """Call it before changing a cluster. `slots` are the members that will be moved or pinned, if any move."""
-    id, editor, ids = clustering.id_of(row), clustering.algorithm.editor, clustering.window.ids
+    id, editor = clustering.id_of(row), clustering.algorithm.editor
     fixed_label = clustering.fixed.labels.get(id, "") if clustering.fixed else ""
     found = Before(id, clustering.names.get(id, ""), id in clustering.muted, False, [], [], fixed_label, None)
     if not editor:
         return found
-    for slot in slots or ():
-        flags = editor.topics.members.rows["pinned"].item(slot)
-        (found.pinned if flags & BY_EDIT else found.free).append(ids[slot])
+    for member, flags in zip(clustering.window.ids_of(slots or []), editor.pins[slots or []], strict=True):
+        (found.pinned if flags & BY_EDIT else found.free).append(member)
     for label in labels_of(editor.board, [row]) if slots is not None else ():
         ranking = [clustering.table[name][row].tolist() for name in _RANKING]
         found = found._replace(look=[_checksum(clustering, row), list(label), ranking])
-    return found._replace(edited=bool(editor.topics.topics.rows["edited"][row] & BY_EDIT))
+    return found._replace(edited=bool(editor.edited[row] & BY_EDIT))
 
 
 def undo(clustering: "Clustering") -> Step:
@@ -109,13 +108,12 @@ def _row(clustering: "Clustering", id: int) -> int:
     return int(((clustering.table["id"] == id) & (clustering.table["size"] > 0)).argmax())
 
 
-def _put_back(clustering: "Clustering", editor: Partition, step: Step) -> None:
+def _put_back(clustering: "Clustering", editor: Editor, step: Step) -> None:
     slots, row = clustering.window.slots, _row(clustering, step.result)
     homes = {slots[id]: each.id for each in step.clusters for id in each.free + each.pinned if id in slots}
     released = [slots[id] for each in step.clusters for id in each.free if id in slots]
-    members = sorted(
-        editor.members(row).tolist() if row else [], key=editor.topics.members.rows["order"].item
-    )
+    members = editor.members(row).tolist() if row else []
+    members.sort(key=clustering.algorithm.corpus.snippets.rows["order"].item)
     later = [slot for slot in members if slot not in homes]
     if step.action == "split":
         homes |= dict.fromkeys(later, step.clusters[0].id)
@@ -125,16 +123,16 @@ def _put_back(clustering: "Clustering", editor: Partition, step: Step) -> None:
             homes[slot] = earlier.get(key, key)
             released += [slot] * (key not in earlier)
         holder.part(step.result, earlier)
-    editor.topics.members.rows["pinned"][released] &= ~BY_EDIT
+    editor.unpin(released)
     for cluster in step.clusters:
         returning = [slot for slot in members if homes.get(slot) == cluster.id != step.result]
         row = _row(clustering, cluster.id)
         row = editor.regroup(returning, row, cluster.id) if returning else row
-        edited = editor.topics.topics.rows["edited"]
+        edited = editor.edited
         edited[row] = edited[row] & ~BY_EDIT | BY_EDIT * cluster.edited
 
 
-def _restore_looks(clustering: "Clustering", editor: Partition, step: Step) -> None:
+def _restore_looks(clustering: "Clustering", editor: Editor, step: Step) -> None:
     """A cluster that has its old members again has its old label and rank."""
     same = {
         row: cluster.look[1:]
@@ -154,5 +152,5 @@ def _restore_looks(clustering: "Clustering", editor: Partition, step: Step) -> N
 
 
 def _checksum(clustering: "Clustering", row: int) -> int:
-    ids = sorted(clustering.window.ids[slot] for slot in clustering.algorithm.members(row).tolist())
+    ids = sorted(clustering.window.ids_of(clustering.algorithm.members(row).tolist()))
     return crc32("\n".join(ids).encode(errors="surrogatepass"))

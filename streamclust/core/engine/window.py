@@ -1,16 +1,18 @@
 """Which snippets are kept: ids, duplicates, replacement and expiry."""
 
-import sys
 from array import array
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import timedelta
 
+import numpy as np
+
 from streamclust.core.config import SURELY_SHORT, too_large
 from streamclust.core.engine.contents import LARGE, NOTHING, Contents, Entry, Reader
+from streamclust.core.engine.holdings import Holdings
 from streamclust.core.engine.timeline import Timeline
+from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.records import Snippet, SnippetValues, Status, from_values
-from streamclust.errors import NotFound
 
 _NO_STEPS = array("i")
 
@@ -20,48 +22,41 @@ Plan = tuple["array[int]", list[SnippetValues], list[str], list[tuple[int, str, 
 the arrivals and their ids; and the position, id and status of each snippet that is not simply added."""
 
 
-class Window:
+class Window(Holdings):
     """Gives each snippet a slot, the index by which the compiled structures know it."""
 
     def __init__(self, size: int | timedelta | None) -> None:
+        super().__init__(size)
         self.slots: dict[str, int] = {}
-        """By id, in order of arrival."""
         self._queue: deque[int] = deque(maxlen=None if isinstance(size, int) else 0)
         """The slots in that order, if a count is the limit. A dict is slow to give up its oldest."""
         self._skipped: Counter[int] = Counter()
         """How often each slot stands in the queue for a snippet that was replaced or deleted."""
         self.ids: list[str] = [""]
         self._contents = Contents()
-        self.counts = dict.fromkeys(("read", "duplicates", "replaced", "rejected", "expired", "deleted"), 0)
-        self.limit = size if isinstance(size, int) else sys.maxsize
         self.timeline = Timeline(size) if isinstance(size, timedelta) else None
         self.free: list[int] = []
         self.leaving: list[int] = []
         """Slots that the current batch has vacated. They are free from the next one."""
         self._parting: list[Entry] = []
         """Their snippets, unless they were deleted."""
-        self.gone: dict[str, list[SnippetValues | None]] | None = None
-        """If expiry is watched: by id, each snippet that has left, or None if it was replaced or deleted."""
-
-    def slot_of(self, id: str) -> int:
-        if id not in self.slots:
-            raise NotFound(f"No snippet in the window has the id {id!r}. It may have expired.")
-        return self.slots[id]
 
     def snippet(self, slot: int) -> Snippet:
         return from_values(Snippet, self._contents.read(slot))
 
     def recall(self, slots: list[int]) -> list[Snippet]:
-        """Also those that leave with the current batch, which an algorithm may not have come to yet."""
         parting = dict(zip(self.leaving, self._parting, strict=False))
         return [from_values(Snippet, self._contents.read(slot, parting.get(slot))) for slot in slots]
 
     def times(self, slots: Iterable[int]) -> list[float | None]:
-        """The snippets' own. A missing one is None or NaN."""
         return self._contents.times(slots)
 
-    def frozen(self) -> Callable[[int], tuple[str, Snippet]]:
-        """Gives a slot's id and snippet as they are at this call, whatever arrives or leaves later."""
+    def mask(self) -> Array:
+        held = np.ones(len(self.ids), bool)
+        held[[NONE, *self.free, *self.leaving]] = False
+        return held
+
+    def frozen(self, slots: Array | None = None) -> Callable[[int], tuple[str, Snippet]]:
         ids, read = self.ids[:], Reader(self._contents.entries[:]).read
         return lambda slot: (ids[slot], from_values(Snippet, read(slot)))
 
@@ -153,7 +148,6 @@ class Window:
         return steps
 
     def erase(self, ids: Collection[str]) -> None:
-        """Keep nothing of the snippets that had these ids, however they left."""
         self._contents.erase(ids)
 
     def resize(self, size: int | timedelta | None) -> "array[int]":

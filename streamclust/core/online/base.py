@@ -23,6 +23,7 @@ from streamclust.core.text.vectors import Vectors
 
 if TYPE_CHECKING:
     from streamclust.core.online.base_groups import Groups
+    from streamclust.core.online.editor import Editor
     from streamclust.core.online.partition import Partition
 
 Note = tuple[int, int, int, int, int, bytes]
@@ -78,12 +79,17 @@ class Grouping(ABC):
 
     @property
     def searcher(self) -> "Online | None":
-        """What has the words, if it declares `searches`."""
+        """What has the words, if it declares `local`."""
         return None
 
     @property
-    def editor(self) -> "Partition | None":
+    def editor(self) -> "Editor | None":
         """What takes edits, if it declares `regroups`."""
+        return self.partition
+
+    @property
+    def partition(self) -> "Partition | None":
+        """The `editor`, if it is in this process."""
         return None
 
     @abstractmethod
@@ -221,6 +227,9 @@ class Online(Grouping):
         before = self.board.counters["version"].item()
         self.apply(steps)
         doubt_labels(self.board, text, before)
+        self.label_due()
+
+    def label_due(self) -> None:
         self.apply(array("i", [NONE]))
 
     @abstractmethod

@@ -67,7 +67,7 @@ class Partition(Online):
         return self.state._replace(topics=self.state.topics._replace(side=None))
 
     @property
-    def editor(self) -> "Partition":
+    def partition(self) -> "Partition":
         return self
 
     def trusts(self) -> dict[str, float]:
@@ -90,7 +90,7 @@ class Partition(Online):
         return int(self.topics.members.rows["topic"][slot])
 
     def nearest(self, probe: Probe) -> int:
-        return nearest(self.topics, probe)
+        return nearest(self.topics, probe, 2)
 
     def ties_by_meaning(self, slot: int) -> Counter[int | None]:
         return ties(self.topics.meaning, self.corpus, self.vectors, slot, self.home(slot))
@@ -99,7 +99,6 @@ class Partition(Online):
         return self.topics.members.rows["topic"][slots]
 
     def regroup(self, slots: list[int], row: int = NONE, id: int = 0) -> int:
-        """Move clustered snippets to a row, or else to a new cluster with `id`; return the row."""
         self.notes.reserve(len(slots))
         arguments = self.topics, self.state.labeller, self.corpus, np.array(slots, np.int32), row, id
         while (found := load(regroup, *arguments)(*arguments)) == STALLED:
@@ -107,14 +106,19 @@ class Partition(Online):
         return found
 
     def pin(self, row: int, slots: list[int]) -> None:
-        """Keep a cluster from merging or splitting, and these members from leaving it. Other bits stay."""
         self.topics.topics.rows["edited"][row] |= 1
         self.topics.members.rows["pinned"][slots] |= 1
 
-    def pinned(self) -> tuple[Array, Array]:
-        """The rows and the slots that `pin` was given."""
-        edited = self.topics.topics.rows["edited"][: len(self.board.clusters.rows)]
-        return edited.nonzero()[0], self.topics.members.rows["pinned"].nonzero()[0]
+    def unpin(self, slots: list[int]) -> None:
+        self.pins[slots] &= ~1
+
+    @property
+    def pins(self) -> Array:
+        return self.topics.members.rows["pinned"]
+
+    @property
+    def edited(self) -> Array:
+        return self.topics.topics.rows["edited"][: len(self.board.clusters.rows)]
 
     def load_regrouping(self) -> None:
         load(regroup, self.topics, self.state.labeller, self.corpus, np.zeros(0, np.int32), 0, 0)

@@ -12,18 +12,18 @@ from streamclust.core.text.vectors import chance, weigh
 from streamclust.core.tuning import JOIN_FIT
 
 
-def _nearest(topics: Topics, corpus: Corpus) -> int:
+def _nearest(topics: Topics, corpus: Corpus, least_size: int) -> int:
     weigh(topics.vectors, PROBED)
     weigh_meaning(topics.meaning, corpus, topics.vectors, PROBED)
     slot = wide(PROBED)
     results = settle_contest(topics, slot, compare(topics, slot, chance(topics.vectors, slot)))
-    topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics), 2)
+    topic = best_topic(topics, results, NONE, JOIN_FIT * fit_scale(topics), least_size)
     forget_search(topics.features, results.found)
     return topic
 
 
-def nearest(topics: Topics, probe: Probe) -> int:
-    """The topic of two or more that an arrival with these words and this meaning would join, or NONE."""
+def nearest(topics: Topics, probe: Probe, least_size: int) -> int:
+    """The topic of at least this size that an arrival with these words and this meaning would join, or NONE."""
     if not (probe.emphases and topics.vectors.totals[0]["count"]):
         return NONE
     size, meaning = len(probe.emphases), topics.meaning
@@ -33,7 +33,7 @@ def nearest(topics: Topics, probe: Probe) -> int:
     )
     vectors.vectors.rows[PROBED] = 0, size
     vectors.entries.rows[:] = [(term, emphasis, 0) for term, emphasis in probe.emphases.items()]
-    arguments = topics._replace(vectors=vectors), probe.corpus
+    arguments = topics._replace(vectors=vectors), probe.corpus, least_size
     run, borrowed = load(_nearest, *arguments), row_of(meaning, meaning.parts, PROBED)
     saved = borrowed.copy()
     try:

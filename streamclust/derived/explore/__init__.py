@@ -16,14 +16,16 @@ from streamclust.core.engine.listing import Listing
 from streamclust.core.engine.times import Times
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster
-from streamclust.derived.explore import examples, keywords, outliers, thesaurus
+from streamclust.derived.explore import examples, keywords
+from streamclust.derived.explore.gathered import GatheredSearcher
 from streamclust.derived.explore.membership import Membership
 from streamclust.derived.explore.part import Part
 from streamclust.derived.explore.period import Period
 from streamclust.derived.explore.ranking import PER_CLUSTER, hits_of
 from streamclust.derived.explore.results import Hit, Match, Results, Word
+from streamclust.derived.explore.searcher import Searcher
 from streamclust.derived.explore.selection import Selection, View, members_and_labels
-from streamclust.derived.explore.space import Space, Vector, best, unit
+from streamclust.derived.explore.space import Vector, best, unit
 from streamclust.errors import InputError
 
 __all__ = [
@@ -55,7 +57,9 @@ class Explorer:
 
     def __init__(self, engine: BaseEngine, clustering: Clustering) -> None:
         self._engine, self._clustering = engine, clustering
-        self._space = Space(Arrays(engine, clustering))
+        self._space = (Searcher if clustering.abilities.local else GatheredSearcher)(
+            Arrays(engine, clustering)
+        )
         self._membership = Membership(clustering, self._space)
         self.times = Times(clustering)
 
@@ -77,7 +81,7 @@ class Explorer:
     def spellings(self, query: str, snippet_ids: Ids) -> list[str]:
         """The words of these snippets that match one of the query's, such as "Ferries" for "ferry"."""
         with self._reading():
-            return keywords.spellings(self._space.corpus, self._vector(query), self._slots(snippet_ids))
+            return self._space.spellings(self._vector(query), self._slots(snippet_ids))
 
     def ignored(self, query: str) -> list[str]:
         """The words of a query that no search looks for, such as "the"."""
@@ -87,7 +91,7 @@ class Explorer:
     def related(self, query: str, limit: int = LIMIT) -> list[Word]:
         """The words that occur most with the query's, to narrow or widen it by."""
         with self._reading(limit=limit):
-            return thesaurus.related(self._space, self._vector(query), limit)
+            return self._space.related(self._vector(query), limit)
 
     def similar(
         self,
@@ -178,9 +182,9 @@ class Explorer:
             yield
 
     def _outliers(
-        self, space: Space, membership: Membership, limit: int, within: Array | None = None
+        self, space: Searcher, membership: Membership, limit: int, within: Array | None = None
     ) -> Iterator[list[Hit] | None]:
-        distances = yield from outliers.distances(space, membership, limit, within)
+        distances = yield from space.distances(membership.bounds, membership.slots, limit, within)
         with self._reading():
             slots, now = best(distances, space.orders, limit), self._space
             slots = slots[(now.orders[slots] == space.orders[slots]) & (now.sizes[slots] > 0)]
@@ -204,12 +208,12 @@ class Explorer:
         """A copy of some snippets, which can be clustered without holding up the engine."""
         engine, ids = self._engine, _distinct(snippet_ids)
         with engine.lock:
-            snippets = {id: engine.snippet(id) for _, id in sorted(zip(engine.orders(ids), ids, strict=True))}
+            ids = [id for _, id in sorted(zip(engine.orders(ids), ids, strict=True))]
+            snippets = dict(zip(ids, engine.recall(ids), strict=True))
         return Selection(snippets, engine.settings)
 
     @contextmanager
     def _reading(self, **limits: object) -> Iterator[None]:
-        self._clustering.require_words("search")
         for name, limit in limits.items():
             if not is_count(limit):
                 raise InputError(f"{name} is {limit!r}. Use a whole number from 1 up.")

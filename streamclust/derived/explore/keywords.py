@@ -20,12 +20,12 @@ FALL = 0.8
 _CHECKED_WORDS = 30
 
 
-def _kept_share(space: Space, members: Array, query: Array) -> float:
+def _kept_share(space: Space, members: Array, query: Vector) -> float:
     """How much of the query's dot product with a centroid is left once its terms are weighted by rank."""
-    _, terms, weights = space.sums(np.array([0, len(members)]), members)
-    shared = np.flatnonzero(query[terms])
+    terms, weights = space.total(members)
+    shared = np.flatnonzero(np.isin(terms, list(query)))
     heavier = len(weights) - np.sort(weights).searchsorted(weights[shared], "right")
-    products = query[terms[shared]] * weights[shared]
+    products = [query[term] for term in terms[shared].tolist()] * weights[shared]
     return math.fsum(products * (1 - FALL * heavier / max(len(terms) - 1, 1))) / math.fsum(products)
 
 
@@ -38,7 +38,7 @@ def search(
     within: Array | None = None,
 ) -> Results:
     """Ranks only lower a score, so centroids are summed until no other cluster could be among the best."""
-    cosines, weights = space.cosines(query), space.dense(query)
+    cosines = space.cosines(query)
     if within is not None:
         cosines *= within
     ceilings = mean_cosines(membership, cosines, within)
@@ -47,7 +47,7 @@ def search(
     for cluster in found[np.argsort(-ceilings[found])].tolist():
         if ceilings[cluster] < leaders[0]:
             break
-        scores[cluster] = ceilings[cluster] * _kept_share(space, membership.members(cluster), weights)
+        scores[cluster] = ceilings[cluster] * _kept_share(space, membership.members(cluster), query)
         heapq.heappushpop(leaders, scores.item(cluster))
     return results_of(space, membership, cosines, scores, limit, per_cluster)
 

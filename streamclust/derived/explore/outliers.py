@@ -10,7 +10,6 @@ import numpy as np
 from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.tables import Array
 from streamclust.core.text.vectors import Vectors, entries_of
-from streamclust.derived.explore.membership import Membership
 from streamclust.derived.explore.space import GRAIN, GroupSums, Space, grained, length_of
 
 _FIRST_ROUND = 128
@@ -64,13 +63,13 @@ def _measure(
 
 
 def distances(
-    space: Space, membership: Membership, limit: int, within: Array | None
+    space: Space, bounds: Array, members: Array, limit: int, within: Array | None
 ) -> Generator[None, None, Array]:
     """By slot: one less the cosine with the nearest centroid. It may be 0 for any but the `limit` furthest.
 
-    It works in short steps. If the engine is fed between them, `space` must be frozen and `membership` a copy.
+    The clusters are as in a `Membership`. It works in short steps. If the engine is fed between them, `space` must
+    be frozen.
     """
-    bounds, members = membership.bounds, membership.slots
     filed = yield from _centroids(space, bounds, members)
     clustered = np.zeros(len(space.sizes), bool)
     clustered[members] = True

@@ -21,10 +21,10 @@ def mean_cosines(membership: Membership, cosines: Array, within: Array | None = 
 
 def hits_of(space: Space, membership: Membership, scores: Array, limit: int) -> list[Hit]:
     """The best snippets of the window. Of equal ones, the newest comes first."""
-    ids, cluster_of = space.arrays.ids, membership.clustering.cluster_of
+    slots, cluster_of = best(scores, space.orders, limit).tolist(), membership.clustering.cluster_of
     return [
-        Hit(ids[slot], round(scores.item(slot), DIGITS), cluster_of(ids[slot]))
-        for slot in best(scores, space.orders, limit).tolist()
+        Hit(id, round(scores.item(slot), DIGITS), cluster_of(id))
+        for slot, id in zip(slots, space.arrays.ids_of(slots), strict=True)
     ]
 
 
@@ -32,11 +32,12 @@ def results_of(
     space: Space, membership: Membership, cosines: Array, scores: Array, limit: int, per_cluster: int
 ) -> Results:
     """`cosines` are by slot, and `scores` by cluster."""
-    ids, matches = space.arrays.ids, []
+    matches = []
     for cluster in best(scores, -membership.ids, limit).tolist():
         id, members = membership.ids.item(cluster), membership.members(cluster)
         slots = members[best(cosines[members], space.orders[members], per_cluster)].tolist()
-        hits = tuple(Hit(ids[slot], round(cosines.item(slot), DIGITS), id) for slot in slots)
+        found = zip(space.arrays.ids_of(slots), cosines[slots].tolist(), strict=True)
+        hits = tuple(Hit(key, round(cosine, DIGITS), id) for key, cosine in found)
         label = membership.clustering.label(id) or ""
         matches.append(Match(id, label, len(members), round(scores.item(cluster), DIGITS), hits))
     return Results(matches, hits_of(space, membership, cosines, limit))

@@ -3,13 +3,14 @@
 import copy
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from streamclust.core.engine.arrays import Arrays
 from streamclust.core.kernels.jit import kernel, load
 from streamclust.core.kernels.tables import Array, Table
+from streamclust.core.text.corpus import Corpus
 from streamclust.core.text.vectors import Vectors, entries_of, rarities
 from streamclust.derived.explore.index import Index
 from streamclust.derived.explore.queries import emphases_of
@@ -82,9 +83,13 @@ class Space:
     """Call `catch_up` before the rest, and hold the engine's lock throughout."""
 
     def __init__(self, arrays: Arrays) -> None:
-        self.arrays, self.vectors, self.corpus = arrays, arrays.vectors, arrays.corpus
+        self.arrays, self.vectors = arrays, arrays.vectors
         self.index = Index()
         self._seen: tuple[int, int] | None = None
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.arrays.corpus
 
     def catch_up(self) -> None:
         vectors = self.vectors
@@ -101,7 +106,7 @@ class Space:
         self.index.catch_up(vectors, self.sizes, self.orders)
         self._seen = now
 
-    def frozen(self) -> "Space":
+    def frozen(self) -> Self:
         """A twin whose `sums` and snippets' vectors stay as they are now, and need no lock."""
         twin = copy.copy(self)
         twin.vectors = self.vectors._replace(
@@ -116,8 +121,13 @@ class Space:
 
     def vector_of(self, slots: Array) -> Vector:
         """The sum of some snippets' vectors."""
-        _, terms, weights = self.sums(np.array([0, len(slots)]), slots)
+        terms, weights = self.total(slots)
         return dict(zip(terms.tolist(), weights.tolist(), strict=True))
+
+    def total(self, slots: Array) -> tuple[Array, Array]:
+        """The same, as terms and weights."""
+        _, terms, weights = self.sums(np.array([0, len(slots)]), slots)
+        return terms, weights
 
     def sums(self, bounds: Array, slots: Array) -> GroupSums:
         """Of each group of slots. A group starts at one of `bounds` and ends at the next."""

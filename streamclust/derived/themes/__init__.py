@@ -16,7 +16,7 @@ from streamclust.core.kernels.tables import Array
 from streamclust.derived.themes import tuning
 from streamclust.derived.themes.grouping import NO_THEME, group
 from streamclust.derived.themes.labels import ThemeLabels
-from streamclust.derived.themes.sample import Sample, chosen, words_of
+from streamclust.derived.themes.sample import Sample, chosen, quotas_for, scrambled, words_of
 
 OTHER_ID, OTHER_LABEL = 0, "Other topics"
 
@@ -76,14 +76,16 @@ class Themer:
             return self._latest[1]
 
     def _job(self, arrays: Arrays, rows: Array, topics: "_Topics") -> Callable[[], list[Theme]]:
+        quotas = quotas_for(topics.sizes)
         if self._clustering.abilities.disjoint:
-            (members, owners), overlapping = arrays.memberships(rows), None
+            (members, owners, orders), overlapping = arrays.candidates(rows, quotas, scrambled), None
         else:
             members = overlapping = (self._members_of or arrays.members_of)(rows)
             owners = np.arange(len(rows)).repeat(topics.sizes)
-        slots, owners = chosen(members, owners, arrays.corpus.snippets.rows["order"][members], topics.sizes)
+            orders = arrays.corpus.snippets.rows["order"][members]
+        slots, owners = chosen(members, owners, orders, quotas)
         sentences, settings = arrays.sentence_vectors(slots), self._engine.settings
-        if self._clustering.abilities.searches and settings.uses_word_vectors:
+        if self._clustering.abilities.local and settings.uses_word_vectors:
             words, again = words_of(arrays.corpus, slots, arrays.vectors.terms.rows["doubt"]), None
         else:
             words, again = None, arrays.reading_again(slots, tuning.CHARACTERS)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamclust.core.engine.picking import lowest, runs
 from streamclust.core.kernels.tables import Array
 from streamclust.core.text.corpus import KIND, Corpus
 from streamclust.core.text.scanner import CONTENT, WEAK
@@ -29,32 +30,36 @@ class Words(NamedTuple):
     """Of word vectors."""
 
 
-def chosen(slots: Array, topics: Array, orders: Array, sizes: Array) -> tuple[Array, Array]:
+def quotas_for(sizes: Array) -> Array:
+    """How many members to take of each topic."""
+    quotas = np.full(len(sizes), np.clip(tuning.TRAILING_SAMPLE // max(len(sizes) - tuning.LEADING, 1), 1, 8))
+    quotas[: tuning.LEADING] = min(tuning.LEADING_SAMPLE // min(len(sizes), tuning.LEADING), tuning.MEMBERS)
+    return quotas
+
+
+def scrambled(orders: Array) -> Array:
+    hashes: Array = orders * _GOLDEN & 0xFFFFFFFF
+    return hashes
+
+
+def chosen(slots: Array, topics: Array, orders: Array, quotas: Array) -> tuple[Array, Array]:
     """Some of each topic's slots, topic by topic, and the topic of each.
 
     They are those whose order of arrival has the lowest hash, so the choice changes little as a topic grows.
     """
-    quotas = np.full(len(sizes), np.clip(tuning.TRAILING_SAMPLE // max(len(sizes) - tuning.LEADING, 1), 1, 8))
-    quotas[: tuning.LEADING] = min(tuning.LEADING_SAMPLE // min(len(sizes), tuning.LEADING), tuning.MEMBERS)
-    counts, hashes = np.minimum(quotas, sizes), orders * _GOLDEN & 0xFFFFFFFF
+    sizes, hashes = np.bincount(topics, minlength=len(quotas)), scrambled(orders)
     # Only the hashes that are likely to be low enough are sorted, unless a topic has too few of those.
     likely = hashes < (((2 * quotas + 2) << 32) // sizes)[topics]
-    enough = np.bincount(topics[likely], minlength=len(sizes)) >= counts
+    enough = np.bincount(topics[likely], minlength=len(sizes)) >= np.minimum(quotas, sizes)
     kept = np.flatnonzero(likely | ~enough[topics])
-    ranked = kept[(topics[kept] << 32 | hashes[kept]).argsort()]
-    picked = ranked[_runs(topics[ranked].searchsorted(np.arange(len(sizes))), counts)]
+    picked = kept[lowest(topics[kept], hashes[kept], quotas)]
     return slots[picked], topics[picked]
-
-
-def _runs(starts: Array, counts: Array) -> Array:
-    runs: Array = (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
-    return runs
 
 
 def words_of(corpus: Corpus, slots: Array, doubts: Array | None = None) -> Words:
     snippets = corpus.snippets.rows.take(slots)
     counts = np.minimum(snippets["words"], tuning.WORDS)
-    records = corpus.words.rows.take(_runs(snippets["first"], counts))
+    records = corpus.words.rows.take(runs(snippets["first"], counts))
     starts, lasts = snippets["start"].astype(np.int64), records.take(counts.cumsum()[counts > 0] - 1)
     ends = starts.copy()
     ends[counts > 0] += lasts["start"].astype(np.int64) + lasts["size"]

@@ -1,4 +1,4 @@
-"""Shards as Ray actors. Ray places them, carries their messages and restarts them."""
+"""Workers as Ray actors. Ray places them, carries their messages and restarts them."""
 
 import gc
 import logging
@@ -7,89 +7,181 @@ import secrets
 import site
 import socket
 import tempfile
-from collections.abc import Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from streamclust.core.config import Settings
+from streamclust.core.config import MAX_WORKERS, is_count
+from streamclust.core.cores import keep_to_one_core
 from streamclust.errors import InputError, StreamclustError
-from streamclust.runtime.scale.dispatch import Worker
-from streamclust.runtime.scale.shard import Shard, warm_up
+from streamclust.runtime.scale.crew import Host
+from streamclust.runtime.scale.share_engine import load_kernels
 
-_OBJECT_STORE_BYTES = 100_000_000
+_OBJECT_STORE_BYTES, _BYTES_A_WORKER = 100_000_000, 50_000_000
 _RETRIES = 3
 _KNOCK_SECONDS = 10
 
 
+class _Session:
+    """A process has one connection to Ray, which all its workers share. It may be the program's own."""
+
+    users, local, stack = 0, False, ExitStack()
+
+
 @contextmanager
-def started(settings: Settings, count: int | None, address: str | None) -> Iterator[list[Worker]]:
+def started(count: int | None, address: str | None) -> Iterator["RayWorkers"]:
     """Workers on the cluster at `address`, or else on this machine. Without `count`, one for each free CPU."""
+    if count is not None and not (is_count(count) and count <= MAX_WORKERS):
+        raise InputError(f"The number of workers is {count!r}. Use a whole number from 1 to {MAX_WORKERS:,}.")
+    if address in ("", "local"):
+        raise InputError(
+            "That is no address of a running Ray cluster. For this machine, give just the workers."
+        )
+    with _connected(count, address) as ray, ExitStack() as stack:
+        if not _Session.local:
+            free = int(ray.available_resources().get("CPU", 0))
+            if (count := count or free) > free or not free:
+                raise InputError(f"The Ray cluster has {free} free CPUs. Each worker needs one.")
+        remote = ray.remote(num_cpus=int(not _Session.local), max_restarts=-1, max_task_retries=_RETRIES)(
+            _Actor
+        )
+        actors = [remote.remote() for _ in range(count or 1)]
+        stack.callback(actors.clear)
+        for actor in actors:
+            stack.callback(lambda actor: ray.is_initialized() and ray.kill(actor), actor)
+        try:
+            nodes = ray.get([actor.node.remote() for actor in actors])
+            # One on each machine goes first, and compiles what the others then find in the cache.
+            ray.get([actor.warm_up.remote() for actor in dict(zip(nodes, actors, strict=True)).values()])
+        except ray.exceptions.RayError as error:
+            raise StreamclustError(
+                f"A worker did not start ({_last_line(error)}). Install this version of streamclust on every machine."
+            ) from None
+        yield RayWorkers(actors)
+
+
+@contextmanager
+def _connected(count: int | None, address: str | None) -> Iterator[Any]:
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     if not address:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # On any system, it keeps Ray on 127.0.0.1.
     try:
         import ray
     except ImportError:
-        raise InputError("--workers and --ray need Ray. In the checkout, run: pip install '.[ray]'") from None
+        raise InputError("Workers need Ray. In the checkout, run: pip install '.[ray]'") from None
+    _Session.users += 1
+    try:
+        if not ray.is_initialized():
+            _connect(ray, count, address)
+        yield ray
+    finally:
+        _Session.users -= 1
+        if not _Session.users:
+            _Session.local = False
+            _Session.stack.close()
 
+
+def _connect(ray: Any, count: int | None, address: str | None) -> None:
     # Ray has no setting that keeps its notices off standard output, where they would spoil the results.
     ray._private.worker.print_to_stdstream = _pass_on_notice
-    with ExitStack() as stack:
-        quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-        if address:
-            stack.callback(ray.shutdown)
-            try:
-                _knock(address)
-                ray.init(address, **quiet)
-            except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
-                raise StreamclustError(
-                    f"Cannot join the Ray cluster at {address}: {_first_line(error)}"
-                ) from None
-            free = int(ray.available_resources().get("CPU", 0))
-            if (count := count or free) > free or not free:
-                raise InputError(f"The cluster at {address} has {free} free CPUs. Each worker needs one.")
-        else:
-            # A Unix socket's path has to fit in about 100 bytes.
-            short = os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None)
-            home = stack.enter_context(tempfile.TemporaryDirectory(dir=short, ignore_cleanup_errors=True))
-            stack.callback(ray.shutdown)
-            with _at_home(home):
-                ray.init(
-                    "local",
-                    num_cpus=count,
-                    resources={"TPU": 0},  # Ray would ask Google's metadata host about any that it found.
-                    include_dashboard=False,
-                    object_store_memory=_OBJECT_STORE_BYTES,
-                    _temp_dir=f"{home}/t",
-                    **quiet,
-                )
-        remote: Any = ray.remote(num_cpus=1, max_restarts=-1, max_task_retries=_RETRIES)(_Actor)
-        actors = [remote.remote(settings) for _ in range(count or 1)]
+    quiet, stack, _Session.local = (
+        {"logging_level": logging.ERROR, "log_to_driver": False},
+        _Session.stack,
+        not address,
+    )
+    if address:
+        stack.callback(ray.shutdown)
         try:
-            nodes = ray.get([actor.node.remote() for actor in actors])
-            # One on each machine goes first, and compiles what the others then find in the cache.
-            for turn in (dict(zip(nodes, actors, strict=True)).values(), actors):
-                ray.get([actor.warm_up.remote() for actor in turn])
-        except ray.exceptions.RayError as error:
+            _knock(address)
+            ray.init(address, **quiet)
+        except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise StreamclustError(
-                f"A worker did not start ({_last_line(error)}). Install this version of streamclust on every machine."
+                f"Cannot join the Ray cluster at {address}: {_first_line(error)}"
             ) from None
-        _collect_rarely()
-        yield [partial(_ask, actor) for actor in actors]
+        return
+    # A Unix socket's path has to fit in about 100 bytes.
+    short = os.environ.get("RAY_TMPDIR", "/tmp" if os.name == "posix" else None)
+    home = stack.enter_context(tempfile.TemporaryDirectory(dir=short, ignore_cleanup_errors=True))
+    stack.callback(ray.shutdown)
+    with _at_home(home):
+        ray.init(
+            "local",
+            num_cpus=count,
+            resources={"TPU": 0},  # Ray would ask Google's metadata host about any that it found.
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES + _BYTES_A_WORKER * min(count or 1, os.cpu_count() or 1),
+            _temp_dir=f"{home}/t",
+            **quiet,
+        )
 
 
-class _Actor(Shard):
+class _Forwarder(logging.Handler):
+    def __init__(self, warnings: list[str]) -> None:
+        super().__init__(logging.WARNING)
+        self._warnings = warnings
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._warnings.append(record.getMessage())
+
+
+class _Actor(Host):
+    def __init__(self) -> None:
+        super().__init__()
+        keep_to_one_core()
+        logging.getLogger("streamclust").addHandler(_Forwarder(self.warnings))
+        # A round's objects are freed with it or kept for long. The collector would only pass over them.
+        gc.freeze()
+        gc.set_threshold(1_000_000, 100, 1000)
+
     def node(self) -> str:
         import ray
 
         return str(ray.get_runtime_context().get_node_id())
 
     def warm_up(self) -> None:
-        warm_up(self)
-        _collect_rarely()
+        load_kernels()
+
+
+class RayWorkers:
+    """A handle is an object reference. Ray brings a parcel to the worker that needs it."""
+
+    def __init__(self, actors: list[Any]) -> None:
+        self._actors, self._count = actors, len(actors)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def _actor(self, shard: int) -> Any:
+        if not self._actors:
+            raise StreamclustError(
+                "The workers have been closed. Load a saved state, or make a new clusterer."
+            )
+        return self._actors[shard]
+
+    def run(self, shard: int, call: bytes, parcels: Sequence[Any]) -> Any:
+        return self._actor(shard).run.remote(call, *parcels)
+
+    def deal(self, shard: int, call: bytes) -> Sequence[Any]:
+        return self._actor(shard).deal.options(num_returns=len(self) + 1).remote(call, len(self))
+
+    def get(self, handles: Sequence[Any]) -> list[bytes | None]:
+        import ray
+
+        return [_fetched(ray, handle) for handle in handles]
+
+
+def _fetched(ray: Any, handle: Any) -> bytes | None:
+    lost = ray.exceptions.RayActorError, ray.exceptions.ObjectLostError
+    try:
+        return ray.get(handle)
+    except ray.exceptions.RayError as error:
+        cause = error.cause if isinstance(error, ray.exceptions.RayTaskError) else error
+        if isinstance(cause, lost):
+            return None
+        if isinstance(cause, StreamclustError):
+            raise cause from None
+        raise StreamclustError(f"A worker failed: {_last_line(error)}") from None
 
 
 def _knock(address: str) -> None:
@@ -97,30 +189,6 @@ def _knock(address: str) -> None:
     host, _, port = address.rpartition("://")[2].rpartition(":")
     if host and port.isdecimal():
         socket.create_connection((host.strip("[]"), port), _KNOCK_SECONDS).close()
-
-
-def _collect_rarely() -> None:
-    """A job's objects are freed with it. The collector would only pass over them, and over numba's."""
-    gc.freeze()
-    gc.set_threshold(100_000, 10, 1000)
-
-
-def _ask(actor: Any, request: bytes) -> "Future[bytes | None]":
-    from ray.exceptions import RayActorError, RayTaskError
-
-    def pass_on(done: "Future[bytes | None]") -> None:
-        error = done.exception()
-        cause = error.cause if isinstance(error, RayTaskError) else error
-        if error is None or isinstance(error, RayActorError):
-            answer.set_result(None if error else done.result())
-        elif isinstance(cause, StreamclustError):
-            answer.set_exception(cause)
-        else:
-            answer.set_exception(StreamclustError(f"A worker failed: {_last_line(error)}"))
-
-    answer: Future[bytes | None] = Future()
-    actor.answer.remote(request).future().add_done_callback(pass_on)
-    return answer
 
 
 @contextmanager

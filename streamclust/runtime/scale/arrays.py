@@ -1,6 +1,7 @@
 """Arrays and slots that grow with the stream."""
 
 from array import array
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,6 +15,10 @@ def hold(size: int, *arrays: Array) -> None:
     for each in arrays:
         if len(each) < size:
             enlarge(each, size + size // 3)
+
+
+def joined(parts: Iterable[Array]) -> Array:
+    return np.concatenate([NOTHING, *parts])
 
 
 def steps_of(first: Array, then: Array) -> "array[int]":

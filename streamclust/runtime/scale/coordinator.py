@@ -1,9 +1,7 @@
-"""Merge the shards' summaries into global topics, and know which topic each snippet is in.
+"""Merge the shards' summaries into topics. It knows each shard's clusters, by their places, and no snippets."""
 
-An *address* names a slot of a shard, and a *place* a row of its board. Each is the number within the shard times
-the number of shards, plus the shard's own. A snippet is in the topic that has the summary of its place.
-"""
-
+from array import array
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,18 +10,21 @@ from streamclust.core.config import Settings
 from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.state import Grower
 from streamclust.core.kernels.tables import NONE, Array
-from streamclust.core.labels.board import ban, doubt_labels, new_board
+from streamclust.core.labels.board import ban, new_board
 from streamclust.core.labels.labeller import new_labeller
 from streamclust.core.online.base import Notes
+from streamclust.core.online.meaning import by_sentences, use_sentences
 from streamclust.core.online.upkeep import new_upkeep
 from streamclust.core.text.pipeline import Pipeline
 from streamclust.core.text.vectors import new_vectors
-from streamclust.runtime.scale.arrays import NOTHING, Slots, hold, steps_of
-from streamclust.runtime.scale.messages import Reply
+from streamclust.runtime.scale.arrays import NOTHING, Slots, hold, joined, steps_of
+from streamclust.runtime.scale.messages import Clusters
 from streamclust.runtime.scale.naming import relabel
-from streamclust.runtime.scale.placing import place
+from streamclust.runtime.scale.placing import open_topics, place
 from streamclust.runtime.scale.summaries import SUMMARY, TERM, VOICES
 from streamclust.runtime.scale.sums import new_sums
+
+_NO_TERMS = np.zeros(0, TERM)
 
 
 class Coordinator:
@@ -34,49 +35,65 @@ class Coordinator:
         """The rows of `sums.board`, with the sizes that the topics have in the window."""
         self.summaries = 0
         """How many it has taken in, which is the measure of its work."""
-        self.orders, self._place = np.zeros(1, np.int64), np.zeros(1, np.int64)
-        """By address: the snippet's order of arrival, and the place of its cluster in the shard."""
-        self._part, self._counted = np.zeros(1, np.int64), np.zeros(1, np.int64)
-        """By place: the part that holds its summary, and how many of its snippets are in the window."""
-        self._held = np.zeros(1, bool)
-        """By address: whether it is in the window. A shard keeps a snippet until it hears that it has left."""
+        self._part, self._sizes = np.zeros(1, np.int64), np.zeros(1, np.int64)
+        """By place: the part that holds its summary, and its members."""
         self._touched: list[Array] = []
         self._seen = 0
-        self._parts, self._samples, self._pipeline = Slots(), Slots(), Pipeline(settings)
+        self._parts, self._samples, self._pipeline = (
+            Slots(),
+            Slots(),
+            Pipeline(replace(settings, side_fields=())),
+        )
         self._upkeep = new_upkeep()
         self._naming = self.sums, new_labeller(), self._pipeline.corpus, new_vectors()
         self.notes = Notes(self.sums.board)
         self._grower = Grower((self.sums, self._naming[-1]))
         ban(self.sums.board, settings.banned_labels)
-        self._arrange(NOTHING, np.zeros(0, TERM), NOTHING)
+        self._place(NOTHING, _NO_TERMS, NOTHING)
+        self.label_due()
 
-    def homes(self, addresses: Any) -> Array:
-        return self._homes(self._place[addresses])
+    def homes(self, places: Any = slice(None)) -> Array:
+        """The rows of their topics."""
+        return self.sums.members.rows["topic"][self._part[places]]
 
-    def home(self, address: int) -> int:
-        return int(self.sums.members.rows["topic"].item(self._part.item(self._place.item(address))))
+    def home_ids(self) -> Array:
+        """By place."""
+        return self.sums.board.clusters.rows["id"][self.homes()]
 
-    def merge(self, shard: int, reply: Reply, orders: Array, *, afresh: bool = False) -> Array:
-        """Take in a reply, and return its arrivals' addresses. One from a shard that began `afresh` is all it has."""
-        heads = np.frombuffer(reply.heads, SUMMARY)
-        arrived, moved, rows, voices, closed, places = (
-            local.astype(np.int64) * self.shards + shard
-            for local in (reply.arrived, reply.moved, reply.rows, reply.voices, reply.closed, heads["row"])
+    def rows_for(self, ids: Array) -> Array:
+        """Of the topics with these ids, which are opened if need be. Put a part in each at once."""
+        table = self.sums.board.clusters.rows
+        live = np.flatnonzero(table["size"])
+        row_of = dict(zip(table["id"][live].tolist(), live.tolist(), strict=True)) | {NONE: NONE}
+        new = np.setdiff1d(ids, list(row_of)).astype(np.int64)
+        self.notes.reserve(len(new))
+        arguments, done = (self.sums, new, np.zeros(len(new), np.int64)), 0
+        while (done := load(open_topics, *arguments, 0)(*arguments, done)) < len(new):
+            self._grow()
+        row_of.update(zip(new.tolist(), arguments[-1].tolist(), strict=True))
+        return np.array([row_of[id] for id in ids.tolist()], np.int64)
+
+    def merge(
+        self, shard: int, clusters: Clusters, bound: Array | None = None, *, afresh: bool = False
+    ) -> None:
+        """Take in a shard's changes, and then call `publish`. If it began `afresh`, they are all that it has.
+
+        With `bound`, each summary goes to that topic, or for NONE to the one that it had, and nothing is reviewed.
+        """
+        heads, terms, voices, dense = clusters.summaries
+        changed, places = (
+            rows.astype(np.int64) * self.shards + shard for rows in (clusters.rows, heads["row"])
         )
-        hold(arrived.max(initial=0) + 1, self.orders, self._place, self._held)
-        hold(places.max(initial=0) + 1, self._part, self._counted)
-        self.orders[arrived], self._place[arrived] = orders, NONE
-        held = moved[self._held[moved]]
-        self._count(held, -1)
-        self._place[moved] = rows
-        self._count(held, 1)
-
-        table = self.sums.members.rows
-        earlier = self._part[places]
+        hold(changed.max(initial=0) + 1, self._part, self._sizes)
+        if clusters.width:
+            self.expect_vectors(clusters.width)
+        table, earlier = self.sums.members.rows, self._part[places]
         same = (table["id"][earlier] == heads["id"]) & (not afresh)
-        closed = (
-            np.arange(shard, len(self._part), self.shards) if afresh else np.append(closed, places[~same])
-        )
+        closed = np.append(changed[clusters.sizes == 0], places[~same])
+        if afresh:
+            closed = np.arange(shard, len(self._part), self.shards)
+        self._sizes[closed], self._sizes[changed] = 0, clusters.sizes
+        self._touched.append(changed)
         retired = self._part[closed]
         retired, replaced = retired[retired != NONE], earlier * same
         leaving = np.append(retired, earlier[same])
@@ -85,62 +102,68 @@ class Coordinator:
         hold(self._parts.end, table)
         for name in SUMMARY.names or ():
             table[name][parts] = heads[name]
-        table["replaces"][parts] = replaced
-        self.sums.timing.control[0] = tuple(reply.timing)
-        self._read_samples(parts, leaving, reply, self.orders[voices])
-        self._arrange(parts, np.frombuffer(reply.terms, TERM).copy(), retired)
+        table["replaces"][parts], table["pinned"][parts] = replaced, table["pinned"][replaced]
+        table["bound"][parts] = NONE if bound is None else np.where(bound, bound, table["topic"][replaced])
+        self._store_dense(parts, dense)
+        self.sums.timing.control[0] = clusters.timing
+        self._read_samples(parts, leaving, clusters.voices, voices)
+        self._place(parts, terms.copy(), retired)
         self.summaries += len(parts)
-        return arrived
 
-    def count(self, addresses: Array, sign: int) -> None:
-        """Note that snippets have entered the window, or with sign -1 that they have left it."""
-        self._held[addresses] = sign > 0
-        self._count(addresses, sign)
+    def expect_vectors(self, width: int) -> None:
+        """Go by sentence vectors from now on."""
+        if not by_sentences(self.sums.meaning):
+            use_sentences(self.sums.meaning, width)
+            self.sums.members.rows[["dense_square", "dense_squares"]] = 0, 0
 
-    def forget(self, orders: Array, text: bytes) -> None:
-        """Let go of the sample snippets with these orders of arrival, and of labels that their text may have given."""
-        table, ranks, board = self.sums.members.rows, np.arange(VOICES), self.sums.board
-        parts = self._part[self._part != NONE]
-        slots, kept = table["slots"][parts], ranks < table["voices"][parts, None]
-        dropped = kept & np.isin(self._pipeline.corpus.snippets.rows["order"][slots], orders)
-        self._samples.exchange(slots[dropped], 0)
-        self._pipeline.feed(steps_of(-slots[dropped], NOTHING), [])
-        table["slots"][parts] = np.take_along_axis(slots, dropped.argsort(axis=1, kind="stable"), axis=1)
-        table["voices"][parts] -= dropped.sum(axis=1)
-        doubt_labels(board, text, board.counters["version"].item())
-        self._arrange(NOTHING, np.zeros(0, TERM), NOTHING)
+    def pin(self, places: Array) -> None:
+        """Keep these clusters, and no others, from leaving their topics."""
+        pinned = self.sums.members.rows["pinned"]
+        pinned[:], pinned[self._part[places]], pinned[NONE] = 0, 1, 0
+
+    def label_due(self) -> None:
+        self.notes.reserve(len(self.sums.board.clusters.rows))
+        while not load(relabel, *self._naming)(*self._naming):
+            self._grow()
+
+    def scrub(self) -> None:
+        """Zero the text of the samples that have gone."""
+        self._pipeline.feed(array("i"), [])
 
     def publish(self) -> None:
-        """Bring the changed rows of `board` up to date."""
+        """Label the topics that are due, and bring the changed rows of `board` up to date."""
+        self.label_due()
         source, board = self.sums.board, self.board
         rows = source.clusters.rows
         stale = rows["version"] > self._seen
-        stale[self._homes(np.concatenate([NOTHING, *self._touched]))] = True
+        stale[self.homes(joined(self._touched))] = True
         stale[NONE], self._seen, self._touched = False, source.counters["version"].item(), []
         hold(len(rows), board.clusters.rows)
         stale |= board.clusters.rows["id"][: len(rows)] != rows["id"]
         board.counters["version"] += 1
         board.counters["last_id"] = source.counters["last_id"]
         changed = stale.nonzero()[0]
-        fresh, sizes = rows[changed], np.bincount(self._homes(slice(None)), self._counted, len(rows))[changed]
+        fresh, sizes = rows[changed], np.bincount(self.homes(), self._sizes, len(rows))[changed]
         fresh["score"] *= sizes / np.maximum(fresh["size"], 1)
         fresh["size"], fresh["version"] = sizes, board.counters["version"]
         board.clusters.rows[changed] = fresh
 
-    def _homes(self, places: Any) -> Array:
-        return self.sums.members.rows["topic"][self._part[places]]
+    def _store_dense(self, parts: Array, dense: Array) -> None:
+        meaning = self.sums.meaning
+        width = meaning.control["width"].item()
+        hold(len(self.sums.members.rows) * width + 1, meaning.parts.rows)
+        stored = meaning.parts.rows[: self._parts.end * width].reshape(-1, width)
+        if dense.shape[1] == width:
+            stored[parts] = dense
+        else:  # The shard has yet to hear of sentence vectors.
+            stored[parts] = self.sums.members.rows["dense_squares"][parts] = 0
 
-    def _count(self, addresses: Array, sign: int) -> None:
-        np.add.at(self._counted, places := self._place[addresses], sign)
-        self._touched.append(places)
-
-    def _read_samples(self, parts: Array, leaving: Array, reply: Reply, orders: Array) -> None:
+    def _read_samples(self, parts: Array, leaving: Array, voices: list[Any], orders: Array) -> None:
         """Read the new parts' sample snippets, and let go of the old ones'."""
         table, ranks = self.sums.members.rows, np.arange(VOICES)
         dropped = table["slots"][leaving][ranks < table["voices"][leaving, None]]
-        slots = self._samples.exchange(dropped, len(reply.texts))
-        snippets: list[Any] = list(zip(reply.texts, reply.titles, reply.titles, strict=True))
-        self._pipeline.feed(steps_of(-dropped, slots), snippets)
+        slots = self._samples.exchange(dropped, len(voices))
+        self._pipeline.feed(steps_of(-dropped, slots), voices)
         self._pipeline.corpus.snippets.rows["order"][slots] = orders
         owners, columns = (ranks < table["voices"][parts, None]).nonzero()
         table["slots"][parts[owners], columns] = slots
@@ -149,11 +172,9 @@ class Coordinator:
         self._grower()
         self.notes.take()
 
-    def _arrange(self, parts: Array, terms: Array, retired: Array) -> None:
+    def _place(self, parts: Array, terms: Array, retired: Array) -> None:
         arguments = self.sums, self._upkeep, parts, terms, retired
         self.notes.reserve(len(self.sums.board.clusters.rows))
         run, done = load(place, *arguments, 0), 0
         while (done := run(*arguments, done)) < len(parts):
-            self._grow()
-        while not load(relabel, *self._naming)(*self._naming):
             self._grow()

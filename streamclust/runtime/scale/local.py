@@ -1,16 +1,24 @@
 """Shards in the driver's own process, for tests and measurements."""
 
-from concurrent.futures import Future
+from collections.abc import Sequence
 
-from streamclust.core.config import Settings
-from streamclust.runtime.scale.shard import Shard
+from streamclust.runtime.scale.crew import Host
 
 
-class LocalWorker:
-    def __init__(self, settings: Settings) -> None:
-        self.shard = Shard(settings)
+class LocalWorkers:
+    """A handle is the bytes themselves."""
 
-    def __call__(self, request: bytes) -> "Future[bytes | None]":
-        answer: Future[bytes | None] = Future()
-        answer.set_result(self.shard.answer(request))
-        return answer
+    def __init__(self, count: int) -> None:
+        self.hosts = [Host() for _ in range(count)]
+
+    def __len__(self) -> int:
+        return len(self.hosts)
+
+    def run(self, shard: int, call: bytes, parcels: Sequence[bytes | None]) -> bytes | None:
+        return self.hosts[shard].run(call, *parcels)
+
+    def deal(self, shard: int, call: bytes) -> Sequence[bytes | None]:
+        return self.hosts[shard].deal(call, len(self))
+
+    def get(self, handles: Sequence[bytes | None]) -> list[bytes | None]:
+        return list(handles)

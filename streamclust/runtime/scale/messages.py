@@ -1,93 +1,71 @@
-"""What passes between the driver and a shard. Each message travels as one string of bytes."""
+"""What a shard tells the driver after each change."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
-
-import msgpack
-import numpy as np
+from typing import NamedTuple
 
 from streamclust.core.kernels.tables import Array
+from streamclust.core.records import SnippetValues, Status
+from streamclust.runtime.scale.summaries import Summaries
+from streamclust.runtime.storage.shares import Mark
 
-JOB_SIZE = 12_000
-"""Enough snippets that the cost of a call hardly counts."""
-_ARRAY = 1
 
+class Round(NamedTuple):
+    """What goes with a shard's arrivals."""
 
-class Request(NamedTuple):
-    number: int
-    """Counts a shard's requests. Number 0 empties the shard."""
-    leaving: Array
-    """The shard's slots whose snippets have left the window."""
     start: int
-    stride: int
-    """The arrivals' positions in the whole stream, roughly, which tell how near in time two clusters are."""
-    texts: Sequence[str]
-    titles: Sequence[str]
-    reading: Sequence[Any] | None = None
-    """A `Reading`, if the shard is to take the arrivals from its own files."""
-    narrowness: float = 0.0
+    """The order of arrival of the round's first snippet, on any shard."""
+    narrowness: float
     """Of the whole stream. A shard's own would rise as its clusters get finer, and make them finer still."""
+    width: int
+    """Of sentence vectors, once any snippet has brought one."""
 
 
-class Reading(NamedTuple):
-    files: Sequence[tuple[int, str]]
-    """The number, among all inputs, and the path of each."""
-    fields: Sequence[str | None]
-    done: int
-    """The records that the driver has taken in. A shard that starts afresh goes on from there."""
-    encoding: str | None = None
+class Clusters(NamedTuple):
+    """How a shard's clusters have changed. Its length goes by the clusters, not by their snippets."""
 
-    @property
-    def wanted(self) -> int:
-        """The records for the next job: few at first, so that topics meet while they are young."""
-        return min(max(self.done // 8, 1), JOB_SIZE)
-
-
-class Read(NamedTuple):
-    """Records from one file."""
-
-    file: int
-    columns: Sequence[Sequence[Any]]
-    """The snippets' texts, ids, titles, URLs and times."""
-    rejected: Sequence[tuple[str, str]]
-    notes: Sequence[str]
-    progress: float
-    """Through this file."""
-
-
-class Reply(NamedTuple):
-    arrived: Array
-    """The slot of each arrival."""
-    moved: Array
-    """The slots whose cluster is not the one last reported, and `rows` their clusters now."""
     rows: Array
-    timing: Sequence[float]
-    """How far the time of arrival has told the shard's topics apart: its `Timing.control`."""
-    closed: Array
-    """The rows that have emptied."""
-    heads: bytes
-    """The fields of `Summaries`, for the clusters that have changed enough; and then the voices' words."""
-    terms: bytes
-    voices: Array
-    texts: Sequence[str]
-    titles: Sequence[str]
-    read: Sequence[Any] | None = None
-    """A `Read`, unless the shard's files have ended or it was not asked to read."""
+    sizes: Array
+    """Of the rows whose members have changed."""
+    summaries: Summaries
+    """Of those that have changed enough. Here their voices are orders of arrival."""
+    voices: list[tuple[str, str, str]]
+    """Each one's text, and twice its title, which is where a pipeline reads it."""
+    timing: tuple[float, ...]
+    """How far the time of arrival has told the shard's clusters apart: its `Timing.control`."""
+    width: int
 
 
-M = TypeVar("M", Request, Reply)
+class Columns(NamedTuple):
+    """Some slots of a shard. An empty one has the order 0."""
+
+    slots: Array
+    rows: Array
+    orders: Array
+    times: Array
 
 
-def pack(message: Request | Reply) -> bytes:
-    def array(numbers: Array) -> Any:
-        return msgpack.ExtType(_ARRAY, numbers.astype("<i4").tobytes())
-
-    data: bytes = msgpack.packb(message, default=array, unicode_errors="surrogatepass")
-    return data
+Departure = tuple[int, str, SnippetValues | None]
+"""A slot and id; and the snippet, if it has expired and that is watched."""
 
 
-def unpack(kind: type[M], data: bytes) -> M:
-    def array(_: int, numbers: bytes) -> Array:
-        return np.frombuffer(numbers, "<i4").astype(np.int64)
+class Detail(NamedTuple):
+    """What happened to each snippet. The driver asks for it only if it has them in hand anyway."""
 
-    return kind(*msgpack.unpackb(data, ext_hook=array, unicode_errors="surrogatepass"))
+    columns: Columns
+    """Of the slots that have changed."""
+    departures: list[Departure]
+    slots: Array
+    """For each record, the slot that now has its id, if any."""
+    unusual: list[tuple[int, Status]]
+    """The position and status of each record that was not simply added."""
+
+
+class Report(NamedTuple):
+    clusters: Clusters
+    counts: dict[str, int]
+    """What the window's have gained."""
+    held: int
+    end: int
+    """Above the shard's highest slot."""
+    mark: Mark
+    trusts: dict[str, float]
+    detail: Detail | None

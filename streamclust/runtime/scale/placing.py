@@ -9,7 +9,7 @@ from streamclust.core.online.items import inner_similarity, replaces
 from streamclust.core.online.meaning import product, row_of
 from streamclust.core.online.merging import bar, base_bar, cohesion_with_meaning, mean_cohesion
 from streamclust.core.online.timing import favour_near
-from streamclust.core.online.topics import new_topic, rehome
+from streamclust.core.online.topics import lacks_room, new_topic, open_topic, rehome
 from streamclust.core.online.upkeep import Upkeep, choose, maintain, plan_reviews
 from streamclust.runtime.scale.sums import Sums, admit, retire
 
@@ -40,6 +40,15 @@ def _compare_in_context(sums: Sums, part: int) -> Results:
     return results
 
 
+def open_topics(sums: Sums, ids: Array, rows: Array, done: int) -> int:
+    """Open a topic for each id from position `done` on. Return how many there was room for."""
+    for at in range(done, len(ids)):
+        if lacks_room(sums, 0):
+            return at
+        rows[at] = open_topic(sums, ids[at])
+    return len(ids)
+
+
 def place(sums: Sums, upkeep: Upkeep, parts: Array, terms: Array, retired: Array, done: int) -> int:
     """Place new parts from position `done` on, then drop the `retired`. Return how many there was room for."""
     start = 0
@@ -52,14 +61,14 @@ def place(sums: Sums, upkeep: Upkeep, parts: Array, terms: Array, retired: Array
         if not admit(sums, part, terms[start - own.terms : start]):
             return at
         if own.topic == NONE:
-            topic = wide(sums.members.rows[own.replaces].topic)
-            if topic != NONE:
+            topic = wide(own.bound or sums.members.rows[own.replaces].topic)
+            if own.replaces != NONE:
                 retire(sums, wide(own.replaces))
             reweigh(sums, None, part)
             topic = topic or wide(choose(sums, part))
             rehome(sums, part, topic or wide(new_topic(sums)))
             plan_reviews(sums, upkeep, sums.meaning.control[0].reviews)
-        if not maintain(sums, upkeep, None):
+        if not own.bound and not maintain(sums, upkeep, None):
             return at
     for part in retired:
         retire(sums, part)

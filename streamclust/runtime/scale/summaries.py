@@ -11,7 +11,6 @@ from streamclust.core.online.meaning import row_of
 from streamclust.core.online.topics import Topics
 from streamclust.core.text.corpus import Corpus
 from streamclust.core.text.vectors import UNIT, chance, entries_of
-from streamclust.core.text.word_vectors import WIDTH
 
 VOICES = 8
 """The most members whose text goes with a summary."""
@@ -25,7 +24,6 @@ SUMMARY = record(
     ticks="u8",  # the members' times, summed as in `timing`
     tick_squares="u8",
     dense_squares="i8",  # SS of the dense parts
-    dense=("i1", WIDTH),  # their mean
     row="i4",
     count="i4",  # N
     terms="i4",
@@ -49,6 +47,8 @@ class Summaries(NamedTuple):
     heads: Array
     terms: Array
     voices: Array
+    dense: Array
+    """A row for each: the mean of its dense parts."""
 
 
 @kernel
@@ -88,14 +88,15 @@ def _heaviest(tallies: Array, ranked: Array) -> int:
 
 def _summarise(topics: Topics, corpus: Corpus, out: Summaries, tallies: Array, ranked: Array) -> None:
     terms = voices = 0
-    for head in out.heads:
+    for at in range(len(out.heads)):
+        head = out.heads[at]
         moments, slot = topics.timing.moments.rows[head.row], topics.topics.rows[head.row].first
         head.id, head.count = topics.board.clusters.rows[head.row].id, moments.count
         head.ticks, head.tick_squares = moments.sum, moments.squares
         head.dense_squares = topics.meaning.features.rows[head.row].squares
         dense = row_of(topics.meaning, topics.meaning.sums, head.row)
-        for i in range(WIDTH):
-            head.dense[i] = np.int32(np.rint(dense[i] / head.count))
+        for i in range(len(dense)):
+            out.dense[at * len(dense) + i] = np.int32(np.rint(dense[i] / head.count))
         members, found, length = min(head.count, _MEMBERS), 0, 0
         wanted = min(1 + int(math.log2(head.count)), VOICES)
         for member in range(members):
@@ -121,7 +122,11 @@ def summarise(topics: Topics, corpus: Corpus, rows: Array) -> Summaries:
     """Of clusters that have members. O(1) for each."""
     heads = np.zeros(len(rows), SUMMARY)
     heads["row"] = rows
-    out = Summaries(heads, np.empty(len(rows) * _MOST_TERMS, TERM), np.empty(len(rows) * VOICES, np.int32))
+    width, terms = topics.meaning.control["width"].item(), np.empty(len(rows) * _MOST_TERMS, TERM)
+    out = Summaries(
+        heads, terms, np.empty(len(rows) * VOICES, np.int32), np.empty(len(rows) * width, np.int8)
+    )
     arguments = topics, corpus, out, np.empty(1 << 14, _TALLY), np.empty(_MOST_TERMS, np.int32)
     load(_summarise, *arguments)(*arguments)
-    return Summaries(heads, out.terms[: heads["terms"].sum()], out.voices[: heads["voices"].sum()])
+    voices, dense = out.voices[: heads["voices"].sum()], out.dense.reshape(-1, width)
+    return Summaries(heads, terms[: heads["terms"].sum()], voices, dense)

@@ -34,6 +34,7 @@ from streamclust.runtime.scale.summaries import SUMMARY, TERM, VOICES
 _PART = record(
     **MEMBER,
     replaces="i4",  # the part that holds the same cluster's last summary
+    bound="i4",  # the topic that it has to go to, if any
     square="f8",  # of the mean
     dense_square="i8",
     slots=("i4", VOICES),  # of its voices, in the coordinator's corpus
@@ -72,7 +73,10 @@ def new_sums(settings: Settings) -> Sums:
 
 @kernel
 def admit(sums: Sums, part: int, terms: Array) -> bool:
-    """Number a new part's terms and make room for it; return False if Python has to. May be repeated."""
+    """Number the terms of a new part, whose dense part is in place, and make room for it.
+
+    Return False if Python has to. May be repeated.
+    """
     vectors, own = sums.vectors, sums.members.rows[part]
     if (
         lacks(vectors.vectors, part)
@@ -91,8 +95,6 @@ def admit(sums: Sums, part: int, terms: Array) -> bool:
         sums.weights.totals[0].count += own.count
         own.order = wide(own.ticks // np.uint64(own.count)) << TICK_BITS
         dense = row_of(sums.meaning, sums.meaning.parts, part)
-        for i in range(WIDTH):
-            dense[i] = own.dense[i]
         own.dense_square = short_product(dense, dense)
         vectors.totals[0].widest = max(vectors.totals[0].widest, len(terms))
         for i in range(len(terms)):

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from streamclust.core.config import Settings
-from streamclust.core.engine import Engine, snapshot
+from streamclust.core.engine import BaseEngine, Engine, snapshot
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Edit, Snippet
 from streamclust.errors import InputError
@@ -52,7 +52,7 @@ def column_in(saved: list[Any] | bytes) -> Array:
     return values
 
 
-def head_of(engine: Engine, end: int) -> dict[str, Any]:
+def head_of(engine: BaseEngine, end: int) -> dict[str, Any]:
     """What is saved with every commit. `end` is the number that the next snippet will get."""
     last_ids = [clustering.last_id for clustering in engine.clusterings]
     raised = {"alerts": engine.alerts.last_id, "delivered": dict(engine.alerts.delivered)}
@@ -147,13 +147,19 @@ def recover(
             kept, later, _ = _read(database, checkpoint, head["end"])
         homes = [earlier + given for earlier, given in zip(kept.homes, later.homes, strict=True)]
         engine = snapshot.rebuild(settings, checkpoint, head, kept.snippets, later.snippets, homes)
-        if engine.judge and "arrivals" in head:
-            engine.judge.arrivals = head["arrivals"]
+    catch_up(engine, facts)
+    number_of = dict(zip(_ids(kept.snippets + later.snippets), kept.numbers + later.numbers, strict=True))
+    return Recovered(engine, [number_of[id] for id in engine.ids], rows, rebuilt)
+
+
+def catch_up(engine: BaseEngine, facts: dict[str, Any]) -> None:
+    """Give an engine that has a state's snippets the counts and the alerts of its last commit."""
+    head = facts["head"]
+    if engine.judge and "arrivals" in head:
+        engine.judge.arrivals = head["arrivals"]
     snapshot.set_counts(engine, head["counts"])
     engine.alerts.restore(alerts.saved_in(facts), head.get("alerts", 0))
     engine.alerts.delivered = dict(head.get("delivered", {}))
-    number_of = dict(zip(_ids(kept.snippets + later.snippets), kept.numbers + later.numbers, strict=True))
-    return Recovered(engine, [number_of[id] for id in engine.ids], rows, rebuilt)
 
 
 def _ids(snippets: Iterable[Snippet]) -> list[str]:

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from streamclust.core.engine import Engine
+from streamclust.core.engine import BaseEngine
 from streamclust.core.engine.dated import Dated, dated
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Snippet
@@ -68,7 +68,7 @@ def _folding(archive: Archive, kept: Pieces, numbers: Iterator[int], first: int)
     return facts()
 
 
-def whole(engine: Engine) -> dict[str, Any]:
+def whole(engine: BaseEngine) -> dict[str, Any]:
     """The facts of an engine's history, for a state that has none."""
     return dict(_folding(History.of(engine).archive, {}, count(), 0))
 
@@ -76,7 +76,7 @@ def whole(engine: Engine) -> dict[str, Any]:
 class Journal:
     """Keeps the history in `facts` going, in an engine that has been recovered from them."""
 
-    def __init__(self, engine: Engine, facts: dict[str, Any], retention: Retention) -> None:
+    def __init__(self, engine: BaseEngine, facts: dict[str, Any], retention: Retention) -> None:
         self.history = History(engine, archive_in(facts)).keep(retention)
         self._unsaved = self.history.journal = []
         _, self._pieces, self._first = _head_in(facts)
@@ -145,7 +145,7 @@ class Journal:
         return 4 * self._entries >= rows + len(archive.topics)
 
 
-def summary(engine: Engine, numbers: Array) -> dict[str, Any]:
+def summary(engine: BaseEngine, numbers: Array) -> dict[str, Any]:
     """The fact for a state that is being closed. `numbers` are those of the window's snippets in the log."""
     window, columns = dated(engine, engine.clustering()), np.zeros(len(numbers), _COLUMNS)
     columns["time"], columns["home"], columns["number"] = window.times, window.homes, numbers

@@ -19,7 +19,7 @@ from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Assignment, Change, Edit, Snippet
 from streamclust.derived.history import History, Retention
 from streamclust.derived.history.ledger import Ledger
-from streamclust.runtime.storage import alerts, cache, history
+from streamclust.runtime.storage import alerts, cache, divided, history, shares
 from streamclust.runtime.storage.checkpoint import (
     ARRIVALS,
     BATCH,
@@ -61,10 +61,14 @@ class Store:
         with ExitStack() as stack:
             self._database = database = stack.enter_context(closing(Database(directory, create=True)))
             self._writer = stack.enter_context(ThreadPoolExecutor(1))
-            if facts := _facts(database):
+            if facts := facts_in(database):
                 require_changeable(settings_of(facts["settings"]), settings)
             else:
                 facts = _replace(database, Engine(settings), {})
+            if divided.marks_in(facts):
+                facts = _replace(
+                    database, _joined(database, facts), cursors_in(facts), facts["head"]["recorded"]
+                )
             self.engine, numbers, rows, rebuilt = recover(
                 database, settings_of(facts["settings"]), facts, cached(database, facts)
             )
@@ -146,7 +150,7 @@ class Store:
         self._end += len(kept)
         self.cursors |= cursors
         self.recorded = recorded or self.recorded
-        facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
+        facts = cursor_facts(cursors)
         facts["head"] = self._head()
         dropped = self._dead[-4 - len(kept) // 2 :]
         del self._dead[len(self._dead) - len(dropped) :]
@@ -270,7 +274,7 @@ def save(directory: Path, engine: Engine, cursors: dict[str, Any]) -> None:
     require_incremental(engine.settings.algorithms, "keep a state")
     engine.require_whole()
     with closing(Database(directory, create=True)) as database:
-        earlier = _facts(database)
+        earlier = facts_in(database)
         with engine.lock:
             _replace(database, engine, cursors)
         if earlier and (engine.counts["deleted"] or History.of(engine).erased):
@@ -283,14 +287,27 @@ def load(directory: Path) -> tuple[Engine, dict[str, Any]]:
     while True:
         with closing(Database(directory, create=False)) as database:
             database.detach()
-            if not (facts := _facts(database)):
+            if not (facts := facts_in(database)):
                 raise database.absent()
+            if marks := divided.marks_in(facts):
+                try:
+                    return _joined(database, facts), cursors_in(facts)
+                except shares.Missing:
+                    if marks in failed or len(failed) == _ATTEMPTS:
+                        raise
+                    failed.append(marks)
+                    continue
             arrays, tag = cached(database, facts), facts["checkpoint"]["cache"]
             if arrays or tag in failed or len(failed) == _ATTEMPTS:
                 engine = recover(database, settings_of(facts["settings"]), facts, arrays).engine
                 History(engine, history.archive_in(facts)).keep()
                 return engine, cursors_in(facts)
             failed.append(tag)
+
+
+def _joined(database: Database, facts: dict[str, Any]) -> Engine:
+    History(engine := divided.joined(database, facts), history.archive_in(facts)).keep()
+    return engine
 
 
 @contextmanager
@@ -308,14 +325,18 @@ def saved_settings(directory: Path) -> Settings | None:
     if not (directory / FILE).exists():
         return None
     with closing(Database(directory, create=True)) as database:
-        return settings_of(facts["settings"]) if (facts := _facts(database)) else None
+        return settings_of(facts["settings"]) if (facts := facts_in(database)) else None
 
 
-def _facts(database: Database) -> dict[str, Any]:
+def facts_in(database: Database) -> dict[str, Any]:
     facts = database.facts()
     if facts and not facts.keys() >= {"settings", "head", "checkpoint"}:
         raise database.damaged("its checkpoint is missing")
     return facts
+
+
+def cursor_facts(cursors: dict[str, Any]) -> dict[str, Any]:
+    return {_CURSOR + name: cursor for name, cursor in cursors.items()}
 
 
 def cursors_in(facts: dict[str, Any]) -> dict[str, Any]:
@@ -333,19 +354,22 @@ def contents(
     engine = taken.engine
     snippets = [_with_id(snippet, id) for id, snippet in engine.snippets()]
     checkpoint = checkpoint_of(taken, len(snippets), np.arange(len(snippets)))
-    facts = {_CURSOR + name: cursor for name, cursor in cursors.items()}
+    facts = cursor_facts(cursors)
     facts |= {"settings": plain_settings(engine.settings), "head": head_of(engine, len(snippets))}
     facts |= {"checkpoint": checkpoint, "unerased": False} | alerts.facts_of(engine.alerts)
     rows = ((at, ARRIVALS, (snippets[at : at + BATCH], ())) for at in range(0, len(snippets), BATCH))
     return facts | history.whole(engine), rows
 
 
-def _replace(database: Database, engine: Engine, cursors: dict[str, Any]) -> dict[str, Any]:
+def _replace(
+    database: Database, engine: Engine, cursors: dict[str, Any], recorded: object = None
+) -> dict[str, Any]:
     facts, rows = contents(taken := snapshot.Snapshot(engine), cursors)
-    checkpoint = facts["checkpoint"]
+    checkpoint, facts["head"]["recorded"] = facts["checkpoint"], recorded
     with database.errors():
         checkpoint["cache"] = cache.write(database.directory, snapshot.code_of(engine), taken.arrays())
     facts |= history.summary(engine, np.arange(len(engine)))
     database.commit(facts, rows, afresh=True)
     cache.drop_others(database.directory, checkpoint["cache"])
+    shares.sweep(database.directory / shares.FOLDER, [])
     return facts

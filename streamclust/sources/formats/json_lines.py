@@ -29,13 +29,15 @@ def matches(head: Head) -> bool:
     return head.suffix in SUFFIXES or (objects and head.suffix not in (".csv", ".tsv"))
 
 
-def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS) -> Iterator[Part]:
+def read(chunks: Iterator[bytes], name: str, hints: Hints = NO_HINTS, before: int = 0) -> Iterator[Part]:
+    """`before` counts the lines of the file that precede the chunks."""
     for first, lines in read_lines(chunks, name, hints.encoding):
         if rows := _plain_rows(lines, hints.paths):
             yield Part(rows)
             continue
         parts = [
-            read_line(line, f"{name}, line {number}", hints.paths) for number, line in enumerate(lines, first)
+            read_line(line, f"{name}, line {number}", hints.paths)
+            for number, line in enumerate(lines, before + first)
         ]
         query = next((part.query for part in parts if part.query), None)
         yield Part([record for part in parts for record in part.records], query=query)

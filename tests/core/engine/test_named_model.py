@@ -95,7 +95,6 @@ def test_the_command_line_keeps_to_one_model(tmp_path, capsys):
     for arguments, cause in [
         ((*replay, "--model", "other/model"), "keeps its model setting (some/model)"),
         (("cluster", recording, "--model", "other/model"), "vectors of some/model, not of other/model"),
-        (("cluster", source, "--model", "some/model", "--workers", 2), "--model does not work on workers"),
     ]:
         assert main(list(map(str, arguments))) != 0
         assert cause in " ".join(capsys.readouterr().err.split())

@@ -1,6 +1,5 @@
 """Scenes that start Ray. `test_ray.py` runs each inside a private network."""
 
-import asyncio
 import json
 import os
 import signal
@@ -11,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.error import HTTPError
+from urllib.parse import quote
 from urllib.request import Request, urlopen
 
 assert [name for _, name in socket.if_nameindex()] == ["lo"]
@@ -31,32 +31,51 @@ def actor_ids():
 
 
 def killed(path):
-    """A run whose worker is killed midway, and before it the same run on Ray and in this process."""
+    """A clusterer whose worker is killed midway, and beside it another, and the same in this process."""
+    from streamclust import Clusterer
     from streamclust.core.config import Settings
-    from streamclust.runtime.scale.actors import started
-    from streamclust.runtime.scale.consumer import ShardedConsumer
+    from streamclust.core.engine.items import values_of
     from streamclust.runtime.scale.engine import ShardedEngine
-    from streamclust.runtime.scale.local import LocalWorker
-    from streamclust.sources.files import FileSource
+    from streamclust.runtime.scale.local import LocalWorkers
 
-    def run(workers, subscriber=lambda _: None):
-        consumer = ShardedConsumer(ShardedEngine(Settings(), workers))
-        consumer.subscribers.append(subscriber)
-        asyncio.run(consumer.run([FileSource([path])]))
-        return consumer.engine.clustering().report()
-
-    def kill(applied):
-        if any(snippet.id == "s3000" for snippet in applied.batch.snippets):
-            os.kill(victim, signal.SIGKILL)
-
-    home = sorted(Path.home().rglob("*"))
-    with started(Settings(), 2, None) as workers:
+    rows = [json.loads(line) for line in Path(path).read_text().splitlines()]
+    home, local = sorted(Path.home().rglob("*")), ShardedEngine(Settings(), LocalWorkers(2))
+    local.feed(list(map(values_of, rows[:2000])))
+    with Clusterer(workers=2) as clusterer:
         victim = next(actor_ids())
         listening = subprocess.run(["ss", "-Hltn"], capture_output=True, text=True, check=True).stdout
-        found = {"local": run([LocalWorker(Settings()) for _ in workers]), "ray": run(workers)}
-        found |= {"killed": run(workers, kill), "victim": victim, "actors": list(actor_ids())}
+        clusterer.add_many(rows[:2000])
+        found = {"local": local.clustering().report(), "ray": clusterer.engine.clustering().report()}
+        os.kill(victim, signal.SIGKILL)
+        clusterer.add_many(rows[2000:])
+        found |= {"victim": victim, "actors": list(actor_ids())}
+        with Clusterer(workers=1) as other:
+            found["other"] = other.add("Ferry fire").status
+        found["killed"] = clusterer.report()
     found["home kept"] = home == sorted(Path.home().rglob("*"))
     return found | {"listening": [line.split()[3] for line in listening.splitlines()]}
+
+
+def resumed(path, other):
+    """Workers read two files into a state. One is killed, then the driver, and three workers do the rest."""
+    state = Path(path).with_name("state")
+    command = [*COMMAND, "cluster", path, other, "--state", state, "-f", "json", "--workers"]
+
+    def once_saved(size):
+        while sum(each.stat().st_size for each in state.glob("shares/*")) < size:
+            assert run.poll() is None
+            time.sleep(0.005)
+
+    with subprocess.Popen(
+        [*command, "2"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as run:
+        once_saved(200_000)
+        os.kill(next(actor_ids()), signal.SIGKILL)
+        next(line for line in run.stderr if "was restarted" in line)
+        once_saved(1_500_000)
+        run.kill()
+    done = subprocess.run([*command, "3"], capture_output=True, text=True, check=True)
+    return {"report": json.loads(done.stdout), "said": done.stderr}
 
 
 def on_a_cluster(path, other):
@@ -107,7 +126,7 @@ def serving(path):
                 "posted": [each["id"] for post in posts for each in post["assignments"]],
                 "top": top,
                 "detail": ask(f"api/clusters/{top['id']}"),
-                "search": ask("api/search?q=ferry"),
+                "search": ask(f"api/search?q={quote(top['label'])}"),
                 "split": ask(f"api/clusters/{top['id']}/split", {}),
             }
         finally:

@@ -33,8 +33,19 @@ def test_a_killed_worker_is_restarted_and_each_snippet_counts_once(isolated, pat
     assert len(found["actors"]) == 2 and found["victim"] not in found["actors"]
     assert held(found["killed"]) == sorted(IDS)
     assert found["killed"]["counts"]["read"] == SIZE
-    assert found["home kept"]
+    assert found["home kept"] and found["other"] == "added"
     assert found["listening"] and all("127.0.0.1" in address for address in found["listening"])
+
+
+def test_a_state_outlasts_a_killed_worker_and_a_killed_driver(isolated, path, tmp_path):
+    texts = [json.loads(line)["text"] for line in path.read_text().splitlines()]
+    (other := tmp_path / "b.jsonl").write_text(
+        "".join(json.dumps({"text": text}) + "\n" for text in texts * 4)
+    )
+    found = json.loads(isolated(SCENES, "resumed", path, other).stdout)
+    assert "going on after" in found["said"]
+    assert held(found["report"]) == sorted(IDS + [f"2:{n + 1}" for n in range(4 * SIZE)])
+    assert found["report"]["counts"]["read"] == 5 * SIZE
 
 
 def test_commands_run_on_a_cluster(isolated, path, tmp_path):
@@ -61,8 +72,8 @@ def test_a_server_on_workers_answers_each_post_with_its_own_assignments(isolated
     assert found["posted"] == IDS[:1000]
     assert held(found["report"]) == sorted(IDS[:1000])
     assert sum(each["copies"] for each in found["detail"]["snippets"]) == found["top"]["size"]
-    for refused in (found["search"], found["split"]):
-        assert refused["status"] == 400 and "--workers" in refused["body"]
+    assert found["search"]["clusters"][0]["id"] == found["top"]["id"]
+    assert found["split"]["cluster_id"] != found["top"]["id"]
     assert not found["left"]
 
 
@@ -70,14 +81,11 @@ def test_a_server_on_workers_answers_each_post_with_its_own_assignments(isolated
     ("arguments", "message"),
     [
         (["cluster", "-a", "stc"], "stc cannot be sharded"),
-        (["cluster", "--explain", "s1"], "--explain does not work on workers"),
-        (["cluster", "--side-field", "id"], "--side-field does not work on workers"),
-        (["replay", "--state", "unused"], "--state does not work on workers"),
+        (["cluster", "--ray", "local"], "no address of a running Ray cluster"),
         (["cluster"], "pip install '.[ray]'"),
     ],
 )
 def test_what_workers_cannot_do_is_refused(path, capsys, monkeypatch, arguments, message):
-    monkeypatch.setitem(sys.modules, "ray", None)
     monkeypatch.setattr("os.environ", {})
     assert main([*arguments, str(path), "--workers", "2"]) == 2
     assert message in capsys.readouterr().err

@@ -1,69 +1,35 @@
 """Shards and their coordinator in one process."""
 
 import asyncio
-import json
 import random
 from collections import Counter
 from datetime import timedelta
 
 import numpy as np
 import pytest
-from sklearn.metrics import homogeneity_score, normalized_mutual_info_score
+from sklearn.metrics import homogeneity_score
 
 from streamclust.core.config import Settings
 from streamclust.core.engine import Engine
+from streamclust.core.engine.bisection import bisect
+from streamclust.core.engine.window import Window
 from streamclust.core.kernels.tables import LIVE, ring
 from streamclust.core.online.meaning import row_of
 from streamclust.core.records import Edit, Snippet
+from streamclust.core.text.embedding import packed
 from streamclust.core.text.vectors import entries_of
 from streamclust.derived.departures import Departures
 from streamclust.derived.events import Watcher
 from streamclust.derived.explore import Explorer
-from streamclust.errors import InputError, StreamclustError
+from streamclust.derived.themes import Themer
+from streamclust.errors import StreamclustError
 from streamclust.runtime.consumer import Consumer
-from streamclust.runtime.scale.consumer import ShardedConsumer
-from streamclust.runtime.scale.engine import ShardedEngine
-from streamclust.runtime.scale.local import LocalWorker
-from streamclust.runtime.scale.shard import Shard
-from streamclust.runtime.scale.shared_files import SharedFiles
-from streamclust.sources.files import FileSource
+from streamclust.runtime.scale.parcels import owners
 from streamclust.sources.protocol import Batch, Repeat
 from tests.bursts import ferries, steady
 from tests.core.online.test_topics import narrow
 from tests.doubles import ListSource
-
-SYLLABLES = [a + b for a in "bdfgklmnprtvz" for b in "aiou"]
-
-
-def word(number):
-    return "".join(SYLLABLES[number // len(SYLLABLES) ** place % len(SYLLABLES)] for place in range(3))
-
-
-def stream(size, topics=40, seed=0):
-    """Snippets with four of their topic's ten words and three of anyone's; and their topics."""
-    rng = random.Random(seed)
-    truth = rng.choices(range(topics), [1 / (rank + 3) for rank in range(topics)], k=size)
-    words = ([*rng.sample(range(10 * t, 10 * t + 10), 4), *rng.sample(range(5000, 8000), 3)] for t in truth)
-    return [Snippet(" ".join(map(word, each)), f"s{at}", time=at) for at, each in enumerate(words)], truth
-
-
-def sharded(shards, **settings):
-    return ShardedEngine(Settings(**settings), [LocalWorker(Settings(**settings)) for _ in range(shards)])
-
-
-def fed(engine, snippets, step=100):
-    for start in range(0, len(snippets), step):
-        engine.feed(snippets[start : start + step])
-    return engine
-
-
-def nmi(engine, snippets, truth):
-    homes = [engine.clustering().cluster_of(s.id) or -1 - at for at, s in enumerate(snippets)]
-    return normalized_mutual_info_score(truth, homes)
-
-
-def restart(engine, shard):
-    engine.dispatch.workers[shard].shard = Shard(engine.settings)
+from tests.runtime.scale.crews import fed, homes, nmi, restart, sharded, stream, word
 
 
 def check_sums(sums):
@@ -81,7 +47,8 @@ def check_sums(sums):
             total.update({term: count * weight for term, _, weight in entries})
         assert total == cells.pop(row)
         assert len(members) == sums.topics.rows[row]["parts"]
-        dense = parts["count"][members].astype(int) @ parts["dense"][members]
+        own = np.array([row_of(sums.meaning, sums.meaning.parts, part) for part in members])
+        dense = parts["count"][members].astype(int) @ own
         assert (dense == row_of(sums.meaning, sums.meaning.sums, row)).all()
         assert sums.meaning.features.rows[row].tolist()[1:] == (
             dense @ dense,
@@ -113,50 +80,64 @@ def test_a_narrow_stream_does_not_collapse_on_shards(shards):
     truth, texts = zip(*narrow(12_000), strict=True)
     snippets = [Snippet(text, str(at)) for at, text in enumerate(texts)]
     engine = fed(sharded(shards), snippets)
-    homes = [engine.clustering().cluster_of(s.id) or -1 - at for at, s in enumerate(snippets)]
-    assert max(Counter(homes).values()) < 0.08 * len(snippets)
-    assert homogeneity_score(truth, homes) > 0.8 and nmi(engine, snippets, truth) > 0.75
+    found = [engine.clustering().cluster_of(s.id) or -1 - at for at, s in enumerate(snippets)]
+    assert max(Counter(found).values()) < 0.08 * len(snippets)
+    assert homogeneity_score(truth, found) > 0.8 and nmi(engine, snippets, truth) > 0.75
     check_sums(engine.coordinator.sums)
 
 
-@pytest.mark.parametrize("window", [None, 7, 150, timedelta(seconds=90)])
-@pytest.mark.parametrize("seed", range(3))
-def test_the_window_is_that_of_one_process_whatever_happens_to_the_shards(window, seed):
-    rng, (pool, _) = random.Random(seed), stream(900, seed=seed)
-    alone, shared = Engine(Settings(window=window)), sharded(3, window=window)
-    under_way, watcher, listed = [], Watcher(shared.clustering()), set()
+def odd_batches(rng, pool):
+    """With duplicates, new versions, and snippets without words or ids."""
     for start in range(0, len(pool), 15):
         batch = []
         for at in range(start, start + rng.randrange(16)):
             new, old = pool[at], pool[max(at - rng.randrange(30), 0)]
             odd = [old, new._replace(id=old.id), new._replace(text="the of"), new._replace(id=None)]
             batch.append(rng.choice([new] * 8 + odd))
-        if start == 300:
-            batch.insert(1, Snippet("x" * 1_000_001, "large"))
-        shared.submit(batch)
-        under_way.append(batch)
-        if rng.random() < 0.1:
+        yield [Snippet("x" * 1_000_001, "large"), *batch] if start == 300 else batch
+
+
+@pytest.mark.parametrize("remembering", [True, False])
+@pytest.mark.parametrize("window", [None, 7, 150, timedelta(seconds=90)])
+def test_each_shard_keeps_what_one_process_would_of_its_ids_whatever_happens(
+    window, remembering, monkeypatch
+):
+    if not remembering:
+        monkeypatch.setattr("streamclust.runtime.scale.window._KNOWN_IDS", 0)
+        monkeypatch.setattr("streamclust.runtime.storage.shares._SLACK", 20)
+    rng, shared = random.Random(str(window)), sharded(3, window=window)
+    sizes = [len(range(shard, window, 3)) if isinstance(window, int) else window for shard in range(3)]
+    oracles, watcher, listed = list(map(Window, sizes)), Watcher(shared.clustering()), set()
+    for batch in odd_batches(rng, stream(900)[0]):
+        if rng.random() < 0.1 and not isinstance(window, timedelta):  # A clock starts afresh.
+            before = homes(shared)
             restart(shared, rng.randrange(3))
-        while len(under_way) > rng.randrange(6):
-            batch = under_way.pop(0)
-            given, (expected,) = shared.take(shared.wait(), batch), alone.feed(batch)
-            assert [(a.id, a.status) for a in given] == [(a.id, a.status) for a in expected]
-            if len(alone) and rng.random() < 0.2:
-                edit = Edit("delete", snippets=(rng.choice(list(alone.window.slots)),))
-                alone.edit(edit)
-                shared.edit(edit)
-            assert list(shared.window.slots) == list(alone.window.slots)
             shared.check_invariants()
-            report = shared.clustering().report()
-            held = [id for cluster in report["clusters"] for id in cluster["members"]] + report["unclustered"]
-            assert sorted(held) == sorted(alone.window.slots)
-            assert 2 * report["counts"]["read"] == sum(report["counts"].values())
-            shared.clustering().forget_reads()
-            assert report == shared.clustering().report(), "every change shows in a row's version"
-            for event in watcher.poll():
-                (listed.discard if event.type in ("merged", "expired") else listed.add)(event.cluster_id)
-            assert listed == {cluster["id"] for cluster in report["clusters"]}
+            assert homes(shared) == before
+            restart(shared, rng.randrange(3))
+        for snippet, (id, _, status) in zip(batch, shared.feed(batch)[0], strict=True):
+            *_, unusual = oracles[owners([id], 3).item()].plan([snippet._replace(id=id)])
+            assert status == (unusual[0][2] if unusual else "added")
+        if len(shared) and rng.random() < 0.2:
+            shared.edit(Edit("delete", snippets=(id := rng.choice(list(shared.ids)),)))
+            oracles[owners([id], 3).item()].delete([id])
+        expected = {id: each.snippet(slot) for each in oracles for id, slot in each.slots.items()}
+        report = shared.clustering().report()
+        held = [id for cluster in report["clusters"] for id in cluster["members"]] + report["unclustered"]
+        assert sorted(held) == sorted(expected) and dict(shared.snippets()) == expected
+        assert shared.counts == {name: sum(each.counts[name] for each in oracles) for name in shared.counts}
+        shared.clustering().forget_reads()
+        assert report == shared.clustering().report(), "every change shows in a row's version"
+        for event in watcher.poll():
+            (listed.discard if event.type in ("merged", "expired") else listed.add)(event.cluster_id)
+        assert listed == {cluster["id"] for cluster in report["clusters"]}
+    shared.check_invariants()
     check_sums(shared.coordinator.sums)
+
+
+def test_a_made_id_is_no_other_snippets():
+    given = sharded(2).feed([Snippet("ferry", "2"), Snippet("storm"), Snippet("train")])[0]
+    assert [(each.id, each.status) for each in given] == [("2", "added"), ("2'", "added"), ("3", "added")]
 
 
 def test_large_topics_keep_their_ids_as_they_grow_and_across_a_restart():
@@ -171,7 +152,7 @@ def test_large_topics_keep_their_ids_as_they_grow_and_across_a_restart():
 
 def test_a_shard_that_never_lasts_is_an_error():
     engine = sharded(1)
-    engine.dispatch.workers[0].shard.answer = lambda _: None
+    engine.crew.workers.run = lambda *_: None
     with pytest.raises(StreamclustError, match="keeps ending"):
         engine.feed([Snippet("ferry")])
 
@@ -183,73 +164,91 @@ def test_summaries_grow_rarer_as_clusters_grow():
     assert fed(engine, snippets[8000:], 500).coordinator.summaries - early < early / 2
 
 
-def test_what_needs_the_words_is_refused_and_the_rest_works():
-    snippets, _ = stream(300)
-    engine = fed(sharded(2), [*snippets, snippets[0]._replace(id="copy")])
-    first, second = engine.clustering().clusters(2)
-    explorer = Explorer(engine, engine.clustering())
-    for refused in (
-        lambda: explorer.search("ferry"),
-        lambda: engine.edit(Edit("merge", first.id, second.id)),
-        lambda: engine.take_vectors(snippets),
-    ):
-        with pytest.raises(InputError, match="without --workers"):
-            refused()
-    engine.edit(Edit("rename", first.id, label="Ferries"))
-    assert engine.clustering().label(first.id) == "Ferries"
-    assert [copies.ids for copies in engine.fold(["s0", "s1", "copy"])] == [("s0", "copy"), ("s1",)]
-    assert set(explorer.selection(first.members).snippets) == set(first.members)
+def test_an_outline_has_the_typical_members_and_a_few_more():
+    clustering = fed(sharded(3), stream(3000)[0]).clustering()
+    for outline, cluster in zip(clustering.outlines(), clustering.clusters(), strict=True):
+        assert outline._replace(members=()) == cluster._replace(members=())
+        assert len(outline.members) == min(cluster.size, 12) and set(cluster.typical) <= set(outline.members)
+        assert list(outline.members) == [id for id in cluster.members if id in outline.members]
 
 
-def save(path, snippets, ids=True):
-    path.write_text(
-        "".join(json.dumps({"text": s.text} | ({"id": s.id} if ids else {})) + "\n" for s in snippets)
+def test_searches_find_what_they_find_in_one_process():
+    snippets = [*stream(3000)[0], Snippet("zebra crossing", "odd"), Snippet("zebra crossing", "copy")]
+    alone, shared = (fed(engine, snippets) for engine in (Engine(Settings()), sharded(3)))
+    one, many = (Explorer(engine, engine.clustering()) for engine in (alone, shared))
+    query = f"{word(31)} {word(32)} unheard"
+    for read in (lambda each: each.search(query, 30), lambda each: each.similar(id="s7", limit=30)):
+        expected, found = read(one), read(many)
+        scores = {hit.id: hit.score for hit in expected.snippets}
+        same = [hit for hit in found.snippets if hit.id in scores]
+        assert len(same) > 20 and all(abs(hit.score - scores[hit.id]) < 0.08 for hit in same)
+        assert abs(found.clusters[0].size - expected.clusters[0].size) < 0.1 * expected.clusters[0].size
+    assert {each.word for each in many.related(query, 8)} == {each.word for each in one.related(query, 8)}
+    assert many.spellings("Zebras", ["odd", "s1"]) == ["zebra"]
+    assert [copies.ids for copies in shared.fold(["odd", "s1", "copy"])] == [("odd", "copy"), ("s1",)]
+    assert shared.predict(Snippet(snippets[7].text)) == shared.clustering().cluster_of("s7")
+    assert shared.predict(Snippet("unheard")) is None
+    shared.feed([Snippet("quokka wombat", "alone")])
+    assert many.outliers(1)[0][:2] == ("alone", 1.0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_edits_hold_through_arrivals_and_restarts_and_can_be_undone(seed):
+    rng, (snippets, _) = random.Random(seed), stream(2400, seed=seed)
+    engine = fed(sharded(3), snippets[:1200])
+    clustering, before = engine.clustering(), homes(engine)
+    first, second, third, fourth = clustering.clusters(4)
+    half, moved = bisect(clustering, third), tuple(rng.sample(first.members, 3))
+    merged = engine.edit(Edit("merge", first.id, second.id))
+    part = engine.edit(Edit("split", third.id, snippets=half))
+    engine.edit(Edit("move", fourth.id, snippets=moved))
+    edited = {id: home for id, home in homes(engine).items() if home in (merged, part) or id in moved}
+    assert edited == dict.fromkeys(first.members + second.members, merged) | dict.fromkeys(
+        half, part
+    ) | dict.fromkeys(moved, fourth.id)
+    restart(engine, seed)
+    if seed:
+        fed(engine, snippets[1200:])
+    assert edited.items() <= homes(engine).items()
+    for _ in range(3):
+        engine.edit(Edit("undo"))
+    now = homes(engine)
+    assert all(now[id] == before[id] for id in (edited if seed else before))
+    engine.check_invariants()
+    check_sums(engine.coordinator.sums)
+
+
+def test_sentence_vectors_join_snippets_that_share_no_word():
+    rng = np.random.default_rng(0)
+    centres, truth = rng.normal(size=(6, 48)), rng.integers(6, size=900)
+    vectors = (packed(centres[topic] + 0.4 * rng.normal(size=48)) for topic in truth)
+    snippets = [
+        Snippet(f"{word(at)} {word(at + 1000)}", str(at), vector=each) for at, each in enumerate(vectors)
+    ]
+    engine = fed(sharded(3), [*stream(50)[0], *snippets])
+    restart(engine, 1)
+    assert nmi(engine, snippets, truth) > 0.9
+    assert Themer(engine, engine.clustering()).themes()
+    engine.check_invariants()
+    check_sums(engine.coordinator.sums)
+
+
+def test_the_shares_of_a_run_without_a_state_are_private_and_end_with_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    engine = fed(sharded(2), [*stream(200)[0], Snippet("Zebulon Quixley", "secret")])
+    (folder,) = tmp_path.iterdir()
+    assert folder.stat().st_mode & 0o077 == 0 and any(
+        b"Quixley" in each.read_bytes() for each in folder.iterdir()
     )
-    return str(path)
-
-
-def read_by_workers(paths, restart_after=None):
-    consumer, batches = ShardedConsumer(sharded(2)), []
-    consumer.subscribers.append(batches.append)
-    consumer.subscribers.append(lambda _: len(batches) == restart_after and restart(consumer.engine, 0))
-    asyncio.run(consumer.run([SharedFiles(FileSource(paths), consumer.engine)]))
-    consumer.engine.check_invariants()
-    return consumer
-
-
-@pytest.mark.parametrize("restart_after", [None, 1, 4])
-def test_workers_read_each_record_of_their_files_once(tmp_path, restart_after):
-    snippets, _ = stream(7000)
-    paths = [save(tmp_path / f"{n}.jsonl", snippets[n::3]) for n in range(3)]
-    with (tmp_path / "0.jsonl").open("a") as file:
-        file.write("{broken\n")
-    consumer = read_by_workers(paths, restart_after)
-    counts = consumer.reports()[0]["counts"]
-    assert (counts["read"], counts["rejected"], counts["duplicates"]) == (7001, 1, 0)
-    assert set(consumer.engine.window.slots) == {snippet.id for snippet in snippets}
-    assert consumer.lag.count == 7000
-
-
-def test_ids_repeated_across_files_lose_no_record(tmp_path):
-    ferry, storm, train = (Snippet(text, "7") for text in ("ferry fire", "storm warning", "train strike"))
-    files = [[ferry], [storm], [ferry], [train], [train]]
-    paths = [save(tmp_path / f"{n}.jsonl", each, ids=n < 3) for n, each in enumerate(files)]
-    engine = read_by_workers(paths).engine
-    texts = {id: engine.snippet(id).text for id in engine.window.slots}
-    assert sorted(texts.values()) == ["ferry fire", "storm warning", "train strike", "train strike"]
-    assert {"7", "4:1", "5:1"} < texts.keys()
-    assert engine.window.counts["duplicates"] == 1
-
-
-def test_ids_repeated_within_and_across_files_lose_no_record(tmp_path):
-    files = [[Snippet(f"ferry {file} {n}", str(n % 400)) for n in range(1200)] for file in range(2)]
-    engine = read_by_workers([save(tmp_path / f"{n}.jsonl", each) for n, each in enumerate(files)]).engine
-    assert len(engine) == 2400
+    engine.edit(Edit("delete", snippets=("secret",)))
+    assert not any(b"Quixley" in each.read_bytes() for each in folder.iterdir())
+    engine.close()
+    assert not folder.exists()
 
 
 def test_departures_and_repeats_on_workers():
     snippets = [Snippet("ferry fire at the harbour", str(n)) for n in range(30)]
-    consumer, given = ShardedConsumer(sharded(2, window=10)), []
+    consumer, given = Consumer(sharded(1, window=10)), []
     departures = Departures(consumer.engine.clustering())
     consumer.subscribers.append(lambda applied: given.extend(applied.assignments[0]))
     batches = [*([snippet] for snippet in snippets), [Repeat(*snippets[0])]]
@@ -259,36 +258,14 @@ def test_departures_and_repeats_on_workers():
     assert (given[-1], consumer.engine.window.counts["duplicates"]) == (("0", None, "duplicate"), 1)
 
 
-def test_a_file_is_published_in_order_as_on_one_process(tmp_path):
-    snippets, _ = stream(3000)
-    path, published = save(tmp_path / "a.jsonl", snippets + snippets[-50:]), []
-    for consumer in (Consumer(Engine(Settings(window=1000))), ShardedConsumer(sharded(3, window=1000))):
-        published.append(seen := [])
-        consumer.subscribers.append(lambda applied, seen=seen: seen.extend(applied.assignments[0]))
-        asyncio.run(consumer.run([FileSource([path])]))
-        assert consumer.lag.count == 3050
-    assert [(a.id, a.status) for a in published[0]] == [(a.id, a.status) for a in published[1]]
-    assert all(assignment.cluster_id for assignment in published[1])
-
-
-@pytest.mark.parametrize("under_way", [False, True])
-def test_no_label_comes_from_a_deleted_snippet(under_way):
+def test_no_label_comes_from_a_deleted_snippet():
     engine, words = sharded(2), ["today", "now", "soon", "again", "twice", "badly", "quickly", "please"]
-    named = [Snippet(f"Zebulon Quixley wants refund {word}", word) for word in words]
-    for part in (named[:4], named[4:]):
-        engine.feed(part)
-    others = [[Snippet(f"Wants refund {word}")] * (4 if under_way else 1) for word in ("fast", "here")]
-    for part in others:
-        engine.submit(part) if under_way else engine.feed(part)
+    engine.feed([Snippet(f"Zebulon Quixley wants refund {word}", word) for word in words])
+    engine.feed([Snippet(f"Wants refund {word}") for word in ("fast", "here")])
     assert "Quixley" in str(engine.clustering().clusters())
     engine.edit(Edit("delete", snippets=tuple(words)))
-    for part in others if under_way else ():
-        engine.take(engine.wait(), part)
-        assert "Quixley" not in str(engine.clustering().clusters())
     assert engine.clustering().clusters() and "Quixley" not in str(engine.clustering().clusters())
-    for snippet in stream(300)[0]:
-        engine.feed([snippet])
-    engine.check_invariants()
+    fed(engine, stream(300)[0]).check_invariants()
 
 
 def test_workers_raise_alerts():

@@ -1,0 +1,21 @@
+"""A space, with the other reads that need the snippets' words."""
+
+from collections.abc import Generator
+
+from streamclust.core.kernels.tables import Array
+from streamclust.derived.explore import keywords, outliers, thesaurus
+from streamclust.derived.explore.results import Word
+from streamclust.derived.explore.space import Space, Vector
+
+
+class Searcher(Space):
+    def related(self, query: Vector, limit: int) -> list[Word]:
+        return thesaurus.related(self, query, limit)
+
+    def spellings(self, query: Vector, slots: Array) -> list[str]:
+        return keywords.spellings(self.corpus, query, slots)
+
+    def distances(
+        self, bounds: Array, members: Array, limit: int, within: Array | None
+    ) -> Generator[None, None, Array]:
+        return outliers.distances(self, bounds, members, limit, within)

@@ -1,0 +1,1 @@
+"""Input files that workers read themselves."""
