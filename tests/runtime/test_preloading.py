@@ -77,5 +77,5 @@ def test_the_build_compiles_every_kernel_but_those_of_workers():
     wanted = {name for text in texts for name in re.findall(r"(?<![\w.])load\(\s*(?:\w+\.)?(\w+),", text)}
     loaded = subprocess.check_output([sys.executable, "-c", PRECOMPILE], cwd=ROOT, text=True).split()
     # The first is the attribute for each algorithm's `apply`. The second runs only until its table is stored.
-    assert wanted - set(loaded) <= {"_apply", "_plant"}
+    assert wanted - set(loaded) <= {"_apply"}
     assert loaded.count("apply") == len(ALGORITHMS) + 1  # The batch methods share one.

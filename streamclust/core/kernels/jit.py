@@ -48,7 +48,7 @@ def subroutine(function: F) -> F:
 
 
 def view(function: F) -> F:
-    """A kernel that returns a slice. numba allows that only with reference counting, here idle."""
+    """A kernel that returns a `native.run_of`. numba allows that only with reference counting, here idle."""
     register_jitable(**OPTIONS | {"_nrt": True, "forceinline": True})(function)
     return function
 

@@ -38,7 +38,8 @@ _FINALIST = record(
     key="i8",  # of its stems, and whether it is negated
     score="f8",
     phrase="i4",
-    tried="i4",  # a bit for each finalist with which it has been tried as a label; its own, if alone
+    incumbent="i2",  # whether it is a part of the present label
+    tried="i2",  # a bit for each finalist with which it has been tried as a label; its own, if alone
 )
 
 
@@ -69,7 +70,7 @@ def _key_of(phrase: Row, cluster: Row) -> int:
 
 @kernel
 def _shortlist(labeller: Labeller, cluster: Row, count: int) -> int:
-    """Fill `finalists` with the best phrases that have not been there, best first; return how many."""
+    """Fill `finalists` with phrases that have not been there: incumbents, then the best. Return how many."""
     phrases, finalists, listed, room = labeller.work.phrases, labeller.finalists, 0, _FINALISTS
     for p in range(1, count):
         phrase = phrases[p]
@@ -77,18 +78,16 @@ def _shortlist(labeller: Labeller, cluster: Row, count: int) -> int:
         if score <= 0:
             continue
         key = _key_of(phrase, cluster)
-        if key == cluster.parts[0] or key == cluster.parts[1]:
-            score, room = score + 1000, min(room + 1, len(finalists))
+        incumbent = key == cluster.parts[0] or key == cluster.parts[1]
+        room = min(room + incumbent, len(finalists))
         at, listed = listed, min(listed + 1, room)
-        while at > 0 and finalists[at - 1].score < score:
+        while at > 0 and (finalists[at - 1].incumbent, finalists[at - 1].score) < (incumbent, score):
             if at < listed:
                 finalists[at] = finalists[at - 1]
             at -= 1
         if at < listed:
-            finalists[at].phrase, finalists[at].key, finalists[at].score = p, key, score
-    for finalist in finalists[:listed]:
-        finalist.score %= 1000
-        finalist.tried = 0
+            new = finalists[at]
+            new.phrase, new.key, new.score, new.incumbent, new.tried = p, key, score, incumbent, 0
     return listed
 
 
@@ -282,7 +281,7 @@ def _pick_typical(labeller: Labeller, snippets: Array, cluster: Row, spots: int,
 def label(labeller: Labeller, board: Board, corpus: Corpus, vectors: Vectors, row: int, offered: int) -> None:
     """Label a cluster from `labeller.candidates[:offered]`, which are members of it."""
     cluster, sample, work = board.clusters.rows[row], labeller.sample, labeller.work
-    voices = choose_voices(sample.voices, sample.roles, corpus, labeller.candidates[:offered])
+    voices = choose_voices(sample.voices, corpus, labeller.candidates[:offered])
     least, written, spots = 2, 0, 0
     unname(board, row)
     while least and not written:

@@ -15,8 +15,8 @@ import numpy as np
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.maps import SEED, mix, pair
 from streamclust.core.kernels.tables import NONE, Array, Row, record
-from streamclust.core.labels.sample import APART, SPOTS, Sample, role_of
-from streamclust.core.text.corpus import KIND, Corpus
+from streamclust.core.labels.sample import APART, SPOTS, Sample
+from streamclust.core.text.corpus import KIND, Corpus, roles_among
 from streamclust.core.text.roles import VAGUE
 from streamclust.core.text.scanner import HEADING, NEUTRAL, NUMBER, TITLE, WEAK
 from streamclust.core.text.vectors import Vectors
@@ -179,8 +179,8 @@ def _score_word(word: Row, sample: Sample, corpus: Corpus, vectors: Vectors, voi
         if kind == WEAK:
             word.say = WEAK_LABEL
         elif not most_have(word, word.negations):
-            role = role_of(sample, corpus, sample.voices[spot.voice], corpus.words.rows[spot.word])
-            word.say = VAGUE_LABEL if role & VAGUE else 1.0
+            vague = roles_among(corpus, sample.voices[spot.voice].start, corpus.words.rows[spot.word], VAGUE)
+            word.say = VAGUE_LABEL if vague else 1.0
     word.value = word.say * inside**EXCLUSIVE_POWER * ((word.voices - 0.5) / voices) ** FREQUENT_POWER
     word.value *= 1 + TITLE_BONUS * word.titles / word.voices
     word.rarest, word.soundness, word.kin = word.voices, 1, _kin(sample, corpus, spot)

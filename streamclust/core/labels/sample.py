@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel
+from streamclust.core.kernels.native import LINE, prefetch, run_of
 from streamclust.core.kernels.tables import NONE, Array, Row, record, wide
 from streamclust.core.text.characters import decode, fold
 from streamclust.core.text.copies import alike
-from streamclust.core.text.corpus import KIND, Corpus
-from streamclust.core.text.roles import AUXILIARY, NEGATION, PARTICLE, role_at, word_roles
+from streamclust.core.text.corpus import KIND, Corpus, roles_among
+from streamclust.core.text.roles import AUXILIARY, NEGATION, PARTICLE
 from streamclust.core.text.scanner import BREAK, HYPHEN, NEUTRAL, PAIR, STOP
 from streamclust.core.tuning import DOUBTED_LABEL, LONGEST_GAP
 
@@ -25,6 +26,8 @@ SPOTS = 576
 """The words read from the sample, shared equally by its members."""
 _STRIDE = 97
 """A prime above CANDIDATES. Stepping by it visits them all, out of order."""
+_EXPECTED_LINES = 3
+"""Of a voice's words, and of its text, so many are fetched ahead."""
 APART = 100
 """The gap before a spot that no phrase can reach from the spot before."""
 
@@ -49,21 +52,19 @@ _VOICE = record(start="i8", first="i4", end="i4", slot="i4", words="i2", lower_c
 class Sample(NamedTuple):
     voices: Array
     spots: Array
-    roles: Array
-    """As `word_roles` gives them."""
 
 
 def new_sample() -> Sample:
-    return Sample(np.zeros(SAMPLE, _VOICE), np.zeros(SPOTS + 1, _SPOT), word_roles())
+    return Sample(np.zeros(SAMPLE, _VOICE), np.zeros(SPOTS + 1, _SPOT))
 
 
 @kernel
-def choose_voices(voices: Array, roles: Array, corpus: Corpus, candidates: Array) -> int:
+def choose_voices(voices: Array, corpus: Corpus, candidates: Array) -> int:
     """Pass over near-copies, so that they cannot outvote other wording; return how many are chosen."""
     snippets, count = corpus.snippets.rows, 0
     for i in range(len(candidates)):
         slot, other = candidates[i * _STRIDE % len(candidates)], 0
-        while other < count and not alike(corpus, roles, slot, voices[other].slot):
+        while other < count and not alike(corpus, slot, voices[other].slot):
             other += 1
         if other == count:
             voices[count].slot, count = slot, count + 1
@@ -77,13 +78,10 @@ def choose_voices(voices: Array, roles: Array, corpus: Corpus, candidates: Array
         snippet = snippets[voice.slot]
         voice.start, voice.first = snippet.start, snippet.first
         voice.end = snippet.first + min(snippet.words, SPOTS // count)
+        for line in range(_EXPECTED_LINES):
+            prefetch(corpus.text.rows, voice.start + line * LINE)
+            prefetch(corpus.words.rows, voice.first + line * LINE // corpus.words.rows.itemsize)
     return count
-
-
-@kernel
-def role_of(sample: Sample, corpus: Corpus, voice: Row, word: Row) -> int:
-    start = voice.start + word.start
-    return role_at(sample.roles, corpus.characters, corpus.text.rows, start, start + word.size)
 
 
 @kernel
@@ -99,15 +97,15 @@ def _is_filler(terms: Array, word: Row) -> bool:
 
 
 @kernel
-def _negation(sample: Sample, corpus: Corpus, voice: Row, index: int, fillers: int) -> int:
+def _negation(corpus: Corpus, voice: Row, index: int, fillers: int) -> int:
     """The word at which a negation starts, if one is among the `fillers` before this word; or else NONE."""
     words = corpus.words.rows
     for at in range(index - 1, index - 1 - min(fillers, LONGEST_GAP), -1):
-        if not words[at].flags & HYPHEN and role_of(sample, corpus, voice, words[at]) & NEGATION:
+        if not words[at].flags & HYPHEN and roles_among(corpus, voice.start, words[at], NEGATION):
             if words[at].flags & BREAK or at == voice.first:
                 return at
             contracted = words[at - 1].start + words[at - 1].size < words[at].start and words[at].size == 1
-            return at - (contracted or role_of(sample, corpus, voice, words[at - 1]) & AUXILIARY != 0)
+            return at - (contracted or roles_among(corpus, voice.start, words[at - 1], AUXILIARY) != 0)
     return NONE
 
 
@@ -116,12 +114,12 @@ def read_spots(sample: Sample, corpus: Corpus, terms: Array, voices: int, least:
     """List the words that `least` voices share, which is 1 or 2, end to end; return how many there are."""
     words, count = corpus.words.rows, 0
     for v in range(voices):  # A term's entry becomes its only voice plus one, or -1 if it has several.
-        for word in words[sample.voices[v].first : sample.voices[v].end]:
+        for word in run_of(words, sample.voices[v].first, sample.voices[v].end - sample.voices[v].first):
             seen = terms[word.term].entry
             terms[word.term].entry = ((seen == NONE) | (seen == v + 1)) * (v + 2) - 1
     for v in range(voices):
         voice, gap, fillers = sample.voices[v], APART, 0
-        voice.words = voice.lower_case = 0
+        counted = lower_case = 0
         for index in range(voice.first, voice.end):
             word = words[index]
             if word.flags & BREAK:
@@ -129,26 +127,27 @@ def read_spots(sample: Sample, corpus: Corpus, terms: Array, voices: int, least:
             if _is_filler(terms, word):
                 gap, fillers = gap + (not is_attached(word)), fillers + 1
                 continue
-            voice.words += 1
-            voice.lower_case |= corpus.text.rows[voice.start + word.start] >= ord("a")
+            counted += 1
+            lower_case |= corpus.text.rows[voice.start + word.start] >= ord("a")
             if terms[word.term].entry > 0 and least > 1:
                 gap, fillers = APART, 0
                 continue
             after = words[min(index + 1, voice.end - 1)]
-            follows = index + 1 < voice.end and not after.flags & BREAK
+            follows = (index + 1 < voice.end) & (after.flags & BREAK == 0)
             weighty = after.flags & KIND > NEUTRAL
-            role = role_of(sample, corpus, voice, after) if follows and not weighty else NONE
+            role = roles_among(corpus, voice.start, after, (NEGATION | PARTICLE) * (follows & ~weighty))
             if role & NEGATION and after.flags & PAIR:  # The "won" of "won't" is no word.
                 continue
             spot, count = sample.spots[count], count + 1
             spot.word, spot.term, spot.flags, spot.voice = index, word.term, word.flags, v
             spot.gap, spot.particle = gap if gap <= LONGEST_GAP else APART, role & PARTICLE != 0
-            spot.lead = _negation(sample, corpus, voice, wide(index), fillers)
+            spot.lead = _negation(corpus, voice, wide(index), fillers)
             first = decode(corpus.text.rows, voice.start + word.start)[0]
             spot.capital = fold(corpus.characters, first) != first
-            spot.unfinished, gap, fillers = follows and weighty, 0, 0
+            spot.unfinished, gap, fillers = follows & weighty, 0, 0
+        voice.words, voice.lower_case = counted, lower_case
     for voice in sample.voices[:voices]:
-        for word in words[voice.first : voice.end]:
+        for word in run_of(words, voice.first, voice.end - voice.first):
             terms[word.term].entry = NONE
     sample.spots[count].gap = APART
     return count

@@ -37,7 +37,7 @@ from streamclust.core.online.cf_tree import (
 )
 from streamclust.core.online.fitting import reweigh
 from streamclust.core.online.partition import Partition, summed
-from streamclust.core.online.topics import Topics, new_topics, prepare, settle, withdraw
+from streamclust.core.online.topics import Topics, arrival, new_topics, settle, withdraw
 from streamclust.core.online.upkeep import Upkeep, choose, maintain, new_upkeep, place
 from streamclust.core.text.corpus import Corpus
 from streamclust.core.text.vectors import UNIT, Vectors
@@ -91,17 +91,14 @@ def _loosen(state: State) -> None:
         control.waiting += 1
 
 
-@kernel
+@arrival
 def _add(state: State, corpus: Corpus, slot: int) -> int:
     topics, tree, control = state.topics, state.tree, state.control[0]
-    if not prepare(topics, corpus, slot) or (
-        lacks(state.waiting, topics.vectors.totals[0].count)
-        | lacks(state.entries, topics.vectors.entries.head[USED])
+    vector = topics.vectors.vectors.rows[slot]
+    if lacks(state.waiting, topics.vectors.totals[0].count) | lacks(
+        state.entries, topics.vectors.entries.head[USED]
     ):
         return STALLED
-    vector = topics.vectors.vectors.rows[slot]
-    if vector.size == 0:
-        return DONE
     if topics.members.rows[slot].topic == NONE and not control.waiting:
         reweigh(topics, corpus, slot)
         for i in range(vector.first, vector.first + vector.size):

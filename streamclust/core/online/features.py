@@ -7,9 +7,12 @@ import numpy as np
 
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.maps import Map, claim, crowded, drop, new_map, pair, put
+from streamclust.core.kernels.native import LINE, prefetch, run_of
 from streamclust.core.kernels.tables import (
     LIVE,
+    NONE,
     USED,
+    Array,
     Row,
     Table,
     give,
@@ -25,9 +28,6 @@ from streamclust.core.tuning import SHORTLISTED
 FRONT = 32
 """Each term keeps its heaviest clusters among the first this many, and a bounded search reads only those."""
 
-SCANNED = 8
-"""A term with no more room than this has no `places`, since its cells are found faster by looking at each."""
-
 FEATURE = {
     "count": "i8",  # N
     "square": "f8",  # LS·LS
@@ -39,6 +39,7 @@ _CLUSTER = record(
     most="f8",  # the largest term of `dot`
     fit="f8",
     total="f8",  # the sum of LS's components, which is the squared length of √LS
+    norm="f4",  # that length
     **FEATURE,
 )
 _POSTINGS = record(
@@ -58,8 +59,10 @@ class Features(NamedTuple):
     cells: Table
     """The non-zero components of each LS."""
     places: Map
-    """From (term, cluster) to the cell's 1-based position among the term's."""
+    """From (term, cluster) to the cell's 1-based position among the term's, if that is past the front."""
     found: Table
+    behind: Array
+    """The room that all terms have past their fronts, which `places` cannot outgrow."""
 
 
 def new_features() -> Features:
@@ -67,24 +70,46 @@ def new_features() -> Features:
         new_table(_CLUSTER),
         new_table(_POSTINGS, 2048),
         new_table(_CELL, 4096),
-        new_map(4096),
+        new_map(),
         new_table(np.int32),
+        np.zeros(1, np.int64),
     )
 
 
 @kernel
 def lacks_features(features: Features, vectors: Vectors, rows: int, moves: int) -> bool:
     """Whether there is no room for clusters up to row `rows`, or for this many snippets to move."""
-    cells = min((moves + SCANNED) * vectors.totals[0].widest, vectors.entries.head[LIVE])
+    cells = min(moves * vectors.totals[0].widest, features.behind[0] - features.places.head[LIVE])
     return lacks(features.clusters, rows) | lacks(features.found, rows) | crowded(features.places, cells)
 
 
 @kernel
+def expect_cells(features: Features, vectors: Vectors, slot: int) -> None:
+    """Start to fetch what is known of a snippet's terms, all at once."""
+    cells = features.cells.rows
+    for entry in entries_of(vectors, slot):
+        first = features.postings.rows[entry.term].first
+        prefetch(cells, first)
+        prefetch(cells, first + LINE // cells.itemsize)
+        prefetch(vectors.terms.rows, entry.term)
+        prefetch(vectors.terms.rows, entry.term + 1)
+
+
+@kernel
+def _set_room(features: Features, postings: Row, first: int, room: int) -> None:
+    if postings.room:
+        give(features.cells, postings.first, postings.room)
+    features.behind[0] += max(room, FRONT) - max(postings.room, FRONT)
+    postings.first, postings.room = first, room
+
+
+@kernel
 def reserve(features: Features, vectors: Vectors, slot: int) -> bool:
-    """Make room in the postings of an arrival's terms; return False if Python has to."""
+    """Make room in the postings of an arrival's terms; return False if Python has to. Then ask `lacks_features`."""
     entries = entries_of(vectors, slot)
     if lacks(features.postings, len(vectors.terms.rows) - features.postings.head[USED]):
         return False
+    expect_cells(features, vectors, slot)
     for entry in entries:
         postings, holders = features.postings.rows[entry.term], vectors.terms.rows[entry.term].holders
         if holders <= postings.room <= 8 * holders:
@@ -95,13 +120,7 @@ def reserve(features: Features, vectors: Vectors, slot: int) -> bool:
         first, cells = take(features.cells, room), features.cells.rows
         for i in range(postings.size):
             cells[first + i] = cells[postings.first + i]
-            if room > SCANNED >= postings.room:
-                put(features.places, pair(entry.term, cells[first + i].cluster), i + 1)
-            elif postings.room > SCANNED >= room:
-                drop(features.places, pair(entry.term, cells[first + i].cluster))
-        if postings.room:
-            give(features.cells, postings.first, postings.room)
-        postings.first, postings.room = first, room
+        _set_room(features, postings, first, room)
     return True
 
 
@@ -111,8 +130,7 @@ def release(features: Features, vectors: Vectors, slot: int) -> None:
     for entry in entries_of(vectors, slot):
         postings = features.postings.rows[entry.term]
         if vectors.terms.rows[entry.term].holders == 1:
-            give(features.cells, postings.first, postings.room)
-            postings.first = postings.room = 0
+            _set_room(features, postings, NONE, 0)
 
 
 @kernel
@@ -124,13 +142,12 @@ def _position(features: Features, term: int, cluster: int) -> int:
         and cells[postings.first + postings.latest - 1].cluster == cluster
     ):
         return postings.latest
-    if postings.room > SCANNED:
+    position, front = 1, min(postings.size, FRONT)
+    while position <= front and cells[postings.first + position - 1].cluster != cluster:
+        position += 1
+    if position > FRONT:
         place = features.places.rows[claim(features.places, pair(term, cluster))]
         position = place.value = place.value or postings.size + 1
-    else:
-        position = 1
-        while position <= postings.size and cells[postings.first + position - 1].cluster != cluster:
-            position += 1
     cells[postings.first + position - 1].cluster, postings.size = cluster, max(postings.size, position)
     postings.latest = position
     return position
@@ -155,12 +172,13 @@ def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, ti
             front = (position + feature.count) % FRONT
             rival = cells[postings.first + front]
             if rival.weight < cell.weight:
+                drop(places, pair(entry.term, cluster))
                 put(places, pair(entry.term, rival.cluster), position)
-                put(places, pair(entry.term, cluster), front + 1)
                 rival.cluster, cell.cluster = cluster, rival.cluster
                 rival.weight, cell.weight = cell.weight, rival.weight
     feature.count, feature.total = feature.count + times, feature.total + total
     feature.square, feature.squares = feature.square + square, feature.squares + squares
+    feature.norm = np.sqrt(np.float32(feature.total))
     if feature.count == 0:  # Past some 90,000 members, sums of squares may have been rounded.
         feature.square = feature.squares = 0
 
@@ -173,9 +191,11 @@ def sweep(features: Features, vectors: Vectors, cluster: int, slot: int) -> None
         postings, position = features.postings.rows[entry.term], _position(features, entry.term, cluster)
         cell, last = cells[postings.first + position - 1], cells[postings.first + postings.size - 1]
         if cell.weight == 0:
-            if postings.room > SCANNED:
+            if position > FRONT:
                 put(places, pair(entry.term, last.cluster), position)
                 drop(places, pair(entry.term, cluster))
+            elif postings.size > FRONT:
+                drop(places, pair(entry.term, last.cluster))
             cell.cluster, cell.weight = last.cluster, last.weight
             last.weight = 0
             postings.size -= 1
@@ -187,7 +207,7 @@ def search(features: Features, vectors: Vectors, slot: int, depth: int) -> int:
     clusters, found, count = features.clusters.rows, features.found.rows, 0
     for entry in entries_of(vectors, slot):
         postings, weight = features.postings.rows[entry.term], entry.weight
-        for cell in features.cells.rows[postings.first : postings.first + min(postings.size, depth)]:
+        for cell in run_of(features.cells.rows, postings.first, min(postings.size, depth)):
             row, held = (
                 cell.cluster,
                 cell.weight,
@@ -211,7 +231,7 @@ def shortlist(features: Features, count: int, expected: float) -> int:
     for i in range(count):
         cluster = clusters[found[i]]
         beyond_chance = 1 - np.float32(expected * cluster.count) / np.float32(cluster.dot)
-        cluster.fit = np.float32(cluster.root) / np.sqrt(np.float32(cluster.total)) * beyond_chance
+        cluster.fit = np.float32(cluster.root) / cluster.norm * beyond_chance
         best = max(best, cluster.fit)
     return to_front(features, count, SHORTLISTED * best)
 

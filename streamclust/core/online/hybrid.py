@@ -2,14 +2,13 @@
 
 from typing import NamedTuple
 
-from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.tables import DONE, NONE, STALLED
 from streamclust.core.labels.labeller import Labeller, new_labeller
 from streamclust.core.online.base import driver
 from streamclust.core.online.fitting import reweigh
 from streamclust.core.online.meaning import by_sentences, use_sentences
 from streamclust.core.online.partition import Partition
-from streamclust.core.online.topics import Topics, lacks_room, new_topics, prepare, settle, withdraw
+from streamclust.core.online.topics import Topics, arrival, lacks_room, new_topics, settle, withdraw
 from streamclust.core.online.upkeep import Upkeep, choose, maintain, new_upkeep, place
 from streamclust.core.text.corpus import Corpus
 from streamclust.core.text.word_vectors import WIDTH
@@ -21,13 +20,9 @@ class State(NamedTuple):
     upkeep: Upkeep
 
 
-@kernel
+@arrival
 def _add(state: State, corpus: Corpus, slot: int) -> int:
     topics = state.topics
-    if not prepare(topics, corpus, slot):
-        return STALLED
-    if topics.vectors.vectors.rows[slot].size == 0:
-        return DONE
     if topics.members.rows[slot].topic == NONE:
         reweigh(topics, corpus, slot)
         place(topics, state.upkeep, slot, choose(topics, slot))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel, view
+from streamclust.core.kernels.native import run_of
 from streamclust.core.kernels.tables import FIRST, NONE, USED, Array, Table, lacks, new_table, record, wide
 from streamclust.core.online.features import Features, cohesion_sum
 from streamclust.core.text.corpus import KIND, Corpus, expect_vectors, words_of
@@ -111,7 +112,7 @@ def use_sentences(meaning: Meaning, width: int) -> None:
 @view
 def row_of(meaning: Meaning, table: Table, index: int) -> Array:
     width = meaning.control[0].width
-    return table.rows[index * width : (index + 1) * width]
+    return run_of(table.rows, index * width, width)
 
 
 @kernel
@@ -168,7 +169,7 @@ def lacks_meanings(meaning: Meaning, slots: int, rows: int) -> bool:
 
 @view
 def _vector(corpus: Corpus, piece: int) -> Array:
-    return corpus.word_vectors.table[piece * WIDTH : (piece + 1) * WIDTH]
+    return run_of(corpus.word_vectors.table, piece * WIDTH, WIDTH)
 
 
 @kernel

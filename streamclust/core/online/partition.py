@@ -10,7 +10,7 @@ from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.tables import LIVE, NONE, STALLED, Array, ring
 from streamclust.core.labels.board import Board
 from streamclust.core.online.base import Online
-from streamclust.core.online.features import SCANNED
+from streamclust.core.online.features import FRONT
 from streamclust.core.online.meaning import Meaning, row_of, ties
 from streamclust.core.online.predicting import nearest
 from streamclust.core.online.regrouping import regroup
@@ -142,7 +142,8 @@ class Partition(Online):
                 cells.setdefault(cluster, {})[term] = weight
         places = dict(features.places.rows[features.places.rows["key"] != 0].tolist())
         postings = features.postings.rows
-        assert len(places) == features.places.head[LIVE] == postings["size"][postings["room"] > SCANNED].sum()
+        assert len(places) == features.places.head[LIVE] == (postings["size"] - FRONT).clip(0).sum()
+        assert features.behind[0] == (postings["room"] - FRONT).clip(0).sum()
         for key, position in places.items():
             first = features.postings.rows[key >> 32].first
             assert features.cells.rows[first + position - 1].cluster == key & 0xFFFFFFFF, (

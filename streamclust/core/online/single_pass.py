@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from streamclust.core.kernels.jit import kernel
-from streamclust.core.kernels.tables import DONE, MAX_ROWS, NONE, STALLED
+from streamclust.core.kernels.tables import DONE, MAX_ROWS, NONE
 from streamclust.core.labels.labeller import Labeller, new_labeller
 from streamclust.core.online.base import driver
 from streamclust.core.online.features import forget_search, length, search
@@ -11,9 +11,9 @@ from streamclust.core.online.partition import Partition
 from streamclust.core.online.side import weigh_side_fields
 from streamclust.core.online.topics import (
     Topics,
+    arrival,
     new_topic,
     new_topics,
-    prepare,
     rehome,
     settle,
     withdraw,
@@ -49,13 +49,9 @@ def _most_similar(topics: Topics, slot: int) -> int:
     return best
 
 
-@kernel
+@arrival
 def _add(state: State, corpus: Corpus, slot: int) -> int:
     topics = state.topics
-    if not prepare(topics, corpus, slot):
-        return STALLED
-    if topics.vectors.vectors.rows[slot].size == 0:
-        return DONE
     weigh(topics.vectors, slot)
     topic = _most_similar(topics, slot)
     topic = new_topic(topics) if topic == NONE else topic

@@ -12,6 +12,7 @@ import numpy as np
 from streamclust.core.config import MAX_PHRASE_WORDS
 from streamclust.core.kernels.jit import kernel, subroutine
 from streamclust.core.kernels.maps import Map, claim, crowded, drop, expect, new_map, pair, put
+from streamclust.core.kernels.native import run_of
 from streamclust.core.kernels.tables import (
     NONE,
     Array,
@@ -154,7 +155,7 @@ def insert(tree: SuffixTree, slot: int, words: Array) -> int:
                 break
             if words[i].flags & KIND != STOP:
                 end = i + 1
-        node = _descend(tree, words[start:end])
+        node = _descend(tree, run_of(words, start, end - start))
         suffixes[suffix].node, suffixes[suffix].slot = node, slot
         nodes[node].endings = link(suffixes, nodes[node].endings, suffix)
         suffix += 1

@@ -3,6 +3,7 @@
 Single pass, BIRCH and the hybrid differ in where they put a snippet. This keeps what they decide.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ import numpy as np
 from streamclust.core.config import Settings
 from streamclust.core.kernels.jit import kernel, subroutine
 from streamclust.core.kernels.tables import (
+    DONE,
     NONE,
+    STALLED,
     USED,
     Array,
     Table,
@@ -38,6 +41,7 @@ from streamclust.core.online.features import (
     Features,
     accumulate,
     cohesion_sum,
+    expect_cells,
     lacks_features,
     length,
     new_features,
@@ -156,10 +160,24 @@ def lacks_room(state: Any, moves: int) -> bool:
 @kernel
 def prepare(state: Topics, corpus: Corpus, slot: int) -> bool:
     """Count an arrival's terms and make room for it; return False if Python has to. May be repeated."""
-    if lacks(state.members, slot) or not admit(state.vectors, corpus, slot) or lacks_room(state, MOVES):
+    if lacks(state.members, slot) or not admit(state.vectors, corpus, slot):
         return False
     state.members.rows[slot].order = corpus.snippets.rows[slot].order
-    return reserve(state.features, state.vectors, slot)
+    return reserve(state.features, state.vectors, slot) and not lacks_room(state, MOVES)
+
+
+def arrival(put: Callable[[Any, Corpus, int], int]) -> Callable[[Any, Corpus, int], int]:
+    """Marks the adding kernel of an algorithm whose state has `topics`. It gets only prepared snippets with terms."""
+
+    kernel(put)
+
+    def add(state: Any, corpus: Corpus, slot: int) -> int:
+        if not prepare(state.topics, corpus, slot):
+            return STALLED
+        return put(state, corpus, slot) if state.topics.vectors.vectors.rows[slot].size else DONE
+
+    add.__module__, add.__qualname__ = put.__module__, put.__qualname__  # The cache knows it by this name.
+    return kernel(add)
 
 
 @kernel
@@ -257,6 +275,7 @@ def rehome(state: Any, slot: int, topic: int) -> None:
 @kernel
 def move(state: Any, slot: int, topic: int) -> None:
     if state.members.rows[slot].topic != NONE:
+        expect_cells(state.features, state.vectors, slot)
         count_in(state, wide(state.members.rows[slot].topic), slot, -1)
     rehome(state, slot, topic)
 

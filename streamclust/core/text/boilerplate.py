@@ -96,7 +96,8 @@ def drop_boilerplate(memory: Array, tokens: Array, count: int, passages: Array, 
     if found < 2:
         return count
     for passage in passages[:found]:
-        prefetch(memory[passage.key & (len(memory) - _WAYS)])
+        for way in range(_WAYS):
+            prefetch(memory, (passage.key & (len(memory) - _WAYS)) + way)
     own[0] = own[1] = own[2] = own[3] = own_words = own_body = 0
     for p in range(found):
         passage = passages[p]

@@ -8,8 +8,8 @@ from streamclust.core.kernels.jit import kernel, load
 from streamclust.core.kernels.maps import SEED, Map, claim, mix, new_map
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.text.characters import DIGIT, decode, describe, text_key
-from streamclust.core.text.corpus import KIND, SKETCH_BINS, Corpus, new_corpus, words_of
-from streamclust.core.text.roles import NEGATION, role_at, word_roles
+from streamclust.core.text.corpus import KIND, SKETCH_BINS, Corpus, new_corpus, roles_among, words_of
+from streamclust.core.text.roles import NEGATION
 from streamclust.core.text.scanner import WEAK
 from streamclust.core.tuning import COPY_OVERLAP, COPY_RESEMBLANCE
 
@@ -27,11 +27,11 @@ def sketch(bins: Array, key: int, wanted: bool = True) -> None:
 @kernel
 def resemblance(first: Array, second: Array) -> float:
     """Estimate two sets' intersection as a share of their union. It is nearly exact for small sets."""
-    same = filled = 0
+    counts = np.uint16(0)  # Both in one narrow sum, which is done for all bins at once.
     for i in range(len(first)):
-        filled += first[i] | second[i] != 0
-        same += (first[i] == second[i]) & (first[i] != 0)
-    return same / max(filled, 1)
+        filled = first[i] | second[i] != 0
+        counts = np.uint16(counts + (filled << 8) + (filled & (first[i] == second[i])))
+    return int(counts & 0xFF) / max(int(counts >> 8), 1)
 
 
 @kernel
@@ -70,12 +70,12 @@ def _has_digit(characters: Array, text: Array, at: int, end: int) -> bool:
 
 
 @kernel
-def _claims(corpus: Corpus, roles: Array, slot: int, numbers: bool) -> int:
+def _claims(corpus: Corpus, slot: int, numbers: bool) -> int:
     """A hash of the few words that can turn a text's sense: what it negates, and if asked its `numbers`."""
     key, negated, text = SEED, False, corpus.text.rows
     for word in words_of(corpus, slot):
         start = corpus.snippets.rows[slot].start + word.start
-        if role_at(roles, corpus.characters, text, start, start + word.size) & NEGATION:
+        if roles_among(corpus, corpus.snippets.rows[slot].start, word, NEGATION):
             key, negated = mix(key, NEGATION), True
         elif numbers and _has_digit(corpus.characters, text, start, start + word.size):
             key = mix(key, text_key(corpus.characters, text, start, start + word.size))
@@ -85,20 +85,18 @@ def _claims(corpus: Corpus, roles: Array, slot: int, numbers: bool) -> int:
 
 
 @kernel
-def alike(corpus: Corpus, roles: Array, first: int, second: int) -> bool:
+def alike(corpus: Corpus, first: int, second: int) -> bool:
     """Whether two slots hold near-copies, whatever their numbers."""
     if not _same_wording(corpus.snippets.rows, corpus.words.rows, first, second):
         return False
-    return _claims(corpus, roles, first, False) == _claims(corpus, roles, second, False)
+    return _claims(corpus, first, False) == _claims(corpus, second, False)
 
 
-def _originals(
-    corpus: Corpus, roles: Array, slots: Array, numbers: int, bands: Map, originals: Array
-) -> None:
+def _originals(corpus: Corpus, slots: Array, numbers: int, bands: Map, originals: Array) -> None:
     snippets, words = corpus.snippets.rows, corpus.words.rows
     for i in range(len(slots)):
         bins, originals[i] = snippets[slots[i]].sketch, i
-        claims = _claims(corpus, roles, slots[i], numbers != 0)
+        claims = _claims(corpus, slots[i], numbers != 0)
         for band in range(_BANDS):
             key = mix(claims, band)
             for b in range(band, SKETCH_BINS, _BANDS):
@@ -121,7 +119,7 @@ def find_originals(corpus: Corpus, slots: list[int], numbers: bool) -> list[int]
     """
     originals = np.zeros(len(slots), np.int64)
     bands = new_map(2 << (_BANDS * len(slots)).bit_length())
-    arguments = corpus, word_roles(), np.array(slots, np.int64), int(numbers), bands, originals
+    arguments = corpus, np.array(slots, np.int64), int(numbers), bands, originals
     load(_originals, *arguments)(*arguments)
     return originals.tolist()
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel, view
-from streamclust.core.kernels.native import prefetch
-from streamclust.core.kernels.tables import Array, Table, new_table, record
+from streamclust.core.kernels.native import LINE, prefetch, run_of
+from streamclust.core.kernels.tables import Array, Row, Table, new_table, record
 from streamclust.core.text.characters import characters
+from streamclust.core.text.roles import role_at, word_roles
 from streamclust.core.text.scanner import BREAK, HEADING, HYPHEN, PAIR, TITLE
 from streamclust.core.text.side import VALUES
-from streamclust.core.text.word_vectors import NO_WORD_VECTORS, PIECES, WordVectors
+from streamclust.core.text.word_vectors import NO_WORD_VECTORS, PIECES, WIDTH, WordVectors
 from streamclust.core.tuning import WORDS_SUMMED
 
 MAX_READ_BYTES = 32_000
@@ -40,7 +41,8 @@ _TERM = record(
     form="i4",  # the first of its spellings in the vocabulary
     uses="i4",
     key="i8",  # hash of its stem and kind
-    kind="i4",
+    kind="i2",
+    roles="i2",  # all that any of its spellings has
 )
 _SIDE = record(values=("i8", VALUES))
 
@@ -58,6 +60,7 @@ class Corpus(NamedTuple):
     """The sentence vectors: `width[0]` values for each slot, and zeros for a snippet that has none."""
     width: Array
     characters: Array
+    roles: Array
     word_vectors: WordVectors
 
 
@@ -71,6 +74,7 @@ def new_corpus(word_vectors: WordVectors = NO_WORD_VECTORS) -> Corpus:
         new_table(np.int16, 0),
         np.zeros(1, np.int64),
         characters(),
+        word_roles(),
         word_vectors,
     )
 
@@ -78,24 +82,32 @@ def new_corpus(word_vectors: WordVectors = NO_WORD_VECTORS) -> Corpus:
 @view
 def words_of(corpus: Corpus, slot: int) -> Array:
     snippet = corpus.snippets.rows[slot]
-    return corpus.words.rows[snippet.first : snippet.first + snippet.words]
+    return run_of(corpus.words.rows, snippet.first, snippet.words)
 
 
 @view
 def parts_of(corpus: Corpus, slot: int) -> Array:
     """All that a snippet is compared by: its words, then any n-grams."""
     snippet = corpus.snippets.rows[slot]
-    return corpus.words.rows[snippet.first : snippet.first + snippet.words + snippet.ngrams]
+    return run_of(corpus.words.rows, snippet.first, snippet.words + snippet.ngrams)
 
 
 @kernel
 def expect_vectors(corpus: Corpus, slot: int) -> None:
     """Start to fetch the vectors of a snippet's words, which are seldom in the processor's cache."""
-    lines = corpus.word_vectors.lines
     for word in words_of(corpus, slot)[:WORDS_SUMMED]:
         for piece in word.pieces:
-            prefetch(lines[2 * piece])
-            prefetch(lines[2 * piece + 1])
+            for at in range(0, WIDTH, LINE):
+                prefetch(corpus.word_vectors.table, piece * WIDTH + at)
+
+
+@kernel
+def roles_among(corpus: Corpus, start: int, word: Row, wanted: int) -> int:
+    """Those of the `wanted` roles that a word has, whose snippet's text is at `start`."""
+    if not corpus.terms.rows[word.term].roles & wanted:
+        return 0
+    start += word.start
+    return role_at(corpus.roles, corpus.characters, corpus.text.rows, start, start + word.size) & wanted
 
 
 def spelling(corpus: Corpus, slot: int, start: int, size: int) -> str:

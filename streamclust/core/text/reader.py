@@ -6,6 +6,7 @@ import numpy as np
 
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.maps import Map, claim, expect
+from streamclust.core.kernels.native import run_of
 from streamclust.core.kernels.tables import (
     DONE,
     FIRST,
@@ -116,7 +117,7 @@ def _store(
     snippet.order, snippet.size = reader.progress[0].arrived, size // 4 * 4 + 4
     snippet.words, snippet.ngrams = words, count - words
     snippet.first, snippet.start = take(corpus.words, count), take(corpus.text, snippet.size)
-    text = corpus.text.rows[snippet.start : snippet.start + size]
+    text = run_of(corpus.text.rows, snippet.start, size)
     for i in range(size):
         text[i] = data[base + i]
     for i in range(count):

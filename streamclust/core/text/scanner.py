@@ -1,5 +1,7 @@
 """Find the words of a snippet in its UTF-8 bytes, and the punctuation that groups them."""
 
+import numpy as np
+
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.maps import SEED, mix
 from streamclust.core.kernels.tables import Array, Row, record
@@ -45,6 +47,8 @@ STARTS_WORD, STARTS_FUNCTION_WORD, STARTS_PAIR = 1, 2, 4
 UNCUT = -2
 MAX_WORD_BYTES = 60
 _NEW_SENTENCE = BREAK | SENTENCE
+_ENDING_MARKS = np.int64(sum(1 << mark for mark in b"\n\r\t!\"'(),-./:;=") | -1 << ord("?"))
+"""A bit for each that ends any word of two letters or more."""
 
 
 @kernel
@@ -151,7 +155,7 @@ def _describe_word(table: Array, data: Array, at: int, end: int, tokens: Array, 
 
 @kernel
 def _plain_word(data: Array, start: int, end: int, token: Row, flags: int) -> int:
-    """Most words are a to z, perhaps after a capital, before a space or a mark and a space: take those in one pass.
+    """Most words are a to z, perhaps after a capital, before a space or a plain mark: take those in one pass.
 
     Returns the word's end, or `start` if it is of another sort.
     """
@@ -159,13 +163,13 @@ def _plain_word(data: Array, start: int, end: int, token: Row, flags: int) -> in
     key = mix(SEED, first)
     while at < end and ord("a") <= data[at] <= ord("z"):
         key, at = mix(key, data[at]), at + 1
-    ended = (
-        at == end or data[at] == 32 or (32 < data[at] < ord("0") and (at + 1 == end or data[at + 1] == 32))
-    )
-    if not (ord("a") <= first <= ord("z") and 1 < at - start <= MAX_WORD_BYTES and ended):
+    size, after = at - start, data[at] if at < end else 32
+    marked = (after < 64) & (_ENDING_MARKS >> (after & 63) & 1 != 0) & (size > 1)
+    linked = (size == 3) & (first == ord("w")) & (after == ord("."))
+    if not ((ord("a") <= first <= ord("z")) & (size <= MAX_WORD_BYTES) & ((after == 32) | marked & ~linked)):
         return start
-    token.key, token.letters, token.accents, token.script, token.kind = key, at - start, 0, LATIN, CONTENT
-    token.flags = flags | CAPITAL * (data[start] != first)
+    token.key, token.letters, token.accents, token.script, token.kind = key, size, 0, LATIN, CONTENT
+    token.flags = flags | (CAPITAL | CAPITALS * (size == 1)) * (data[start] != first)
     return at
 
 

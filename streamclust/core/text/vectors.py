@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel, view
+from streamclust.core.kernels.native import run_of
 from streamclust.core.kernels.tables import NONE, USED, Array, Table, give, lacks, new_table, record, take
 from streamclust.core.text.corpus import KIND, Corpus, parts_of
 from streamclust.core.text.scanner import CONTENT, HEADING, NGRAM, NUMBER, TITLE, WEAK
@@ -38,13 +39,13 @@ _ENTRY = record(
     weight="f4",
 )
 _TERM = record(
+    **EVIDENCE,
     holders="i4",  # snippets that have it
     spread="i4",  # clusters that have it
     log_holders="f4",
     entry="i4",  # scratch
-    lean="f4",  # scratch
     mass="f8",  # its weight summed over all clusters
-    **EVIDENCE,
+    lean="f4",  # scratch
 )
 _TOTALS = record(
     count="i8",
@@ -70,7 +71,7 @@ def new_vectors() -> Vectors:
 @view
 def entries_of(vectors: Vectors, slot: int) -> Array:
     vector = vectors.vectors.rows[slot]
-    return vectors.entries.rows[vector.first : vector.first + vector["size"]]
+    return run_of(vectors.entries.rows, vector.first, vector["size"])
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel
-from streamclust.core.kernels.maps import SEED, Map, claim, crowded, drop, mix, new_map
+from streamclust.core.kernels.maps import SEED, Map, claim, crowded, drop, find, mix, new_map
 from streamclust.core.kernels.tables import (
     FIRST,
     NONE,
@@ -32,7 +32,7 @@ from streamclust.core.text.scanner import NGRAM
 from streamclust.core.text.word_vectors import PIECES, find_pieces
 
 LANGUAGE_BASE = ord("A")
-_FORM = record(next="i4", term="i4", key="i8", kind="i2", language="i2", pieces=("u2", PIECES))
+_FORM = record(next="i4", term="i4", key="i8", kind="i1", roles="i1", language="i2", pieces=("u2", PIECES))
 _CONTROL = record(
     language="i4",  # of the last line of `new_text`
     light="i4",  # whether English is stemmed here
@@ -88,7 +88,7 @@ def _give_term(vocabulary: Vocabulary, terms: Table, form: int, key: int, kind: 
     if entry.value == NONE:
         entry.value = take(terms, 1)
     term, row = terms.rows[entry.value], vocabulary.forms.rows[form]
-    term.key, term.kind = entry.key, kind
+    term.key, term.kind, term.roles = entry.key, kind, term.roles | row.roles
     row.term, row.next, term.form = entry.value, term.form, form
 
 
@@ -97,6 +97,7 @@ def new_form(vocabulary: Vocabulary, corpus: Corpus, data: Array, base: int, tok
     form, text, control = take(vocabulary.forms, 1), vocabulary.new_text, vocabulary.control[0]
     vocabulary.forms.rows[form].key, vocabulary.forms.rows[form].kind = key, token.kind
     vocabulary.forms.rows[form].language, before = token.language, text.head[USED]
+    vocabulary.forms.rows[form].roles = corpus.roles[find(corpus.roles, token.key)].value
     if before == FIRST or control.language != token.language:
         _append(text, ord("\n"))
         _append(text, LANGUAGE_BASE + token.language)

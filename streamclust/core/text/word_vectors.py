@@ -7,6 +7,7 @@ while its words are *familiar* in that way, which also covers for a language tha
 """
 
 import functools
+import re
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
-from streamclust.core.kernels.jit import kernel, load, stored
-from streamclust.core.kernels.tables import NONE, Array, Row, record
+from streamclust.core.kernels.jit import kernel, stored
+from streamclust.core.kernels.native import LINE
+from streamclust.core.kernels.tables import NONE, Array, Row, record, wide
 from streamclust.core.text.languages import ENGLISH, LANGUAGES
 from streamclust.core.tuning import FAMILIAR, FAMILIARITY_MEMORY, FAMILIARITY_PRIOR
 from streamclust.errors import StreamclustError
@@ -28,10 +30,13 @@ _STEPS = 32
 """For each unit of the table's numbers, which are kept as bytes."""
 _TELLING_BYTES = 4
 """Shorter words are one piece in any language."""
-_LETTERS = 26
-_NODE = _LETTERS + 1
-_START, _INSIDE = 1, 2
-"""The roots for a word's first piece, and for later ones."""
+_NODE = record(
+    letters="u4",  # a bit for each that leads to a child
+    children="u2",  # the first of them. The others follow, in the order of their letters.
+    piece="u2",  # that ends here, or NONE
+)
+_INSIDE, _START = range(2)
+"""The roots for a word's later pieces, and for its first."""
 _FAMILIARITY = record(share="f4", words="f4")
 _WORD_START = "▁"
 
@@ -40,46 +45,41 @@ class WordVectors(NamedTuple):
     """Read-only, and shared by all clusterers."""
 
     trie: Array
-    """For each node, a child for each letter, and then the piece that ends there."""
     table: Array
     """WIDTH numbers for each piece. Those of NONE are zeros."""
-    lines: Array
-    """The same memory, as a record for each half of a vector, by which it can be fetched ahead."""
 
 
 def _frozen(trie: Array, table: Array) -> WordVectors:
-    trie.flags.writeable = table.flags.writeable = False
-    return WordVectors(trie, table, table.view(record(numbers=("i1", WIDTH // 2))))
+    """The table is moved to the start of a line, or each vector would reach into one more."""
+    room = np.empty(len(table) + LINE, np.int8)
+    aligned = room[-room.ctypes.data % LINE :][: len(table)]
+    aligned[:] = table
+    trie.flags.writeable = aligned.flags.writeable = False
+    return WordVectors(trie, aligned)
 
 
-NO_WORD_VECTORS = _frozen(np.zeros(_NODE * (_INSIDE + 1), np.uint16), np.zeros(WIDTH, np.int8))
+NO_WORD_VECTORS = _frozen(np.zeros(_START + 1, _NODE), np.zeros(WIDTH, np.int8))
 
 
-def _plant(trie: Array, spellings: Array) -> int:
-    """Enter one piece a line, numbered from 0, if it is all letters; return the number of nodes.
+def _plant(spellings: list[str]) -> Array:
+    """A trie of the pieces that are all letters. A word's nodes are near each other, so it is quick to walk.
 
     Case is folded, and a piece in lower case comes before one in capitals.
     """
-    nodes, piece, start = _INSIDE + 1, 0, 0
-    for end in range(len(spellings)):
-        if spellings[end] != ord("\n"):
-            continue
-        first = start + (spellings[start] == ord(" "))
-        letters = lower = 0
-        for at in range(first, end):
-            letters += ord("a") <= spellings[at] | 0x20 <= ord("z")
-            lower += spellings[at] >= ord("a")
-        if 0 < letters == end - first:
-            node = _START if first > start else _INSIDE
-            for at in range(first, end):
-                edge = node * _NODE + (spellings[at] | 0x20) - ord("a")
-                if trie[edge] == NONE:
-                    trie[edge], nodes = nodes, nodes + 1
-                node = trie[edge]
-            if lower == letters or trie[node * _NODE + _LETTERS] == NONE:
-                trie[node * _NODE + _LETTERS] = piece
-        piece, start = piece + 1, end + 1
-    return nodes
+    pieces: dict[str, int] = {}
+    for piece, spelling in enumerate(spellings):
+        if re.fullmatch(f"{_WORD_START}?[a-zA-Z]+", spelling) and (
+            spelling.islower() or spelling.lower() not in pieces
+        ):
+            pieces[spelling.lower()] = piece
+    roots = ["", _WORD_START]
+    prefixes = {spelling[: end + 1] for spelling in pieces for end in range(len(spelling))} - {*roots}
+    nodes = {prefix: [0, 0, pieces.get(prefix, NONE)] for prefix in roots}
+    for prefix in sorted(prefixes, key=lambda prefix: (prefix[:-1], prefix)):
+        parent = nodes[prefix[:-1]]
+        parent[:2] = parent[0] | 1 << ord(prefix[-1]) - ord("a"), parent[1] or len(nodes)
+        nodes[prefix] = [0, 0, pieces.get(prefix, NONE)]
+    return np.array(list(map(tuple, nodes.values())), _NODE)
 
 
 @functools.cache
@@ -94,9 +94,7 @@ def _derive() -> tuple[Array, Array]:
         raise StreamclustError("The package wordllama is missing. In the checkout, run: pip install .")
     folder = Path(package.origin).parent
     pieces = orjson.loads((folder / "tokenizers/l2_supercat_tokenizer_config.json").read_bytes())
-    lines = "\n".join([*pieces["model"]["vocab"], ""]).replace(_WORD_START, " ").encode()
-    arguments = np.zeros(_NODE << 16, np.uint16), np.frombuffer(lines, np.uint8)
-    trie = arguments[0][: _NODE * load(_plant, *arguments)(*arguments)]
+    trie = _plant(list(pieces["model"]["vocab"]))
 
     file = np.memmap(folder / "weights/l2_supercat_256.safetensors", np.uint8, "r")
     halves = file[8 + int(file[:8].view("<u8")[0]) :].view("<u2").reshape(-1, 256)  # after the header
@@ -109,19 +107,29 @@ def _derive() -> tuple[Array, Array]:
 
 
 @kernel
+def _bits_in(value: int) -> int:
+    """The compiler makes one instruction of this."""
+    count = 0
+    while value:
+        value, count = value & value - 1, count + 1
+    return count
+
+
+@kernel
 def find_pieces(trie: Array, text: Array, at: int, end: int, pieces: Array) -> None:
     """Of a word in lower case. One with anything but a to z has none."""
     for position in range(at, end):
         if not ord("a") <= text[position] <= ord("z"):
             return
     for i in range(PIECES):
-        node = _INSIDE if i else _START
+        node, piece = trie[_INSIDE if i else _START], NONE
         for position in range(at, end):
-            node = trie[node * _NODE + text[position] - ord("a")]
-            if node == NONE:
+            letters, letter = wide(node.letters), 1 << text[position] - ord("a")
+            if not letters & letter:
                 break
-            if trie[node * _NODE + _LETTERS] != NONE:
-                pieces[i], at = trie[node * _NODE + _LETTERS], position + 1
+            node = trie[node.children + _bits_in(letters & letter - 1)]
+            piece, at = (wide(node.piece), position + 1) if node.piece != NONE else (piece, at)
+        pieces[i] = piece
 
 
 def new_familiarity() -> Array:

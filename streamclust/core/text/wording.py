@@ -32,8 +32,8 @@ EVIDENCE = {
     "in_prose": "i4",  # whether it has stood outside a heading
     "trials": "f4",
     "excess": "f4",  # how many more of them it passed than chance would
-    "doubt": "f4",  # the share of its weight that it has lost
     "suspicion": "f4",  # scratch: its least doubt until it has passed
+    "doubt": "f4",  # the share of its weight that it has lost
 }
 """Fields of a term."""
 

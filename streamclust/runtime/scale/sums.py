@@ -106,7 +106,7 @@ def admit(sums: Sums, part: int, terms: Array) -> bool:
             sums.terms.rows[vector.first + i] = given
             sums.weights.terms.rows[entry.term].holders += given.holders
             vectors.terms.rows[entry.term].holders += 1
-    return not lacks_room(sums, MOVES) and reserve(sums.features, vectors, part)
+    return reserve(sums.features, vectors, part) and not lacks_room(sums, MOVES)
 
 
 @replaces(reweigh, Sums)

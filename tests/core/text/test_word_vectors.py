@@ -14,7 +14,15 @@ from streamclust.core.text.word_vectors import PIECES, WIDTH, find_pieces, word_
 
 def pieces_of(word):
     pieces = np.zeros(PIECES, np.uint16)
-    find_pieces(word_vectors().trie.astype(int), word.encode(), 0, len(word.encode()), pieces)
+    find_pieces(
+        word_vectors()
+        .trie.astype([(name, int) for name in word_vectors().trie.dtype.names])
+        .view(np.recarray),
+        word.encode(),
+        0,
+        len(word.encode()),
+        pieces,
+    )
     return pieces
 
 
