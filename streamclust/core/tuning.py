@@ -173,8 +173,9 @@ REVIEWED, REVIEW_BUDGET = 16, 8
 """The members in one review, and after how many an arrival starts no further review. They bound its lag."""
 REVIEWS_IN_TURN, SENTENCE_REVIEWS = 0.5, 7.0
 """Members of quiet topics that are reviewed for each arrival. More is more exact, and slower."""
-DOUBT_REVIEWS = 50.0
-"""More of them, when a word that every snippet has loses its weight."""
+DOUBT_REVIEWS, DOUBT_LENGTH = 50.0, 64
+"""More of them, when a word that every snippet has loses its weight; and the terms past which a text earns fewer,
+by the square. A long text doubts more words by chance, and each has had less say in where it went."""
 
 # Time of arrival
 

@@ -10,12 +10,13 @@ import hashlib
 import logging
 import re
 import types
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from llvmlite.binding import set_option
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import register_jitable
@@ -102,11 +103,24 @@ def _compile(
             files.mend()
         if not (entry_point := _if_cached(dispatcher, signature)):
             _say("Compiling streamclust for this machine. This happens once and takes about half a minute.")
-            with cache.watched(f"{function.__module__}.{function.__name__}"):
+            with cache.watched(f"{function.__module__}.{function.__name__}"), _without_unrolling():
                 entry_point = dispatcher.compile(signature)
             if files:
                 files.seal()
     return entry_point, dispatcher
+
+
+@contextmanager
+def _without_unrolling() -> Iterator[None]:
+    """Most loops run over a snippet's few words, where unrolling only adds branches that are hard to predict.
+
+    LLVM's options hold for the whole process, so hold numba's compiler lock. No limit is the default.
+    """
+    set_option("streamclust", "-unroll-max-count=1")
+    try:
+        yield
+    finally:
+        set_option("streamclust", f"-unroll-max-count={2**32 - 1}")
 
 
 def _if_cached(dispatcher: Any, signature: tuple[Any, ...]) -> Any:

@@ -57,9 +57,9 @@ def find(rows: Array, key: int) -> int:
 
 
 @kernel
-def expect(table: Map, key: int) -> None:
+def expect(rows: Array, key: int) -> None:
     """Start to fetch a key's entry from memory. Asking for many at once is far quicker than waiting for each."""
-    prefetch(table.rows, _home(table.rows, key))
+    prefetch(rows, _home(rows, key))
 
 
 @kernel

@@ -37,7 +37,7 @@ USED, LIVE, WANTED, FREE = range(4)
 """A table's head: the high-water mark, rows in use, rows asked for, then a free list per size of run."""
 _HEAD = np.array([FIRST] + [0] * (FREE + 123), np.int64)
 _SPARE_BYTES = 1 << 18
-_MAPPED_FROM, _ALWAYS_MAPPED = 1 << 20, 1 << 25
+_MAPPED_FROM, _ALWAYS_MAPPED = 1 << 22, 1 << 25
 """In bytes: the tables that get pages of their own, and the blocks for which glibc always maps some."""
 _REMAPS = sys.platform == "linux"
 """Whether such a table grows without being copied."""

@@ -133,7 +133,7 @@ def _expect_children(tree: CfTree, vectors: Vectors, node: int, slot: int, absen
     while child != NONE:
         for i, component in enumerate(entries_of(vectors, slot)[:16]):
             if not absent >> i & 1:
-                expect(tree.sums, pair(child, component.term))
+                expect(tree.sums.rows, pair(child, component.term))
         child = following(tree.entries.rows, first, child)
 
 

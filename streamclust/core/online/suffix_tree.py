@@ -144,7 +144,7 @@ def insert(tree: SuffixTree, slot: int, words: Array) -> int:
     snippet.suffixes = 0
     for word in words:
         snippet.suffixes += word.flags & KIND != STOP
-        expect(tree.edges, pair(ROOT, word.term))
+        expect(tree.edges.rows, pair(ROOT, word.term))
     suffix = snippet.first = take(tree.suffixes, snippet.suffixes)
     for start in range(len(words)):
         if words[start].flags & KIND == STOP:

@@ -32,6 +32,7 @@ from streamclust.core.online.topics import (
     rehome,
 )
 from streamclust.core.tuning import (
+    DOUBT_LENGTH,
     DOUBT_REVIEWS,
     EXAMINE_GROWTH,
     JOIN_FIT,
@@ -92,7 +93,8 @@ def place(topics: Topics, upkeep: Upkeep, slot: int, topic: int) -> None:
     doubted = topics.vectors.totals[0].doubted
     learn_mean(topics.meaning, topics.features.clusters.rows[topic].count, doubted)
     # Words that have just come under doubt may have joined earlier snippets.
-    plan_reviews(topics, upkeep, topics.meaning.control[0].reviews + DOUBT_REVIEWS * doubted)
+    brevity = min(DOUBT_LENGTH / topics.vectors.vectors.rows[slot].size, 1.0) ** 2
+    plan_reviews(topics, upkeep, topics.meaning.control[0].reviews + DOUBT_REVIEWS * doubted * brevity)
 
 
 @kernel

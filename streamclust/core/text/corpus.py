@@ -8,7 +8,8 @@ from streamclust.core.kernels.jit import kernel, view
 from streamclust.core.kernels.native import LINE, prefetch, run_of
 from streamclust.core.kernels.tables import Array, Row, Table, new_table, record
 from streamclust.core.text.characters import characters
-from streamclust.core.text.roles import role_at, word_roles
+from streamclust.core.text.detection import word_lists
+from streamclust.core.text.roles import role_at
 from streamclust.core.text.scanner import BREAK, HEADING, HYPHEN, PAIR, TITLE
 from streamclust.core.text.side import VALUES
 from streamclust.core.text.word_vectors import NO_WORD_VECTORS, PIECES, WIDTH, WordVectors
@@ -60,7 +61,7 @@ class Corpus(NamedTuple):
     """The sentence vectors: `width[0]` values for each slot, and zeros for a snippet that has none."""
     width: Array
     characters: Array
-    roles: Array
+    word_lists: Array
     word_vectors: WordVectors
 
 
@@ -74,7 +75,7 @@ def new_corpus(word_vectors: WordVectors = NO_WORD_VECTORS) -> Corpus:
         new_table(np.int16, 0),
         np.zeros(1, np.int64),
         characters(),
-        word_roles(),
+        word_lists(),
         word_vectors,
     )
 
@@ -107,7 +108,7 @@ def roles_among(corpus: Corpus, start: int, word: Row, wanted: int) -> int:
     if not corpus.terms.rows[word.term].roles & wanted:
         return 0
     start += word.start
-    return role_at(corpus.roles, corpus.characters, corpus.text.rows, start, start + word.size) & wanted
+    return role_at(corpus.word_lists, corpus.characters, corpus.text.rows, start, start + word.size) & wanted
 
 
 def spelling(corpus: Corpus, slot: int, start: int, size: int) -> str:

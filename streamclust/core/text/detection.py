@@ -13,7 +13,7 @@ import functools
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel, load
-from streamclust.core.kernels.maps import Map, claim, expect, get, new_map
+from streamclust.core.kernels.maps import Map, claim, expect, find, new_map
 from streamclust.core.kernels.tables import Array, Row, record
 from streamclust.core.text.characters import characters, text_key
 from streamclust.core.text.languages import (
@@ -30,6 +30,7 @@ from streamclust.core.text.languages import (
     VIETNAMESE,
     word_list,
 )
+from streamclust.core.text.roles import ANY_ROLE, FIRST_ROLE_LIST, ROLE_LISTS
 from streamclust.core.text.scanner import (
     APOSTROPHE,
     CAPITAL,
@@ -109,13 +110,16 @@ def mark_texts(keys: Map, texts: list[str], bits: int) -> None:
 
 
 @functools.cache
-def stop_lists() -> Map:
-    """Maps a word's key to a bit for each list that holds it."""
+def word_lists() -> Array:
+    """The rows of a map from a word's key to a bit for each list that holds it. They are read-only, and shared."""
     lists = new_map(1 << 15)
     for index in range(_VOTERS):
         mark_texts(lists, word_list(LANGUAGES[index].name), 1 << index)
     mark_texts(lists, word_list("weak"), 1 << _WEAK_LIST)
-    return lists
+    for bit, name in enumerate(ROLE_LISTS, FIRST_ROLE_LIST):
+        mark_texts(lists, word_list(name), 1 << bit)
+    lists.rows.flags.writeable = False
+    return lists.rows
 
 
 @kernel
@@ -138,7 +142,11 @@ def _vote(detector: Row, script: int, tokens: Array, count: int) -> int:
         votes[language] = LANGUAGE_HABIT * shares[language]
     voted = 0  # a Bloom filter
     for token in tokens[:count]:
-        if token.stops | token.accents and token.script == script and not token.flags & (APOSTROPHE | HYPHEN):
+        if (
+            token.stops & ~(ANY_ROLE << FIRST_ROLE_LIST) | token.accents
+            and token.script == script
+            and not token.flags & (APOSTROPHE | HYPHEN)
+        ):
             weight = NAME_VOTE if token.flags & (CAPITAL | SENTENCE) == CAPITAL else 1.0
             stops, accents, bit = token.stops, token.accents, 1 << (token.key & 31)
             if voted & bit and script == LATIN:  # A word that is repeated is no more evidence of a rarer one.
@@ -213,7 +221,7 @@ def _settle(detector: Row, script: int, language: int, tokens: Array, count: int
 
 
 @kernel
-def classify(detector: Array, lists: Map, tokens: Array, count: int, foreign: bool) -> bool:
+def classify(detector: Array, lists: Array, tokens: Array, count: int, foreign: bool) -> bool:
     """Settle each token's language and kind. Return whether the main script's list fails to fit.
 
     Votes are noise in such a language. If it is known to be `foreign`, and not English keywords, it keeps to one
@@ -223,7 +231,7 @@ def classify(detector: Array, lists: Map, tokens: Array, count: int, foreign: bo
     for i in range(count):
         expect(lists, tokens[i].key)
     for i in range(count):
-        tokens[i].stops = get(lists, tokens[i].key)
+        tokens[i].stops = lists[find(lists, tokens[i].key)].value
         scripts |= 1 << tokens[i].script
     for script in range(len(detector)):
         if scripts >> script & 1:

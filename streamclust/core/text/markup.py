@@ -28,6 +28,10 @@ _ENTITY = re.compile(r"&(?:amp;)*+(#?\w{1,32};)?")
 _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()][0-B])")
 # It starts with the colon, so that the search skips to one. `12:30:45` and `std::map::at` are no names.
 _EMOJI_NAMES = re.compile(r":(?<![A-Za-z\d:/]:)(?:(?:[a-z][a-z\d_+-]*+|[+-]1|100)::?)+(?!\w)")
+_BEFORE_NFKC = {"™": "", "\xa0": " ", "…": "..."}
+"""Without its two commonest changes, most text passes NFKC's quick check and is not rewritten."""
+_AFTER_NFKC = {"\u0e4d\u0e32": "\u0e33", "\u0ecd\u0eb2": "\u0eb3"}
+"""NFKC splits the Thai and Lao vowel "am" in two, as no writer or dictionary does."""
 
 
 @functools.lru_cache(1024)
@@ -50,7 +54,11 @@ def plain(text: str) -> str:
         text = _EMOJI_NAMES.sub(" ", text)
     if text.isascii():
         return text
-    # Without its two commonest changes, most text passes NFKC's quick check and is not rewritten.
-    text = unicodedata.normalize("NFKC", text.replace("™", "").replace("\xa0", " ").replace("…", "..."))
-    # NFKC splits the Thai and Lao vowel "am" in two, as no writer or dictionary does.
-    return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
+    return _replaced(unicodedata.normalize("NFKC", _replaced(text, _BEFORE_NFKC)), _AFTER_NFKC)
+
+
+def _replaced(text: str, changes: dict[str, str]) -> str:
+    for old, new in changes.items():
+        if old[0] in text:  # Far quicker than a `replace` that finds nothing.
+            text = text.replace(old, new)
+    return text

@@ -17,7 +17,6 @@ from streamclust.core.kernels.state import Grower
 from streamclust.core.kernels.tables import FIRST, LIVE, STALLED, lacks
 from streamclust.core.records import Snippet, SnippetValues, from_values
 from streamclust.core.text.corpus import KIND, Corpus, new_corpus, parts_of
-from streamclust.core.text.detection import stop_lists
 from streamclust.core.text.embedding import STORED
 from streamclust.core.text.languages import find_language
 from streamclust.core.text.markup import plain
@@ -55,12 +54,9 @@ class Pipeline:
         self.sides = SideFields(settings.side_fields) if settings.side_fields else None
         self.width = 0
         """`corpus.width`, where Python reads it faster."""
-        self._lists = stop_lists()
         self._plain = self._rules.rewrite if self._rules.rewrites else plain
         self.grow = Grower((self.corpus, self.reader))
-        self._read: Any = load(
-            read, self.reader, self.corpus, self._lists, _NO_STEPS, b"", b"", b"", nogil=True
-        )
+        self._read: Any = load(read, self.reader, self.corpus, _NO_STEPS, b"", b"", b"", nogil=True)
 
     def feed(
         self, steps: "array[int]", arrivals: Sequence[SnippetValues], grow: Callable[[], None] | None = None
@@ -75,7 +71,7 @@ class Pipeline:
             texts.append(clean(snippet[0]).encode("utf-8", "replace"))
         texts.append(b"")
         data, cuts, stems = _END.join(texts), b"", b""
-        while end := self._read(self.reader, self.corpus, self._lists, steps, data, cuts, stems):
+        while end := self._read(self.reader, self.corpus, steps, data, cuts, stems):
             if end == STALLED:
                 grow()
             elif end == UNCUT:

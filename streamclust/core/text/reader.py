@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel
-from streamclust.core.kernels.maps import Map, claim, expect
+from streamclust.core.kernels.maps import claim, expect
 from streamclust.core.kernels.native import run_of
 from streamclust.core.kernels.tables import (
     DONE,
@@ -121,7 +121,7 @@ def _store(
     for i in range(size):
         text[i] = data[base + i]
     for i in range(count):
-        expect(index, form_key(reader.tokens.rows[i]))
+        expect(index.rows, form_key(reader.tokens.rows[i]))
     for i in range(count):
         token, word = reader.tokens.rows[i], corpus.words.rows[snippet.first + i]
         entry = index.rows[claim(index, form_key(token))]
@@ -161,9 +161,7 @@ def _finish(reader: Reader, corpus: Corpus, slot: int) -> None:
     settle_ngrams(parts_of(corpus, slot), snippet.words)
 
 
-def read(
-    reader: Reader, corpus: Corpus, lists: Map, steps: Array, data: Array, cuts: Array, stems: Array
-) -> int:
+def read(reader: Reader, corpus: Corpus, steps: Array, data: Array, cuts: Array, stems: Array) -> int:
     """Read a batch. Each step is a slot that arrives, or the negative of one that leaves.
 
     Returns DONE; or STALLED for lack of room; or UNCUT, to be called again with `cuts`; or the end of `new_text`,
@@ -185,12 +183,13 @@ def read(
         while data[limit] & 0xC0 == 0x80:
             limit -= 1
         size = limit - base
+        most = size if progress.ngrams or len(cuts) else size // 2 + 2  # tokens
         if (
             lacks(corpus.snippets, slot)
-            | lacks(corpus.words, 2 * size)
+            | lacks(corpus.words, 2 * most)
             | lacks(corpus.text, 2 * size + 4)
-            | lacks(reader.tokens, size)
-            | lacks(reader.passages, size)
+            | lacks(reader.tokens, most)
+            | lacks(reader.passages, size // 2 + 2)
             | lacks_words(reader.vocabulary, corpus, size * (1 + 2 * progress.ngrams))
         ):
             progress.step = step
@@ -202,7 +201,7 @@ def read(
             progress.step = step
             return UNCUT
         foreign = not is_familiar(reader.familiarity[UNLISTED])
-        unlisted = classify(reader.detector, lists, tokens, count, foreign)
+        unlisted = classify(reader.detector, corpus.word_lists, tokens, count, foreign)
         count = drop_boilerplate(reader.memory, tokens, count, reader.passages.rows, progress.bloom)
         _store(reader, corpus, slot, data, cuts, base, size, count)
         corpus.snippets.rows[slot].unlisted = unlisted and not _is_english(reader, corpus, slot)

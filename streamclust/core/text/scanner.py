@@ -179,7 +179,7 @@ def scan(
 ) -> int:
     """Append the words of data[at:end] to tokens[:count], with the flags `part`; return the new count.
 
-    Links, mentions and mail addresses are passed over. Needs a token for each byte.
+    Links, mentions and mail addresses are passed over. Needs a token for every two bytes, and one more.
     Returns UNCUT if it needs `cuts` and they are empty.
     """
     flags, word_end = _NEW_SENTENCE, -1

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel
-from streamclust.core.kernels.maps import SEED, Map, claim, crowded, drop, find, mix, new_map
+from streamclust.core.kernels.maps import SEED, Map, claim, crowded, drop, mix, new_map
 from streamclust.core.kernels.tables import (
     FIRST,
     NONE,
@@ -28,6 +28,7 @@ from streamclust.core.text.characters import decode, encode, fold
 from streamclust.core.text.corpus import Corpus
 from streamclust.core.text.english import stem
 from streamclust.core.text.languages import ENGLISH
+from streamclust.core.text.roles import roles_in
 from streamclust.core.text.scanner import NGRAM
 from streamclust.core.text.word_vectors import PIECES, find_pieces
 
@@ -97,7 +98,7 @@ def new_form(vocabulary: Vocabulary, corpus: Corpus, data: Array, base: int, tok
     form, text, control = take(vocabulary.forms, 1), vocabulary.new_text, vocabulary.control[0]
     vocabulary.forms.rows[form].key, vocabulary.forms.rows[form].kind = key, token.kind
     vocabulary.forms.rows[form].language, before = token.language, text.head[USED]
-    vocabulary.forms.rows[form].roles = corpus.roles[find(corpus.roles, token.key)].value
+    vocabulary.forms.rows[form].roles = roles_in(token.stops)
     if before == FIRST or control.language != token.language:
         _append(text, ord("\n"))
         _append(text, LANGUAGE_BASE + token.language)
