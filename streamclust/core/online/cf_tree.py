@@ -13,6 +13,7 @@ from streamclust.core.kernels.maps import Map, claim, crowded, drop, expect, get
 from streamclust.core.kernels.tables import (
     NONE,
     Array,
+    Row,
     Table,
     following,
     give,
@@ -29,6 +30,9 @@ from streamclust.core.text.vectors import UNIT, Vectors, entries_of
 BRANCHING = 12
 _PROBES = 2
 """The snippets that stand for an entry when a node is split."""
+_FILTER_BYTES = 64
+_MARKED = 62
+"""The first so many terms of a snippet have a bit that can mark them as absent."""
 
 _ENTRY = record(
     parent="i4",
@@ -39,6 +43,7 @@ _ENTRY = record(
     previous="i4",
     terms="i8",  # non-zero components of LS
     **FEATURE,
+    filter=("u1", _FILTER_BYTES),  # a Bloom filter of the terms that it has, or has had
 )
 _MEMBER = record(entry="i4", next="i4", previous="i4")
 _ROOT = record(root="i8", leaves="i8", overfull="i8")
@@ -74,10 +79,21 @@ def lacks_entries(tree: CfTree, vectors: Vectors, slot: int) -> bool:
 
 
 @kernel
+def _surely_absent(feature: Row, components: Array) -> int:
+    """A bit for each of a snippet's first terms that an entry's filter rules out."""
+    absent = 0
+    for i in range(min(len(components), _MARKED)):
+        term = components[i].term
+        absent |= (~feature.filter[term >> 3 & _FILTER_BYTES - 1] >> (term & 7) & 1) << i
+    return absent
+
+
+@kernel
 def dot(tree: CfTree, vectors: Vectors, entry: int, slot: int, absent: int) -> float:
     """x·LS. `absent` has a bit for each of the snippet's first terms that the entry is known to lack."""
-    total = 0.0
-    for component in entries_of(vectors, slot):
+    total, components = 0.0, entries_of(vectors, slot)
+    absent |= _surely_absent(tree.entries.rows[entry], components)
+    for component in components:
         if not absent & 1:
             total += component.weight * get(tree.sums, pair(entry, component.term))
         absent >>= 1
@@ -95,7 +111,8 @@ def _accumulate(tree: CfTree, vectors: Vectors, entry: int, slot: int, sign: int
         feature.square += weight * (2 * total.value / UNIT + weight)
         feature.squares += sign * weight * weight
         feature.terms += total.value == 0
-        absent |= (total.value == 0) << i if i < 62 else 0
+        feature.filter[component.term >> 3 & _FILTER_BYTES - 1] |= 1 << (component.term & 7)
+        absent |= (total.value == 0) << i if i < _MARKED else 0
         total.value += int(weight * UNIT)
         if total.value == 0:
             feature.terms -= 1
@@ -130,10 +147,11 @@ def _disown(entries: Array, entry: int) -> None:
 @kernel
 def _expect_children(tree: CfTree, vectors: Vectors, node: int, slot: int, absent: int) -> None:
     first = child = tree.entries.rows[node].first
+    components = entries_of(vectors, slot)[:16]
     while child != NONE:
-        for i, component in enumerate(entries_of(vectors, slot)[:16]):
-            if not absent >> i & 1:
-                expect(tree.sums.rows, pair(child, component.term))
+        lacking = absent | _surely_absent(tree.entries.rows[child], components)
+        for i, component in enumerate(components):  # Without a branch: key 0 is always in the cache.
+            expect(tree.sums.rows, pair(child, component.term) * (~lacking >> i & 1))
         child = following(tree.entries.rows, first, child)
 
 

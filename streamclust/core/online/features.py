@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel
-from streamclust.core.kernels.maps import Map, claim, crowded, drop, new_map, pair, put
+from streamclust.core.kernels.maps import Map, claim, crowded, drop, expect, new_map, pair, put
 from streamclust.core.kernels.native import LINE, prefetch, run_of
 from streamclust.core.kernels.tables import (
     LIVE,
@@ -27,6 +27,8 @@ from streamclust.core.tuning import SHORTLISTED
 
 FRONT = 32
 """Each term keeps its heaviest clusters among the first this many, and a bounded search reads only those."""
+_CACHED_CELLS = 100_000
+"""With fewer, the index is in the processor's cache, and to fetch ahead only takes time."""
 
 FEATURE = {
     "count": "i8",  # N
@@ -84,15 +86,18 @@ def lacks_features(features: Features, vectors: Vectors, rows: int, moves: int) 
 
 
 @kernel
-def expect_cells(features: Features, vectors: Vectors, slot: int) -> None:
+def _expect_cells(features: Features, vectors: Vectors, cluster: int, slot: int) -> None:
     """Start to fetch what is known of a snippet's terms, all at once."""
     cells = features.cells.rows
+    if len(cells) < _CACHED_CELLS:
+        return
     for entry in entries_of(vectors, slot):
-        first = features.postings.rows[entry.term].first
-        prefetch(cells, first)
-        prefetch(cells, first + LINE // cells.itemsize)
+        postings = features.postings.rows[entry.term]
         prefetch(vectors.terms.rows, entry.term)
         prefetch(vectors.terms.rows, entry.term + 1)
+        for at in range(0, FRONT, LINE // cells.itemsize):
+            prefetch(cells, postings.first + min(at, postings.size))
+        expect(features.places.rows, pair(entry.term, cluster) * (postings.size >= FRONT))
 
 
 @kernel
@@ -109,7 +114,7 @@ def reserve(features: Features, vectors: Vectors, slot: int) -> bool:
     entries = entries_of(vectors, slot)
     if lacks(features.postings, len(vectors.terms.rows) - features.postings.head[USED]):
         return False
-    expect_cells(features, vectors, slot)
+    _expect_cells(features, vectors, NONE, slot)
     for entry in entries:
         postings, holders = features.postings.rows[entry.term], vectors.terms.rows[entry.term].holders
         if holders <= postings.room <= 8 * holders:
@@ -158,6 +163,7 @@ def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, ti
     """Add a vector to a feature so many times, or subtract it. Cells that empty stay until `sweep`."""
     feature, cells, places = features.clusters.rows[cluster], features.cells.rows, features.places
     square = squares = total = 0.0
+    _expect_cells(features, vectors, cluster, slot)
     for entry in entries_of(vectors, slot):
         own, term = entry.weight, vectors.terms.rows[entry.term]
         postings, weight = features.postings.rows[entry.term], times * np.float64(own)

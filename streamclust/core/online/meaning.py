@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from streamclust.core.kernels.jit import kernel, view
-from streamclust.core.kernels.native import run_of
+from streamclust.core.kernels.native import LINE, prefetch, run_of
 from streamclust.core.kernels.tables import FIRST, NONE, USED, Array, Table, lacks, new_table, record, wide
 from streamclust.core.online.features import Features, cohesion_sum
 from streamclust.core.text.corpus import KIND, Corpus, expect_vectors, words_of
@@ -113,6 +113,12 @@ def use_sentences(meaning: Meaning, width: int) -> None:
 def row_of(meaning: Meaning, table: Table, index: int) -> Array:
     width = meaning.control[0].width
     return run_of(table.rows, index * width, width)
+
+
+@kernel
+def expect_part(meaning: Meaning, slot: int) -> None:
+    for at in range(0, WIDTH + 1, LINE):
+        prefetch(meaning.parts.rows, slot * meaning.control[0].width + at)
 
 
 @kernel

@@ -3,7 +3,7 @@
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.tables import NONE, following
 from streamclust.core.online.features import to_front
-from streamclust.core.online.meaning import row_of, short_product
+from streamclust.core.online.meaning import expect_part, row_of, short_product
 from streamclust.core.online.topics import Topics
 from streamclust.core.tuning import CONTESTED, NEAREST_SCANNED
 
@@ -15,10 +15,12 @@ def _nearness(topics: Topics, topic: int, slot: int) -> float:
     part, member, scanned = row_of(meaning, meaning.parts, slot), ring, 0
     first = second = third = 0
     while member != NONE and scanned < NEAREST_SCANNED:
+        after = following(topics.members.rows, ring, member)
+        expect_part(meaning, after)
         if member != slot:
             dot, scanned = short_product(part, row_of(meaning, meaning.parts, member)), scanned + 1
             first, second, third = max(first, dot), max(second, min(first, dot)), max(third, min(second, dot))
-        member = following(topics.members.rows, ring, member)
+        member = after
     return (first + second + third) / (min(max(scanned, 1), 3) * meaning.control[0].unit ** 2)
 
 

@@ -11,7 +11,7 @@ from streamclust.core.labels.board import SPLIT, note
 from streamclust.core.online.items import inner_similarity, items_in, weight_of
 from streamclust.core.online.meaning import SCRATCH, likeness, row_of
 from streamclust.core.online.merging import bar, base_bar, cohesion_with_meaning, mean_cohesion
-from streamclust.core.online.topics import REACH, move, new_topic, sample
+from streamclust.core.online.topics import REACH, expect_item, move, new_topic, sample
 from streamclust.core.text.vectors import entries_of
 from streamclust.core.tuning import EXAMINED, REEXAMINED, SMALLEST_PART
 
@@ -39,6 +39,8 @@ def new_splitter() -> Splitter:
 def _compare(splitter: Splitter, state: Any, count: int) -> None:
     vectors, meaning = state.vectors, state.meaning
     terms = vectors.terms.rows
+    for slot in splitter.slots[:count]:
+        expect_item(state, slot)
     for i in range(count):
         entries = entries_of(vectors, splitter.slots[i])
         for entry in entries:
@@ -114,6 +116,7 @@ def _part(state: Any, splitter: Splitter, topic: int, count: int, upper: float, 
     size, slot = min(items_in(state, topic), REACH), state.topics.rows[topic].first
     above = weight_above = weight_below = 0
     for i in range(size):
+        expect_item(state, state.members.rows[slot].next)
         if _leaning(state, slot) > 0:
             splitter.members[above], above = slot, above + 1
             weight_above += weight_of(state, slot)

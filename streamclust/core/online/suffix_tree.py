@@ -11,8 +11,8 @@ import numpy as np
 
 from streamclust.core.config import MAX_PHRASE_WORDS
 from streamclust.core.kernels.jit import kernel, subroutine
-from streamclust.core.kernels.maps import Map, claim, crowded, drop, expect, new_map, pair, put
-from streamclust.core.kernels.native import run_of
+from streamclust.core.kernels.maps import Map, claim, crowded, drop, expect, get, new_map, pair, put
+from streamclust.core.kernels.native import prefetch, run_of
 from streamclust.core.kernels.tables import (
     NONE,
     Array,
@@ -138,13 +138,25 @@ def nodes_of(tree: SuffixTree, slot: int) -> int:
 
 
 @kernel
+def _expect_paths(tree: SuffixTree, words: Array) -> None:
+    """Start to fetch the first node of each suffix, and the edge from it."""
+    for word in words:
+        expect(tree.edges.rows, pair(ROOT, word.term))
+    for i in range(len(words) - 1):
+        node = get(tree.edges, pair(ROOT, words[i].term))
+        prefetch(tree.nodes.rows, node)
+        prefetch(tree.nodes.rows, node + 1)
+        expect(tree.edges.rows, pair(node, words[i + 1].term))
+
+
+@kernel
 def insert(tree: SuffixTree, slot: int, words: Array) -> int:
     """Add a snippet's suffixes; list its nodes as `nodes_of` does. O(words * longest)."""
     snippet, suffixes, nodes = tree.snippets.rows[slot], tree.suffixes.rows, tree.nodes.rows
     snippet.suffixes = 0
     for word in words:
         snippet.suffixes += word.flags & KIND != STOP
-        expect(tree.edges.rows, pair(ROOT, word.term))
+    _expect_paths(tree, words)
     suffix = snippet.first = take(tree.suffixes, snippet.suffixes)
     for start in range(len(words)):
         if words[start].flags & KIND == STOP:

@@ -10,6 +10,7 @@ import numpy as np
 
 from streamclust.core.config import Settings
 from streamclust.core.kernels.jit import kernel, subroutine
+from streamclust.core.kernels.native import prefetch
 from streamclust.core.kernels.tables import (
     DONE,
     NONE,
@@ -41,7 +42,6 @@ from streamclust.core.online.features import (
     Features,
     accumulate,
     cohesion_sum,
-    expect_cells,
     lacks_features,
     length,
     new_features,
@@ -54,6 +54,7 @@ from streamclust.core.online.meaning import (
     Meaning,
     accumulate_meaning,
     erase_meaning,
+    expect_part,
     lacks_meanings,
     new_meaning,
 )
@@ -181,6 +182,14 @@ def arrival(put: Callable[[Any, Corpus, int], int]) -> Callable[[Any, Corpus, in
 
 
 @kernel
+def expect_item(state: Any, slot: int) -> None:
+    """Start to fetch the item that a loop takes next."""
+    prefetch(state.members.rows, slot)
+    prefetch(state.vectors.entries.rows, state.vectors.vectors.rows[slot].first)
+    expect_part(state.meaning, slot)
+
+
+@kernel
 def count_in(state: Any, topic: int, slot: int, sign: int) -> None:
     """Add an item to a topic's feature, or subtract it, leaving membership as it is."""
     feature, totals = state.features.clusters.rows[topic], state.totals[0]
@@ -275,7 +284,6 @@ def rehome(state: Any, slot: int, topic: int) -> None:
 @kernel
 def move(state: Any, slot: int, topic: int) -> None:
     if state.members.rows[slot].topic != NONE:
-        expect_cells(state.features, state.vectors, slot)
         count_in(state, wide(state.members.rows[slot].topic), slot, -1)
     rehome(state, slot, topic)
 

@@ -12,7 +12,7 @@ import numpy as np
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.tables import FIRST, NONE, USED, Array, record, wide
 from streamclust.core.labels.board import SPLIT, note
-from streamclust.core.online.features import expect_cells, forget_search
+from streamclust.core.online.features import forget_search
 from streamclust.core.online.fitting import best_topic, compare_in_context, fit_scale, reweigh
 from streamclust.core.online.items import items_in, weight_of
 from streamclust.core.online.meaning import learn_mean
@@ -26,6 +26,7 @@ from streamclust.core.online.topics import (
     count_in,
     dequeue,
     enqueue,
+    expect_item,
     lacks_room,
     move,
     new_topic,
@@ -119,7 +120,7 @@ def _review(topics: Any, upkeep: Upkeep, corpus: Any, topic: int) -> None:
         slot = wide(own.first)
         own.first = topics.members.rows[slot].next
         weight = weight_of(topics, slot)
-        expect_cells(topics.features, topics.vectors, slot)
+        expect_item(topics, own.first)
         count_in(topics, topic, slot, -1)
         reweigh(topics, corpus, slot)
         results = compare_in_context(topics, slot)

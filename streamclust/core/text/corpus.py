@@ -105,7 +105,7 @@ def expect_vectors(corpus: Corpus, slot: int) -> None:
 @kernel
 def roles_among(corpus: Corpus, start: int, word: Row, wanted: int) -> int:
     """Those of the `wanted` roles that a word has, whose snippet's text is at `start`."""
-    if not corpus.terms.rows[word.term].roles & wanted:
+    if not corpus.terms.rows[word.term * (wanted != 0)].roles & wanted:  # No term is fetched for nothing.
         return 0
     start += word.start
     return role_at(corpus.word_lists, corpus.characters, corpus.text.rows, start, start + word.size) & wanted
