@@ -78,10 +78,10 @@ def lacks(table: Table, count: int) -> bool:
 
 @kernel
 def order_of(count: int) -> int:
-    """The least n with 2**n >= count."""
-    order = 0
-    while 1 << order < count:
-        order += 1
+    """The least n with 2**n >= count. The compiler makes one instruction of the loop."""
+    order, rest = 0, max(count - 1, 0)
+    while rest:
+        order, rest = order + 1, rest >> 1
     return order
 
 

@@ -37,7 +37,7 @@ _ROW = record(
     typical=("i8", TYPICAL),  # by order of arrival; they may have left since
     text=("u1", LABEL_BYTES),  # a line for the label and one for each runner-up
 )
-_COUNTERS = record(last_id="i8", version="i8", due="i8", patience="f8")
+_COUNTERS = record(last_id="i8", version="i8", due="i8", patience="f8", bans="i8")
 
 OPENED, GREW, MOVED, MERGED, SPLIT, LEFT, CLOSED = range(7)
 """The first of `records.ChangeKind`, in its order."""
@@ -64,12 +64,13 @@ class Board(NamedTuple):
 
 def new_board(patience: float = LABEL_PATIENCE) -> Board:
     """`patience` is the share by which a cluster changes before it is labelled afresh."""
-    counters = np.array([(0, 0, NONE, patience)], _COUNTERS)
+    counters = np.array([(0, 0, NONE, patience, 0)], _COUNTERS)
     return Board(new_table(_ROW), new_map(), counters, np.zeros(1, NOTE))
 
 
 def ban(board: Board, labels: tuple[str, ...]) -> None:
     if labels:
+        board.counters["bans"] = True
         if crowded(board.names, len(labels)):
             rehash(board.names)
         mark_texts(board.names, [" ".join(plain(label).split()) for label in labels], BANNED)

@@ -153,7 +153,12 @@ def _write(labeller: Labeller, board: Board, corpus: Corpus, spots: int, text: A
         return 0
     for at in range(start, end):
         text[at - start] = corpus.text.rows[at]
-    return 0 if get(board.names, text_key(corpus.characters, text, 0, end - start)) == BANNED else end - start
+    if (
+        board.counters[0].bans
+        and get(board.names, text_key(corpus.characters, text, 0, end - start)) == BANNED
+    ):
+        return 0
+    return end - start
 
 
 @kernel

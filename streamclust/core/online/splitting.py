@@ -146,13 +146,10 @@ def split(state: Any, splitter: Splitter, topic: int) -> None:
     above, upper, lower, across = 0, 0.0, 0.0, 0.0
     for i in range(count):
         above += side[i] > 0
-        for j in range(i):
-            if (side[i] > 0) != (side[j] > 0):
-                across += splitter.similarity[i, j]
-            elif side[i] > 0:
-                upper += 2 * splitter.similarity[i, j]
-            else:
-                lower += 2 * splitter.similarity[i, j]
+        for j in range(i):  # Without branches, since nothing predicts the sides.
+            tie, uppers = np.float64(splitter.similarity[i, j]), wide(side[i] > 0) + (side[j] > 0)
+            across += tie * (uppers == 1)
+            upper, lower = upper + tie * (uppers & 2), lower + tie * (2 * (uppers == 0))
     below, usual = count - above, cohesion_with_meaning(state, topic)[1]
     if min(above, below) < SMALLEST_PART:
         return
