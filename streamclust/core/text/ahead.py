@@ -14,7 +14,9 @@ from threading import Lock
 from streamclust.core.cores import usable_cores
 from streamclust.core.kernels.tables import lacks
 from streamclust.core.records import SnippetValues
+from streamclust.core.text.corpus import MAX_READ_BYTES
 from streamclust.core.text.pipeline import Pipeline
+from streamclust.core.text.vocabulary import lacks_words
 
 _PART = 2500
 """Characters in the first part, for which the caller has to wait."""
@@ -22,8 +24,10 @@ _LARGEST = 4
 """Later ones grow to so many times that, since each hand-over may put a thread to sleep."""
 _FEWEST_PARTS = 5
 """With fewer, starting a thread costs more than it saves."""
-_SAMPLED = 8
+_SAMPLED = 64
 _BYTES_A_WORD = 5
+_NEW_WORDS, _NEW_WORDS_POWER = 3, 0.75
+"""Heaps' law, generously: so many of a batch's words are new."""
 _GROW = 0
 Part = tuple["array[int]", int]
 """Steps that are ready for an algorithm, and how many of them arrive."""
@@ -33,23 +37,32 @@ def _has_second_core() -> bool:
     return usable_cores() > 1
 
 
+def _make_room(pipeline: Pipeline, slots: int, size: int) -> None:
+    """For all that a batch is likely to need, since both threads stand still while the corpus grows."""
+    corpus, words = pipeline.corpus, size // _BYTES_A_WORD
+    new = int(_NEW_WORDS * words**_NEW_WORDS_POWER)
+    if (
+        lacks(corpus.text, size)
+        | lacks(corpus.words, words)
+        | lacks(corpus.snippets, slots)
+        | lacks_words(pipeline.reader.vocabulary, corpus, 2 * new)  # A word has two bytes at least.
+    ):
+        pipeline.grow()
+
+
 def read_ahead(
     pipeline: Pipeline, steps: "array[int]", arrivals: Sequence[SnippetValues]
 ) -> Generator[Part, None, None]:
     """As `pipeline.feed`. Take every part, or close the iterator."""
     sample = arrivals[:: len(arrivals) // _SAMPLED + 1]
-    size = sum([len(each[0]) + len(each[2]) for each in sample]) * len(arrivals) // max(len(sample), 1)
+    sampled = sum([min(len(each[0]) + len(each[2]), MAX_READ_BYTES) for each in sample])
+    size = sampled * len(arrivals) // max(len(sample), 1)
     if size < _FEWEST_PARTS * _PART or not _has_second_core():
         pipeline.feed(steps, arrivals)
         yield steps, len(arrivals)
         return
-    corpus, places = pipeline.corpus, [at for at, step in enumerate(steps) if step > 0]
-    if (
-        lacks(corpus.text, size)
-        | lacks(corpus.words, size // _BYTES_A_WORD)
-        | lacks(corpus.snippets, len(steps))
-    ):
-        pipeline.grow()
+    _make_room(pipeline, len(steps), size)
+    places = [at for at, step in enumerate(steps) if step > 0]
     reader = _Reader(
         pipeline, array("i", [steps[at] for at in places]), arrivals, _PART * len(arrivals) // size + 1
     )
@@ -103,7 +116,10 @@ class _Reader:
             raise InterruptedError
 
     def wait(self, done: int) -> int:
-        """Return how many arrivals have been read, once that is more than `done`."""
+        """Return how many arrivals may be clustered, once that is more than `done`.
+
+        Half of a long backlog is kept back, for the caller to work on after it has made room for the other thread.
+        """
         while self._read == done or not self._reports.empty():
             if self._reports.empty() and self._end and self._turn.acquire(blocking=False):
                 try:
@@ -116,7 +132,10 @@ class _Reader:
             elif report == _GROW:
                 self._pipeline.grow()
                 self._answers.put(True)
-        return self._read
+        read = self._read
+        return (
+            read if read == self._end else min(read, max(done + _LARGEST * self._at_once, (done + read) // 2))
+        )
 
     def stop(self) -> None:
         """Once it returns, the other thread touches nothing."""

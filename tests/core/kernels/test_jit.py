@@ -15,7 +15,7 @@ import pytest
 import streamclust
 from streamclust.core.kernels.cache import Files
 from streamclust.core.kernels.jit import load
-from streamclust.core.kernels.native import argument_type, without_negative_indices
+from streamclust.core.kernels.native import argument_type, run_of, without_negative_indices
 from streamclust.core.kernels.tables import following, record
 
 RUN = "from streamclust.core.kernels.jit import load; from streamclust.outer import outer; print(load(outer, 1)(1))"
@@ -130,6 +130,23 @@ def test_a_kernel_sees_nested_arrays_as_they_are_at_each_call():
     state.rows.resize(100_000, refcheck=False)
     state.rows["value"][-1] = 5
     assert entry(state) == weighed(state) == 8 * 7 + 6 + 12_000
+
+
+def test_a_run_is_a_slice_that_is_not_clamped():
+    @numba.njit(boundscheck=True)
+    def mark(rows, start, count):
+        run = run_of(rows, start, count)
+        for row in run:
+            row.value += 1
+        return len(run)
+
+    for start, count in (0, 5), (2, 2), (5, 0):
+        rows = np.zeros(5, record(pad="i1", value="f8"))
+        assert mark(rows, start, count) == count
+        assert rows["value"].nonzero()[0].tolist() == list(range(start, start + count))
+    for start, count in (4, 2), (-1, 2):
+        with pytest.raises(IndexError):
+            mark(rows, start, count)
 
 
 @pytest.mark.skipif(not numba.config.BOUNDSCHECK, reason="Only a bounds check shows it.")

@@ -32,6 +32,15 @@ def test_reading_ahead_gives_what_single_adds_give(items, settings, monkeypatch)
     batched.check_invariants()
 
 
+def test_ordinary_text_finds_room_without_asking(recordings, monkeypatch):
+    monkeypatch.setattr(ahead, "_has_second_core", lambda: True)
+    clusterer, growths = Clusterer(), []
+    grow = clusterer.engine.pipeline.grow
+    monkeypatch.setattr(clusterer.engine.pipeline, "grow", lambda: growths.append(grow()))
+    clusterer.add_many(row["text"] for rows in recordings.values() for row in rows)
+    assert len(growths) == 1
+
+
 @pytest.mark.parametrize("failing", ["reader", "algorithm"])
 def test_a_failure_on_either_side_ends_both(items, failing, monkeypatch):
     def fail(_):
