@@ -32,7 +32,7 @@ def words(*snippets, **settings):
         ("List<String> if x<b and y>z", "List String"),
         ("RT @some_one: storm😭😭warning https://example.org/a?b=c #flood", "storm warning flood"),
         ("mail jo@example.org or www.example.org/help, fast", "mail fast"),
-        ("Refund?now;later:soon/today=cash,card.Plan B", "Refund later soon today cash card Plan B"),
+        ("Refund?now;later:wire/today=cash,card.Plan B", "Refund later wire today cash card Plan B"),
         ("C++ beats C# and F#, 3+4", "C++ beats C# F# 3 4"),
         ("AT&T in the U.S. sells 3.5 million", "AT&T U.S sells 3.5 million"),
         ("Don't blame the baker’s oven", "blame baker oven"),
