@@ -37,10 +37,15 @@ _OUT_OF_MEMORY = (
     commands=[algorithms, cluster, compare, demo, digest, replay, search, serve, sources, tail, trial],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+@click.version_option(package_name="streamclust", message="%(prog)s %(version)s")
 def commands() -> None:
     """Cluster search results and short texts while they arrive.
 
-    To see it at work, run: streamclust demo
+    \b
+      streamclust demo                                 see it at work
+      streamclust cluster tickets.csv -o tickets.xlsx  rows with their topics
+      streamclust tail FEED --state monitor --alerts   watch a live feed
+      streamclust serve                                dashboard and HTTP API
     """
 
 

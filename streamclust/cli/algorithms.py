@@ -10,7 +10,7 @@ from streamclust.core.config import DEFAULT_ALGORITHM
 
 @click.command()
 def algorithms() -> None:
-    """List the clustering algorithms: the incremental ones, then the batch methods."""
+    """List the algorithms, the incremental ones first."""
     width = max(map(len, ALL_ALGORITHMS))
     for name, algorithm in ALL_ALGORITHMS.items():
         if sys.stdout.isatty():

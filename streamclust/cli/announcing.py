@@ -32,7 +32,12 @@ alert_rule_options = together(
 event_options = together(
     click.option("--events", is_flag=True, help="Print the clusters' changes as JSON Lines."),
     click.option("--alerts", is_flag=True, help="Print an alert for each new or rising topic, as it bursts."),
-    click.option("--webhook", metavar="URL", envvar="STREAMCLUST_WEBHOOK", help="Post alerts to this URL."),
+    click.option(
+        "--webhook",
+        metavar="URL",
+        envvar="STREAMCLUST_WEBHOOK",
+        help="Post alerts to Slack, Discord, Teams or any URL.",
+    ),
     click.option(
         "--webhook-format",
         type=click.Choice(["json", "slack", "discord", "teams"], case_sensitive=False),

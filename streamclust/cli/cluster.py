@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from streamclust.cli.announcing import alert_rule_options, set_alert_rules
+from streamclust.cli.help import Sectioned
 from streamclust.cli.options import (
     clustering_options,
     field_options,
@@ -23,7 +24,7 @@ from streamclust.cli.subclusters import subclusters_option
 from streamclust.errors import InputError
 
 
-@click.command()
+@click.command(cls=Sectioned, common="output format text-field granularity semantic state")
 @clustering_options
 @subclusters_option()
 @click.option("--explain", metavar="ID", help="Show the words that put this snippet in its cluster.")
@@ -35,7 +36,10 @@ from streamclust.errors import InputError
 @click.argument("files", metavar="FILE...", nargs=-1)
 @field_options
 def cluster(output_format: str, explain: str | None, **options: Any) -> None:
-    """Cluster whole files and print the result.
+    """Cluster whole files, and print or save the result.
+
+    \b
+      streamclust cluster tickets.csv -o tickets.xlsx
 
     FILE is a table, feed, search reply or list of lines, or - for standard input. All snippets are kept
     unless --window says otherwise.

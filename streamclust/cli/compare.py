@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from streamclust.cli.help import Sectioned
 from streamclust.cli.measuring import measuring_options, print_table, progress_bar, read_all, write_figures
 from streamclust.cli.options import file_source, settings_from
 from streamclust.cli.output import printable, warn
@@ -42,7 +43,7 @@ _VARIED = {
 _STYLES = {"clusters": ",.0f", "total_ms": ",.1f"}
 
 
-@click.command()
+@click.command(cls=Sectioned, common="truth algorithm group-by")
 @click.option("--truth", metavar="FIELD", help="The column or dotted path of each row's true topic.")
 @click.option(
     "--group-by",
@@ -58,7 +59,7 @@ def compare(
     clock: Callable[[], float],
     **options: Any,
 ) -> None:
-    """Run algorithms on the same input and score their clusters.
+    """Score the clusters of several algorithms or settings.
 
     It gives coverage, overlap, cohesion, time, sample labels, and tolerance: how well the clusters of 50-word
     excerpts agree with those of whole texts. With --truth it also scores them against the true topics.

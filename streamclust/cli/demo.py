@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from streamclust.cli.help import Sectioned
 from streamclust.cli.options import clustering_options
 from streamclust.cli.replay import play, rate_option, speed_option
 from streamclust.cli.subclusters import subclusters_option
@@ -19,7 +20,7 @@ class Sample(NamedTuple):
 SAMPLES = {"news": Sample(4300), "search": Sample(0.6, "mercury"), "tickets": Sample(2100)}
 
 
-@click.command()
+@click.command(cls=Sectioned, common="speed")
 @click.argument("name", type=click.Choice(list(SAMPLES), case_sensitive=False), default="news")
 @speed_option
 @rate_option

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from streamclust.cli.help import Sectioned
 from streamclust.cli.options import (
     Options,
     algorithm_option,
@@ -19,23 +20,33 @@ from streamclust.cli.options import (
     setting_options,
     settings_from,
 )
-from streamclust.cli.output import CONTROLS, printable, warn, write, write_csv, write_json
+from streamclust.cli.output import CONTROLS, json_lines, printable, warn, write, write_csv
+from streamclust.cli.saving import (
+    OUTPUT_FILE,
+    check_outputs,
+    format_of,
+    require_suffix,
+    require_writable,
+    save,
+)
 from streamclust.errors import InputError
+from streamclust.runtime.storage.tables.text import csv_blocks
 
 if TYPE_CHECKING:
     from streamclust.derived.history.digest import Digest
     from streamclust.derived.history.ledger import Ledger
 
 _FORMATS = ("table", "json", "csv", "markdown", "html")
-_FOR_A_STATE = {"state", "since", "until", "timezone", "by", "limit", "output_format", "files"}
+_BY_SUFFIX = {"html": "html", "md": "markdown", "csv": "csv", "json": "json"}
+_FOR_A_STATE = {"state", "since", "until", "timezone", "by", "limit", "output_format", "output", "files"}
 
 
-@click.command()
+@click.command(cls=Sectioned, common="since until output format state by")
 @click.argument("files", metavar="[FILE...]", nargs=-1)
 @click.option(
     "--state", metavar="DIR", type=click.Path(path_type=Path), help="Read a state, even one that is in use."
 )
-@click.option("--since", metavar="WHEN", help="A date or time, a length such as 1d or 2w, or yesterday.")
+@click.option("--since", metavar="WHEN", help="A date, month or time, a length such as 30d, or yesterday.")
 @click.option("--until", metavar="WHEN", help="The same. The span ends just before it.")
 @click.option(
     "--timezone", "--tz", metavar="ZONE", help="Such as Asia/Kolkata, +05:30 or local. Default: UTC."
@@ -56,24 +67,35 @@ _FOR_A_STATE = {"state", "since", "until", "timezone", "by", "limit", "output_fo
     default="table",
     help="A table by default. html is one page with charts.",
 )
+@click.option(
+    "--output",
+    "-o",
+    metavar="FILE",
+    type=OUTPUT_FILE,
+    help="Save it as .html (with charts), .md, .csv or .json.",
+)
 @algorithm_option("The algorithm that clusters the files.")
 @setting_options
 @ids_option
 @field_options
 def digest(**options: Any) -> None:
-    """Tell what happened in a span of time: the largest, new, growing and ended topics.
+    """Tell which topics were largest, new, growing or ended.
 
-    The default span is the latest day or week of the data. Lengths count back from now for a state, and from
-    the newest row for files.
+    It compares a span with the one before, by default the latest day or week of the data. Lengths count back
+    from now for a state, and from the newest row for files.
 
     \b
-      streamclust digest tickets.csv --since 1w
+      streamclust digest tickets.csv --since 30d -o digest.html
+      streamclust digest tickets.csv --since 2026-03 --until 2026-04
       streamclust digest --state saved/ --since yesterday --until today
-      streamclust digest tickets.csv --format html > digest.html
-      streamclust digest tickets.csv --by week --format csv
+      streamclust digest tickets.csv --by week -o weeks.csv
     """
-
-    state, form, by = options["state"], options["output_format"], options["by"]
+    state, form, by, output = options["state"], options["output_format"], options["by"], options["output"]
+    if output:
+        require_suffix(output, "--output", _BY_SUFFIX)
+        require_writable(output, "--output")
+        form = _BY_SUFFIX[format_of(output)]
+        check_outputs(options, options["files"], form)
     if bool(state) == bool(options["files"]):
         raise InputError("A digest is of files or of a saved state. Give either FILE or --state DIR.")
     if by and (form in ("markdown", "html") or options["limit"]):
@@ -89,9 +111,9 @@ def digest(**options: Any) -> None:
         else:
             result = digests.digest(ledger, span, options["limit"] or digests.LIMIT)
     if by:
-        _write_counts(counts, by, form)
+        _write_counts(counts, by, form, output)
     else:
-        _write_digest(result, form)
+        _write_digest(result, form, output)
 
 
 def _saved(options: Options) -> AbstractContextManager["Ledger"]:
@@ -117,17 +139,31 @@ def _clustered(options: Options) -> "Ledger":
     return history.ledger()
 
 
-def _write_digest(result: "Digest", form: str) -> None:
+def _write_digest(result: "Digest", form: str, output: Path | None) -> None:
     if form == "json":
-        write_json(result.as_dict())
+        _deliver(json_lines([result.as_dict()]), output)
     elif form == "csv":
-        write_csv(result.rows())
+        _deliver_rows(result.rows(), output)
         for note in result.notes:
             warn(note)
     elif form == "table":
         click.echo("\n".join(_table(result, shutil.get_terminal_size((100, 24)).columns)))
     else:
-        write(CONTROLS.sub("", result.html() if form == "html" else result.markdown()).encode())
+        _deliver(CONTROLS.sub("", result.html() if form == "html" else result.markdown()).encode(), output)
+
+
+def _deliver(data: bytes, output: Path | None) -> None:
+    if output:
+        save(output, [data])
+    else:
+        write(data)
+
+
+def _deliver_rows(rows: Iterator[list[object]], output: Path | None) -> None:
+    if output:
+        save(output, csv_blocks(rows, bom=True))
+    else:
+        write_csv(rows)
 
 
 def _table(result: "Digest", width: int) -> Iterator[str]:
@@ -150,13 +186,13 @@ def _table(result: "Digest", width: int) -> Iterator[str]:
                 yield " " * len(counts) + click.style(clip(sample.text, room), dim=True)
 
 
-def _write_counts(counts: list[dict[str, Any]], by: str, form: str) -> None:
+def _write_counts(counts: list[dict[str, Any]], by: str, form: str, output: Path | None) -> None:
     from streamclust.derived.history.digest import count_rows
 
     if form == "json":
-        write_json({"by": by, "counts": counts})
+        _deliver(json_lines([{"by": by, "counts": counts}]), output)
     elif form == "csv":
-        write_csv(count_rows(counts))
+        _deliver_rows(count_rows(counts), output)
     else:
         start = "%Y-%m-%d %H:%M%z" if by == "hour" else "%Y-%m-%d"
         lines = [f"{by.title():<{21 if by == 'hour' else 10}} {'Count':>8}  Topic"]

@@ -107,9 +107,15 @@ setting_options = together(
         multiple=True,
         help="Let a field, or domain or links, count as far as it agrees with the text.",
     ),
-    click.option("--stop-word", "stop_words", metavar="WORD", multiple=True, help="Ignore this word."),
     click.option(
-        "--ban-label", "banned_labels", metavar="PHRASE", multiple=True, help="Never use this label."
+        "--stop-word", "stop_words", metavar="WORD", multiple=True, help="Ignore this word. Repeatable."
+    ),
+    click.option(
+        "--ban-label",
+        "banned_labels",
+        metavar="PHRASE",
+        multiple=True,
+        help="Never use this label. Repeatable.",
     ),
     click.option(
         "--synonym",
@@ -192,13 +198,13 @@ encoding_option = click.option(
 )
 
 
-def _field_options(metavar: str, help: str) -> Callable[[Command], Command]:
-    each = (click.option(f"--{field}-field", metavar=metavar, help=help.format(field)) for field in _FIELDS)
-    return together(*each, encoding_option)
-
-
-field_options = _field_options("NAME", "The column or dotted path of the {}.")
-live_field_options = _field_options("PATH", "Where the {} is.")
+field_options = together(
+    *(
+        click.option(f"--{field}-field", metavar="NAME", help=f"The column or dotted path of the {field}.")
+        for field in _FIELDS
+    ),
+    encoding_option,
+)
 file_options = together(click.argument("files", metavar="FILE...", nargs=-1, required=True), field_options)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamclust.cli.announcing import announce, event_options
+from streamclust.cli.help import Sectioned
 from streamclust.cli.options import (
     Options,
     clustering_options,
@@ -46,7 +47,7 @@ rate_option = click.option(
 )
 
 
-@click.command()
+@click.command(cls=Sectioned, common="speed rate alerts format")
 @speed_option
 @rate_option
 @clustering_options
@@ -58,7 +59,7 @@ rate_option = click.option(
 @html_option
 @file_options
 def replay(**options: Any) -> None:
-    """Play a recording as a stream, and watch its clusters form.
+    """Play a file as a stream, and watch its clusters form.
 
     The recorded gaps are kept; a file without times runs at full speed, and a pipe (-) at its own. The latest
     100,000 snippets are kept unless --window says otherwise. Ctrl-C stops and prints the result.

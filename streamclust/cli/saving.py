@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from itertools import chain
@@ -41,14 +41,18 @@ def require_writable(path: Path, option: str) -> None:
         raise InputError(f"{option} {path} is not an ordinary file. Use another name.")
 
 
+def require_suffix(path: Path, option: str, suffixes: Collection[str]) -> None:
+    if format_of(path) not in suffixes:
+        raise InputError(
+            f"{option} {path}: the suffix picks the format. Use a name that ends in .{', .'.join(suffixes)}."
+        )
+
+
 def _checked(_: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
     if path is None:
         return None
     name = f"--{option.name}"
-    if format_of(path) not in _FORMATS:
-        raise InputError(
-            f"{name} {path}: the suffix picks the format. Use a name that ends in .{', .'.join(_FORMATS)}."
-        )
+    require_suffix(path, name, _FORMATS)
     if format_of(path) == "parquet" and not find_spec("pyarrow"):
         raise InputError(
             f"{name} {path}: Parquet needs an extra. In the checkout, run: pip install '.[parquet]'"
@@ -57,30 +61,33 @@ def _checked(_: click.Context, option: click.Parameter, path: Path | None) -> Pa
     return path
 
 
-_FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
 saving_options = together(
     click.option(
         "--output",
         "-o",
         metavar="FILE",
-        type=_FILE,
+        type=OUTPUT_FILE,
         callback=_checked,
         help="Save your rows as .csv, .xlsx (with a sheet of topics), .parquet or .jsonl, or the report as .json.",
     ),
     click.option(
         "--topics",
         metavar="FILE",
-        type=_FILE,
+        type=OUTPUT_FILE,
         callback=_checked,
         help="Also save a table of the topics, in one of the same formats.",
     ),
 )
 
 
-def check_outputs(options: Options, inputs: Sequence[str]) -> None:
-    """Call it before the run. No file that it reads or writes otherwise may be replaced."""
+def check_outputs(options: Options, inputs: Sequence[str], form: str | None = None) -> None:
+    """Call it before the run. No file that it reads or writes otherwise may be replaced.
+
+    `form` is the format of --output, if that is not spelled as its suffix.
+    """
     output, asked = options.get("output"), options["output_format"]
-    if output and asked not in ("table", format_of(output)):
+    if output and asked not in ("table", form or format_of(output)):
         raise InputError(
             f"--format {asked} and --output {output} name different formats. Leave out --format."
         )

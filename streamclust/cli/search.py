@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from streamclust.cli.help import Sectioned
 from streamclust.cli.options import (
     Options,
     algorithm_option,
@@ -43,7 +44,7 @@ def _steps(_: click.Context, __: click.Parameter, steps: Sequence[str]) -> list[
     return [[int(id) for id in re.findall(r"\d+", step)] for step in steps]
 
 
-@click.command()
+@click.command(cls=Sectioned, common="state limit since format")
 @click.argument("arguments", metavar="[WORDS] FILE...", nargs=-1)
 @click.option(
     "--state", metavar="DIR", type=click.Path(path_type=Path), help="Read a saved state instead of files."
@@ -74,7 +75,7 @@ def _steps(_: click.Context, __: click.Parameter, steps: Sequence[str]) -> list[
 @ids_option
 @field_options
 def search(**options: Any) -> None:
-    """Search and explore the clusters of files or of a saved state.
+    """Search and explore the clusters of files or a state.
 
     \b
       streamclust search news.jsonl                  list clusters, with ids

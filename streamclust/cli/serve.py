@@ -8,12 +8,13 @@ from typing import Any
 import click
 
 from streamclust.cli.announcing import announce
+from streamclust.cli.help import Sectioned
 from streamclust.cli.options import field_names
 from streamclust.cli.output import warn
 from streamclust.cli.tail import live_options, open_run
 
 
-@click.command()
+@click.command(cls=Sectioned, common="port host token state webhook")
 @click.argument("sources", metavar="[SOURCE...]", nargs=-1)
 @click.option(
     "--host", default="127.0.0.1", show_default=True, help="Any but a loopback address needs a token."

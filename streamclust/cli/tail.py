@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamclust.cli.announcing import announce, event_options
+from streamclust.cli.help import Sectioned
 from streamclust.cli.options import (
     clustering_options,
     field_names,
-    live_field_options,
+    field_options,
     saved_settings,
     settings_from,
     storage_options,
@@ -33,17 +34,20 @@ interval_option = click.option(
     help="The wait between polls. Each kind of source has its own default.",
 )
 live_options = together(
-    interval_option, clustering_options, scaling_options, storage_options, event_options, live_field_options
+    interval_option, clustering_options, scaling_options, storage_options, event_options, field_options
 )
 
 
-@click.command()
+@click.command(cls=Sectioned, common="state alerts webhook window once")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--once", is_flag=True, help="Fetch the current results page by page, and exit.")
 @saving_options
 @live_options
 def tail(**options: Any) -> None:
-    """Follow searches, feeds, streams and growing files, and watch their clusters form.
+    """Follow feeds, searches, streams and growing files.
+
+    \b
+      streamclust tail https://example.org/feed.xml --state monitor --alerts
 
     `streamclust sources` lists what a SOURCE can be. Those that search look for --query. One that fails
     does not stop the others. Ctrl-C stops and prints the result.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from streamclust.cli.help import Sectioned
 from streamclust.cli.measuring import measuring_options, print_table, progress_bar, read_all, write_figures
 from streamclust.cli.options import file_source, settings_from
 from streamclust.cli.output import warn
@@ -24,7 +25,7 @@ _FORMS = {"whole": "Whole text", "excerpts": "50-word excerpts", "keywords": "Ke
 _TIMES: dict[Literal["total_ms", "finish_ms"], str] = {"total_ms": "total", "finish_ms": "after last"}
 
 
-@click.command()
+@click.command(cls=Sectioned, common="sizes trials algorithm")
 @click.option(
     "--sizes",
     metavar="N,N...",

@@ -85,3 +85,23 @@ def test_a_served_state_is_read_while_it_runs_and_after_a_kill(run, rows, tmp_pa
         assert "no time zone" in server.get("/api/digest?timezone=Mars", status=400)["error"]
         assert "ferry" in run("search", "ferry", "--state", tmp_path).out.lower()
     assert counts(from_state()) == [(2, 3), (3, 3)]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "form"), [("html", "html"), ("md", "markdown"), ("csv", "csv"), ("json", "json")]
+)
+def test_a_saved_digest_is_the_printed_one(run, dated, tmp_path, suffix, form):
+    path = tmp_path / f"digest.{suffix}"
+    saving = run("digest", dated, "-o", path, "-f", form)
+    assert (saving.status, saving.out) == (0, "")
+    assert path.read_text("utf-8-sig").splitlines() == run("digest", dated, "-f", form).out.splitlines()
+
+
+def test_counts_are_saved_for_excel_and_never_over_the_input(run, dated, tmp_path):
+    path = tmp_path / "days.csv"
+    assert run("digest", dated, "--by", "day", "-o", path).status == 0
+    saved = path.read_bytes()
+    assert saved.startswith("\ufeffstart,id,label,count".encode())
+    assert "both read and written" in run("digest", path, "-o", path).err
+    assert path.read_bytes() == saved
+    assert ".html, .md, .csv, .json" in run("digest", dated, "-o", tmp_path / "digest.pdf").err
