@@ -13,7 +13,7 @@ WITH_OPTIONS = [name for name, command in commands.commands.items() if command.p
 def test_a_few_options_come_first_and_each_is_listed_once(run, name):
     _, *sections = re.split(r"^(\w[\w ]+):\n", run(name, "--help").out, flags=re.MULTILINE)
     listed = {
-        heading: re.findall(r"^  (?:-\w, |--tz, )?(\S+)", text, re.MULTILINE)
+        heading: re.findall(r"^  (?:-\w, )?([^\s,]+)", text, re.MULTILINE)
         for heading, text in zip(sections[::2], sections[1::2], strict=True)
     }
     assert sections[0] == "Common options" and len(listed["Common options"]) <= 6
