@@ -4,7 +4,7 @@ import math
 
 from streamclust.core.kernels.jit import kernel
 from streamclust.core.kernels.tables import NONE, Array, wide
-from streamclust.core.online.fitting import Results, compare, compare_in_context, reweigh
+from streamclust.core.online.fitting import Results, compare, compare_in_context, reweigh, settle_contest
 from streamclust.core.online.items import inner_similarity, replaces
 from streamclust.core.online.meaning import product, row_of
 from streamclust.core.online.merging import bar, base_bar, cohesion_with_meaning, mean_cohesion
@@ -37,7 +37,7 @@ def _compare_in_context(sums: Sums, part: int) -> Results:
     for topic in sums.features.found.rows[: results.listed]:
         if own.count > 1 and not _may_join(sums, part, topic):
             sums.features.clusters.rows[topic].fit = 0
-    return results
+    return settle_contest(sums, part, results)
 
 
 def open_topics(sums: Sums, ids: Array, rows: Array, done: int) -> int:

@@ -27,13 +27,14 @@ from streamclust.runtime.storage.shares import (
     unpacked,
 )
 
-_FINEST, _COARSEST, _HALFWAY = 3.3, 1.3, 15_000
+_FINEST, _COARSEST, _HALFWAY = 21.3, 1.3, 1500
 """The coordinator can join a shard's clusters but not part them, so they are finer than topics by a factor.
 
-A shard that holds few snippets errs more, so the factor falls as it fills. From about 7 on, snippets of a
-clear topic no longer reach the least fit for each other, and each needs a summary of its own.
+A shard that holds few snippets errs far more than the coordinator, which sees them all, so the factor falls as it
+fills. From about 7 on, snippets of a clear topic no longer reach the least fit for each other, and each needs a
+summary of its own.
 """
-_NARROW, _NARROW_HALFWAY = 20.0, 2000
+_NARROW, _NARROW_HALFWAY = 20.0, 5000
 """What is added on a single subject, where a shard cannot tell topics apart until it holds some thousands."""
 _NO_ARRIVALS = Frame([], NOTHING, NOTHING, NOTHING, NOTHING)
 

@@ -158,10 +158,10 @@ def test_a_shard_that_never_lasts_is_an_error():
 
 
 def test_summaries_grow_rarer_as_clusters_grow():
-    snippets, _ = stream(16_000)
-    engine = fed(sharded(2), snippets[:8000], 500)
+    snippets, _ = stream(24_000)
+    engine = fed(sharded(1), snippets[:12_000], 500)
     early = engine.coordinator.summaries
-    assert fed(engine, snippets[8000:], 500).coordinator.summaries - early < early / 2
+    assert fed(engine, snippets[12_000:], 500).coordinator.summaries - early < early / 2
 
 
 def test_an_outline_has_the_typical_members_and_a_few_more():
