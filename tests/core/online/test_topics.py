@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from streamclust import Clusterer
+from streamclust.core.tuning import REVIEW_BUDGET
 
 pytestmark = pytest.mark.parametrize("algorithm", ["hybrid", "birch"])
 
@@ -101,3 +102,14 @@ def test_edits_last_in_a_crowded_stream(algorithm):
     clusterer.move(third.members[0], kept)
     clusterer.add_many(text for _, text in rows[3000:])
     assert {clusterer.cluster_of(id) for id in (*first.members, *second.members, third.members[0])} == {kept}
+
+
+def test_long_texts_do_not_use_up_the_reviews_of_every_arrival(algorithm):
+    """Among so many words, some are doubted by chance at each arrival."""
+    rng, clusterer, reviews = random.Random(0), Clusterer(algorithm), 0
+    schedule = clusterer.engine.clustering().algorithm.state.upkeep.schedule
+    for n in range(200):
+        words = [f"any{int(5000 ** rng.random())}x" for _ in range(500)]
+        clusterer.add(" ".join(words + [f"story{n % 20}w{rng.randrange(40)}x" for _ in range(60)]))
+        reviews += REVIEW_BUDGET - schedule["budget"].item()
+    assert reviews < 200 * REVIEW_BUDGET / 2
