@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 from streamclust.cli.options import Options
 from streamclust.cli.output import warn
-from streamclust.cli.scaling import on_workers, require_unshared, wants_workers
+from streamclust.cli.scaling import on_workers, require_unshared, wants_workers, with_shared_streams
 from streamclust.cli.signals import quitting_on_signal, stopping_on_signal
 from streamclust.cli.starting import compiling_on_spare_cores
 from streamclust.core.batch import require_fit
@@ -79,7 +79,7 @@ class Run:
 
                 History.of(self.consumer.engine).keep(retention)
             self._storage = stack.pop_all()
-        self._replace = options.get("ids") == "replace"
+        self._options, self._replace = options, options.get("ids") == "replace"
         self._first_recorded = recorder.first_ids if recorder else {}
         self.consumer.subscribers.append(self._warn_about)
         self.consumer.subscribers.append(
@@ -171,7 +171,9 @@ class Run:
 
                 live = LiveView(self.consumer, title, with_clusters=view == "clusters", sources=sources)
                 await stack.enter_async_context(live.showing())
-            await self.consumer.run(sources, pace, self._stage)
+            await self.consumer.run(
+                with_shared_streams(sources, self.consumer, self._options), pace, self._stage
+            )
 
     def _stage(self, source: Source, given: AsyncIterator[Arrival]) -> AsyncIterator[Arrival]:
         """Pages are only for sources that the user named. A posted snippet must never cause a fetch."""

@@ -78,12 +78,35 @@ def shared_out(source: "FileSource", consumer: "Consumer", options: Options) -> 
     from streamclust.runtime.sharing.source import SharedFiles
 
     cursors = consumer.state.cursors if consumer.state else {}
-    form = format_of(options["output"]) if options.get("output") else options["output_format"]
-    in_hand = form not in ("table", "json") and not in_shares(options)
-    if in_hand or consumer.engine.settings.window or options["fetch_pages"] or options.get("record"):
+    if consumer.engine.settings.window or _needs_records(options):
         return source
     wanted = in_shares(options) or SharedFiles.pay(source) or key_of(source.paths[0]) in cursors
     return SharedFiles(source, consumer) if wanted and SharedFiles.suit(source, cursors) else source
+
+
+def with_shared_streams(
+    sources: Sequence["Source"], consumer: "Consumer", options: Options
+) -> Sequence["Source"]:
+    """Leave two or more Redis streams to the workers, unless the driver needs their records."""
+    if consumer.engine.clustering().abilities.local:
+        return sources
+    from streamclust.runtime.sharing.streams import SharedStreams
+    from streamclust.sources.live.redis_stream import RedisStream
+
+    streams = [source for source in sources if isinstance(source, RedisStream)]
+    if len(streams) < 2 or _needs_records(options):
+        return sources
+    return [
+        SharedStreams(streams, consumer),
+        *(each for each in sources if not isinstance(each, RedisStream)),
+    ]
+
+
+def _needs_records(options: Options) -> bool:
+    form = format_of(options["output"]) if options.get("output") else options["output_format"]
+    announced = not options.get("output") and (options.get("events") or options.get("alerts"))
+    rows = form not in ("table", "json") and not in_shares(options) and not (announced and form == "jsonl")
+    return bool(rows or options["fetch_pages"] or options.get("record"))
 
 
 def require_unshared(paths: Sequence[str], cursors: Mapping[str, Any]) -> None:

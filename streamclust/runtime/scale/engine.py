@@ -30,9 +30,10 @@ from streamclust.core.records import Assignment, Snippet, SnippetValues, Status,
 from streamclust.core.text.copies import find_originals
 from streamclust.core.text.markup import plain
 from streamclust.core.text.pipeline import Pipeline
+from streamclust.core.tuning import BURST_MEMORY
 from streamclust.errors import InputError, StreamclustError
 from streamclust.runtime.scale import lookups, restoring
-from streamclust.runtime.scale.arrays import NOTHING, steps_of
+from streamclust.runtime.scale.arrays import NOTHING, joined, steps_of
 from streamclust.runtime.scale.clustering import ShardedClustering
 from streamclust.runtime.scale.coordinator import Coordinator
 from streamclust.runtime.scale.crew import ATTEMPTS, Crew, Lost, Workers, keeps_ending
@@ -102,7 +103,7 @@ class ShardedEngine(BaseEngine):
         self._next_suspect = load(next_suspect, topics.lookout, NOTHING, NOTHING, 0)
         earlier = earlier or Earlier(np.zeros(1, np.int64))
         self.coordinator.sums.board.counters["last_id"] = earlier.last_id
-        sheet.current = not earlier.marks
+        sheet.current, self._unseen = not earlier.marks, False
         self._fill(list(range(len(workers))), earlier)
 
     def close(self) -> None:
@@ -157,7 +158,7 @@ class ShardedEngine(BaseEngine):
         return [(each[0], made[at], *each[2:]) if at in made else each for at, each in enumerate(snippets)]
 
     def _feed_round(self, snippets: Sequence[SnippetValues]) -> list[Assignment]:
-        self._sheet.read()
+        self._prepare_round()
         size, watched = self.crew.size, self.window.gone is not None
         round = self.round_from(self.give_orders(len(snippets)))
         ids = ids_in(share := Share(snippets, np.arange(len(snippets)) + round.start))
@@ -174,11 +175,49 @@ class ShardedEngine(BaseEngine):
                 slots[at[position]] *= status in ("duplicate", "replaced")
         held = np.flatnonzero(slots).tolist()
         self.window.learn(slots[held].tolist(), [ids[at] for at in held])
-        homes = self._topics.board.clusters.rows["id"][self._topics.homes(slots)]
+        homes = self._topics.home_ids(slots)
         self._look_for_bursts(*(each[self._sheet.orders[slots] == share.orders] for each in (slots, homes)))
         self.log.publish()
         found = [home or None for home in homes.tolist()]
         return list(map(from_values, repeat(Assignment), zip(ids, found, statuses, strict=True)))
+
+    def take_dealt(self, parcels: Sequence[Sequence[Any]], counts: Sequence[int]) -> None:
+        """Have the shards cluster what they have dealt each other, so many snippets each. It may raise `Lost`."""
+        self._prepare_round()
+        round, crew = self.round_from(self.give_orders(sum(counts))), self.crew
+        asked = (
+            Shard.take_dealt,
+            round,
+            self.window.gone is not None,
+            round.start + np.cumsum([0, *counts[:-1]]),
+        )
+        reports = crew.receive([crew.send(shard, *asked, parcels=own) for shard, own in enumerate(parcels)])
+        self.guard.change(lambda start: self._take_dealt(reports, start), round.start)
+
+    def _take_dealt(self, reports: list[Report], start: int) -> None:
+        self.absorb(dict(enumerate(reports)))
+        slots = joined(
+            self.crew.addresses(at, each.detail.columns.slots)
+            for at, each in enumerate(reports)
+            if each.detail
+        )
+        slots = slots[self._sheet.orders[slots] >= start]
+        slots = slots[self._sheet.orders[slots].argsort()]
+        self._look_for_bursts(slots, self._topics.home_ids(slots))
+        self.log.publish()
+        if not self._durable:
+            self.sweep()
+
+    def _prepare_round(self) -> None:
+        """If snippets have come that the lookout has not seen, as from a state, show it the latest of them."""
+        orders, judge = self._sheet.read().orders, self.judge
+        if self._unseen and judge:
+            slots, self._unseen = np.flatnonzero(orders), False
+            slots, arrivals = slots[orders[slots].argsort()[-4 * BURST_MEMORY :]], judge.arrivals
+            arguments, at = (self._topics.lookout, slots, self._topics.home_ids(slots)), -1
+            while (at := self._next_suspect(*arguments, at + 1)) < len(slots):
+                pass
+            judge.arrivals = max(arrivals, len(self))
 
     def _look_for_bursts(self, slots: Array, homes: Array) -> None:
         """As the topics stand after the whole round."""
@@ -196,6 +235,7 @@ class ShardedEngine(BaseEngine):
             self._see_off(shard, detail.departures)
         self.log.collect()
         sheet.current &= len(details) == len(reports)
+        self._unseen |= not sheet.current
         sheet.end = max(sheet.end, *(report.end * self.crew.size for report in reports.values()))
         for shard, report in reports.items():
             self.coordinator.merge(shard, report.clusters, bound[shard] if bound else None, afresh=afresh)

@@ -37,7 +37,7 @@ def _compare_in_context(sums: Sums, part: int) -> Results:
     for topic in sums.features.found.rows[: results.listed]:
         if own.count > 1 and not _may_join(sums, part, topic):
             sums.features.clusters.rows[topic].fit = 0
-    return settle_contest(sums, part, results)
+    return settle_contest(sums, part, results)  # type: ignore[arg-type]
 
 
 def open_topics(sums: Sums, ids: Array, rows: Array, done: int) -> int:

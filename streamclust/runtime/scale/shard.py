@@ -93,6 +93,15 @@ class Shard:
         self._window.watched = watched
         return self.cluster(round, unpacked(parcels), parcels, detailed=True)
 
+    def take_dealt(self, round: Round, watched: bool, firsts: Array, parcels: Sequence[bytes]) -> Report:
+        """The same for arrivals from other shards, whose orders are as yet addresses within their senders' shares.
+
+        `firsts` has the order of each sender's first.
+        """
+        self._window.watched, share = watched, unpacked(parcels)
+        positions, senders = np.divmod(share.orders, self.post.shards)
+        return self.cluster(round, share._replace(orders=firsts[senders] + positions), None, detailed=True)
+
     def cluster(
         self, round: Round, share: Share, parcels: Sequence[bytes] | None, *, detailed: bool = False
     ) -> Report:

@@ -65,7 +65,7 @@ class GlobalTopics(Grouping):
         """The coordinator moves summaries and knows no slots, so their snippets are noted on demand. O(window)."""
         slots = np.flatnonzero(self._sheet.read().orders)
         hold(self._sheet.end, self._noted)
-        was, now = self._noted[slots], self.board.clusters.rows["id"][self.homes(slots)]
+        was, now = self._noted[slots], self.home_ids(slots)
         self._noted[slots] = now
         for kind, picked in ((GREW, was == NONE), (MOVED, was != NONE)):
             if self.notes.wanted >> kind & 1:
@@ -92,6 +92,9 @@ class GlobalTopics(Grouping):
 
     def homes(self, slots: Array) -> Array:
         return self._coordinator.homes(self._sheet.read().places[slots])
+
+    def home_ids(self, slots: Array) -> Array:
+        return self.board.clusters.rows["id"][self.homes(slots)]
 
     def members(self, row: int) -> Array:
         if self._version != (version := self.board.counters["version"].item()):

@@ -1,1 +1,1 @@
-"""Input files that workers read themselves."""
+"""Input that workers read themselves: files, and Redis streams."""

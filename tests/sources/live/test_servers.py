@@ -18,6 +18,11 @@ import pytest
 import redis
 from aiohttp import web
 
+from streamclust.cli import main
+from streamclust.runtime.scale.crew import Host
+from streamclust.runtime.scale.local import LocalWorkers
+from tests.bursts import ferries, steady
+from tests.runtime.scale.crews import without_ray
 from tests.sources.live.harness import NOW, follow, nothing, released
 
 FOLDER = Path(os.environ.get("STREAMCLUST_SERVERS", f"/var/tmp/streamclust-servers-{os.getuid()}"))
@@ -246,7 +251,48 @@ def valkey(tmp_path):
         return got
 
     with running([*command, "--dir", tmp_path], client.ping):
-        yield SimpleNamespace(client=client, add=add, read=read)
+        yield SimpleNamespace(client=client, add=add, read=read, address=f"valkey://127.0.0.1:{port}")
+
+
+@pytest.mark.parametrize("dying", [None, ("deal", 3), ("run", 5), ("run", 8)])
+def test_workers_read_valkey_streams_themselves_and_each_entry_counts_once(
+    valkey, tmp_path, capsys, monkeypatch, dying
+):
+    without_ray(monkeypatch)
+
+    def add(texts):
+        with valkey.client.pipeline(transaction=False) as pipeline:
+            for at, text in enumerate(texts):
+                pipeline.xadd("abc"[at % 3], {"text": text})
+            pipeline.execute()
+
+    def run(*options):
+        streams = (f"{valkey.address}/{key}" for key in "abc")
+        assert main(["tail", *streams, "--once", "--state", str(tmp_path / "state"), *options]) == 0
+        return capsys.readouterr()
+
+    if dying:
+        usual, calls = getattr(LocalWorkers, dying[0]), iter(range(10**6))
+
+        def call(workers, shard, *rest):
+            if next(calls) == dying[1]:
+                workers.hosts[shard] = Host()
+            return usual(workers, shard, *rest)
+
+        monkeypatch.setattr(LocalWorkers, dying[0], call)
+    add(steady(4000))
+    with monkeypatch.context() as patch:
+        patch.delattr("streamclust.runtime.scale.engine.ShardedEngine._feed_round")
+        first = run("--workers", "2", "-f", "json")
+        assert json.loads(first.out)["counts"]["read"] == 4000 and ("restarted" in first.err) == bool(dying)
+        add(each["text"] for each in ferries(24))
+        assert (
+            "Ferry"
+            in json.loads(run("--workers", "3", "--alerts", "-f", "jsonl").out.splitlines()[-1])["label"]
+        )
+    add(steady(10))
+    counts = json.loads(run("-f", "json").out)["counts"]
+    assert (counts["read"], counts["clustered"] + counts["unclustered"]) == (4034, 4034)
 
 
 def test_valkey_reports_a_trim_only_if_it_lost_entries(valkey):
