@@ -8,7 +8,7 @@ import site
 import socket
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,9 @@ from streamclust.runtime.scale.share_engine import load_kernels
 _OBJECT_STORE_BYTES, _BYTES_A_WORKER = 100_000_000, 50_000_000
 _RETRIES = 3
 _KNOCK_SECONDS = 10
+_LOOK_SECONDS, _LOOKS = 15, 20
+"""How often, and how many times, to find a worker without a process before giving up. A new machine takes minutes."""
+_log = logging.getLogger(__name__)
 
 
 class _Session:
@@ -50,15 +53,16 @@ def started(count: int | None, address: str | None) -> Iterator["RayWorkers"]:
         stack.callback(actors.clear)
         for actor in actors:
             stack.callback(lambda actor: ray.is_initialized() and ray.kill(actor), actor)
+        workers = RayWorkers(actors)
         try:
-            nodes = ray.get([actor.node.remote() for actor in actors])
+            nodes = [workers.wait_for(actor.node.remote()) for actor in actors]
             # One on each machine goes first, and compiles what the others then find in the cache.
             ray.get([actor.warm_up.remote() for actor in dict(zip(nodes, actors, strict=True)).values()])
         except ray.exceptions.RayError as error:
             raise StreamclustError(
                 f"A worker did not start ({_last_line(error)}). Install this version of streamclust on every machine."
             ) from None
-        yield RayWorkers(actors)
+        yield workers
 
 
 @contextmanager
@@ -153,7 +157,11 @@ class RayWorkers:
         return self._count
 
     def _actor(self, shard: int) -> Any:
-        if not self._actors:
+        import ray
+
+        if not (
+            self._actors and ray.is_initialized()
+        ):  # A call would start Ray again, with its own defaults.
             raise StreamclustError(
                 "The workers have been closed. Load a saved state, or make a new clusterer."
             )
@@ -166,22 +174,41 @@ class RayWorkers:
         return self._actor(shard).deal.options(num_returns=len(self) + 1).remote(call, len(self))
 
     def get(self, handles: Sequence[Any]) -> list[bytes | None]:
+        return list(map(self._fetched, handles))
+
+    def wait_for(self, handle: Any) -> Any:
+        """Ray starts a worker only where a CPU is free, and would wait for one without end or word."""
         import ray
+        from ray.core.generated.gcs_pb2 import ActorTableData  # type: ignore[attr-defined]
 
-        return [_fetched(ray, handle) for handle in handles]
+        looks, settled = 0, (ActorTableData.ALIVE, ActorTableData.DEAD)
+        while True:
+            with suppress(ray.exceptions.GetTimeoutError):
+                return ray.get(handle, timeout=_LOOK_SECONDS)
+            waiting = [at for at, each in enumerate(self._actors) if each._get_local_state() not in settled]
+            looks = looks + 1 if waiting and not _Session.local else 0
+            if looks == 1:
+                _log.warning("Worker %d is waiting for a free CPU in the Ray cluster.", waiting[0] + 1)
+            if looks == _LOOKS:
+                self._actors.clear()
+                raise StreamclustError(
+                    f"Worker {waiting[0] + 1} has found no free CPU in the Ray cluster. Add a machine, or run "
+                    "again with fewer workers. With --state, the run goes on where it stopped."
+                )
 
+    def _fetched(self, handle: Any) -> bytes | None:
+        from ray.exceptions import ObjectLostError, RayActorError, RayError, RayTaskError
 
-def _fetched(ray: Any, handle: Any) -> bytes | None:
-    lost = ray.exceptions.RayActorError, ray.exceptions.ObjectLostError
-    try:
-        return ray.get(handle)
-    except ray.exceptions.RayError as error:
-        cause = error.cause if isinstance(error, ray.exceptions.RayTaskError) else error
-        if isinstance(cause, lost):
-            return None
-        if isinstance(cause, StreamclustError):
-            raise cause from None
-        raise StreamclustError(f"A worker failed: {_last_line(error)}") from None
+        try:
+            answer: bytes | None = self.wait_for(handle)
+        except RayError as error:
+            cause = error.cause if isinstance(error, RayTaskError) else error
+            if isinstance(cause, RayActorError | ObjectLostError):
+                return None
+            if isinstance(cause, StreamclustError):
+                raise cause from None
+            raise StreamclustError(f"A worker failed: {_last_line(error)}") from None
+        return answer
 
 
 def _knock(address: str) -> None:
@@ -215,7 +242,7 @@ def _at_home(home: str) -> Iterator[None]:
 
 def _pass_on_notice(data: Any, ignore_prefix: bool) -> None:
     for line in data["lines"]:
-        logging.getLogger(__name__).warning("Ray: %s", line.partition(". ")[0])
+        _log.warning("Ray: %s", line.partition(". ")[0])
 
 
 def _first_line(error: BaseException) -> str:

@@ -55,8 +55,7 @@ class ShardedClustering(Clustering):
     ) -> tuple[Array, Array, Array]:
         crew, places = self.engine.crew, np.full(len(self.table), -1)
         places[rows] = np.arange(len(rows))
-        groups = self.engine.by_shard(places[self.engine.coordinator.homes()])
-        found = crew.ask(lookups.candidates, {shard: (own, quotas, key) for shard, own in enumerate(groups)})
+        found = self.engine.ask_by_topic(lookups.candidates, places, quotas, key)
         slots, owners, orders = zip(*found.values(), strict=True)
         return joined(map(crew.addresses, found, slots)), joined(owners), joined(orders)
 

@@ -19,6 +19,8 @@ from streamclust.runtime.scale.shard import Shard
 ATTEMPTS = 3
 Function = Callable[..., Any]
 """It is sent by name, so it has to be at the top of a module or class."""
+Arguments = Mapping[int, tuple[object, ...]]
+"""By shard."""
 
 
 class Host:
@@ -118,11 +120,17 @@ class Crew:
             raise Lost(lost)
         return answers
 
-    def ask(self, function: Function, arguments: Mapping[int, tuple[object, ...]]) -> dict[int, Any]:
-        """Of some shards, each with its own arguments. One that has died is restored, and asked again."""
-        found, waiting = dict.fromkeys(arguments), list(arguments)
+    def ask(self, function: Function, arguments: Arguments | Callable[[], Arguments]) -> dict[int, Any]:
+        """Of some shards, each with its own arguments. One that has died is restored, and asked again.
+
+        It then has the same slots but other rows, so arguments that go by rows have to be given as a call.
+        """
+        found: dict[int, Any] = {}
+        waiting: list[int] = []
         for _ in range(ATTEMPTS):
-            answers, lost = self._opened([self.send(shard, function, *arguments[shard]) for shard in waiting])
+            own = arguments() if callable(arguments) else arguments
+            waiting = waiting or list(own)
+            answers, lost = self._opened([self.send(shard, function, *own[shard]) for shard in waiting])
             found.update(zip(waiting, answers, strict=True))
             if not (waiting := [waiting[at] for at in lost]):
                 return found

@@ -54,7 +54,7 @@ def on_engine(
     return function(shard.engine, *columns, *arguments)
 
 
-def on_rows(shard: Shard, function: Callable[..., Any], homes: Array, arguments: Sequence[Any]) -> Any:
+def on_rows(shard: Shard, homes: Array, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     """`homes` has a topic's id for each row."""
     ids, window = shard.engine.window.ids, shard.engine.window
     slots = np.flatnonzero(shard.reporter.orders)

@@ -22,7 +22,9 @@ from streamclust.derived.history import History, Retention
 from streamclust.errors import InputError
 from streamclust.runtime.scale.arrays import NOTHING
 from streamclust.runtime.scale.crew import Workers
-from streamclust.runtime.scale.engine import Earlier, ShardedEngine
+from streamclust.runtime.scale.engine import ShardedEngine
+from streamclust.runtime.scale.files import Earlier
+from streamclust.runtime.scale.rounds import Rounds
 from streamclust.runtime.scale.shard import Shard
 from streamclust.runtime.storage import alerts, cache, divided, history, shares
 from streamclust.runtime.storage.checkpoint import cached, catch_up, head_of, recover
@@ -65,7 +67,7 @@ def _resumed(
         assert partition
         crowding = partition.topics.totals["crowding"].item()
     engine = ShardedEngine(settings, workers, folder, earlier._replace(last_id=head["last_ids"][0]))
-    engine.arrived, engine.coordinator.sums.totals["crowding"] = head["end"], crowding
+    engine.rounds.arrived, engine.coordinator.sums.totals["crowding"] = head["end"], crowding
     relabel(engine.editor, labels)
     annotate(engine.clustering(), edits)
     catch_up(engine, facts)
@@ -74,7 +76,11 @@ def _resumed(
 
 def _head(engine: ShardedEngine, marks: Sequence[Mark], recorded: object) -> dict[str, Any]:
     crowding = engine.coordinator.sums.totals["crowding"].item()
-    return head_of(engine, engine.arrived) | {"marks": marks, "recorded": recorded, "crowding": crowding}
+    return head_of(engine, engine.rounds.arrived) | {
+        "marks": marks,
+        "recorded": recorded,
+        "crowding": crowding,
+    }
 
 
 def _checkpoint(engine: ShardedEngine) -> dict[str, Any]:
@@ -85,21 +91,29 @@ def _checkpoint(engine: ShardedEngine) -> dict[str, Any]:
 def _replace(
     database: Database,
     engine: ShardedEngine,
-    marks: Sequence[Mark],
+    marks: Callable[[], Sequence[Mark]],
     rest: dict[str, Any],
     recorded: object = None,
 ) -> None:
-    """`rest` are the facts of the cursors and the history."""
-    checkpoint, topics = _checkpoint(engine), engine.coordinator.home_ids()
-    facts = {"settings": plain_settings(engine.settings), "checkpoint": checkpoint} | alerts.facts_of(
-        engine.alerts
-    )
-    row = 0, divided.TOPICS, divided.changes(NOTHING, topics)[1]
-    database.commit(facts | rest | {"head": _head(engine, marks, recorded)}, [row], afresh=True)
+    """`rest` are the facts of the cursors and the history.
+
+    Any call to a worker may restore it, which gives its clusters other places. So none may come between the
+    `marks` and the topics.
+    """
+    facts = {"settings": plain_settings(engine.settings), "checkpoint": _checkpoint(engine)} | rest
+    kept, topics = marks(), engine.coordinator.home_ids()
+    facts |= alerts.facts_of(engine.alerts) | {"head": _head(engine, kept, recorded)}
+    database.commit(facts, [(0, divided.TOPICS, divided.changes(NOTHING, topics)[1])], afresh=True)
     cache.drop_others(database.directory, None)
-    shares.sweep(database.directory / shares.FOLDER, marks)
+    shares.sweep(database.directory / shares.FOLDER, kept)
     if engine.counts["deleted"] or History.of(engine).erased:
         database.scrub()
+
+
+def _fit_window(engine: ShardedEngine, facts: dict[str, Any]) -> None:
+    """Call it once the history is there to hear of what leaves."""
+    if facts and engine.settings.window not in (None, settings_of(facts["settings"]).window):
+        engine.guard.change(Rounds.idle, engine.rounds)
 
 
 class SharedStore:
@@ -121,9 +135,10 @@ class SharedStore:
                 history.Journal(engine, facts, retention),
                 alerts.Journal(engine.alerts),
             )
+            _fit_window(engine, facts)
             kept = {name: value for name, value in facts.items() if name.startswith(history.PREFIX)}
             rest = cursor_facts(self.cursors) | kept | self._history.take()
-            _replace(database, engine, engine.marks, rest, self.recorded)
+            _replace(database, engine, engine.files.marks.copy, rest, self.recorded)
             self._topics, self._rows, self._entries = engine.coordinator.home_ids(), 1, 0
             self._unsaved: list[Change] = []
             engine.log.follow(self._unsaved.extend, EDITS)
@@ -163,10 +178,10 @@ class SharedStore:
             self._topics, self._rows, self._entries = NOTHING, 0, 0
         count, data = divided.changes(self._topics, topics := engine.coordinator.home_ids())
         rows = [(self._rows, divided.TOPICS, data)] * bool(count)
-        raised, facts["head"] = self._alerts.take(), _head(engine, engine.marks, self.recorded)
+        raised, facts["head"] = self._alerts.take(), _head(engine, engine.files.marks[:], self.recorded)
         self._database.commit(facts | self._history.take() | raised, rows, dropped, traces=len(raised) > 1)
         self._topics, self._rows, self._entries = topics, self._rows + len(rows), self._entries + count
-        engine.sweep()
+        engine.files.sweep()
 
 
 def _save_share(shard: Shard, folder: Path, run: str) -> Mark:
@@ -175,12 +190,12 @@ def _save_share(shard: Shard, folder: Path, run: str) -> Mark:
 
 def save(directory: Path, engine: ShardedEngine, cursors: dict[str, Any]) -> None:
     """Replace what the directory holds, all at once."""
+
+    def saved() -> list[Mark]:
+        return engine.crew.ask_all(_save_share, (directory / shares.FOLDER).absolute(), secrets.token_hex(8))
+
     with closing(Database(directory, create=True)) as database, engine.lock:
         facts_in(database)
-        folder, marks = (directory / shares.FOLDER).absolute(), None
-        while marks != engine.marks:  # A shard that is restored meanwhile has other rows.
-            marks = engine.marks[:]
-            saved = engine.crew.ask_all(_save_share, folder, secrets.token_hex(8))
         _replace(database, engine, saved, cursor_facts(cursors) | history.whole(engine))
 
 
@@ -193,5 +208,6 @@ def load(
         if not (facts := facts_in(database)):
             raise database.absent()
         engine = _resumed(database, facts, changed(settings_of(facts["settings"])), workers, None)
-    History(engine, history.archive_in(facts))
+    History(engine, history.archive_in(facts)).keep()
+    _fit_window(engine, facts)
     return engine, cursors_in(facts)

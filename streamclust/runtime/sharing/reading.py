@@ -37,7 +37,7 @@ class Plan(NamedTuple):
     fields: FieldNames
     encoding: str | None
     staying: bool
-    """Whether records without ids stay with their reader. If the parts are too few, they are spread like others."""
+    """Whether records without ids stay with their reader. If not, they are spread like others."""
 
 
 class Read(NamedTuple):
@@ -62,9 +62,8 @@ def _mapped(task: Task, plan: Plan) -> Iterator[Mapped]:
     position, end, seen = first_line, first_line + lines + 1, 0
     for mapped in source.mapped_lines(chunks_of(part), first_line, tag):
         position, seen = position + len(mapped.items), seen + len(mapped.items)
-        if position > end and (
-            made := set(mapped.made)
-        ):  # Lines have several records, and positions run out.
+        if position > end and mapped.made:  # Lines have several records, and positions run out.
+            made = set(mapped.made)
             items = (
                 item._replace(id=f"{item.id}.{part.number}")
                 if isinstance(item, Snippet) and item.id in made
@@ -90,9 +89,9 @@ class _Reader:
         self.staying, self._pieces = plan.staying, _pieces(plan)
         self._next = next(self._pieces, None)
 
-    def read(self, wanted: int) -> tuple[Read, list[Snippet], list[tuple[int, int]]]:
-        """Also return the stretches of snippets that had no ids."""
-        found, snippets, made = Read(Counter(), [], set(), [], [], None), list[Snippet](), []
+    def read(self, wanted: int) -> tuple[Read, list[Snippet], list[bool]]:
+        """Also return whether each snippet's id was made for it."""
+        found, snippets, made = Read(Counter(), [], set(), [], [], None), list[Snippet](), list[bool]()
         while self._next and (wanted or not self._next[1]):
             (key, mapped), rest = self._next, None
             if mapped is None:
@@ -106,7 +105,12 @@ class _Reader:
                 found.notes.extend(batch.notes)
                 if mapped.made:
                     found.without_ids.add(key[0])
-                    made += [(len(snippets), len(batch.snippets))] * (len(mapped.made) >= len(mapped.items))
+                own = set(mapped.made)
+                made += (
+                    [snippet.id in own for snippet in batch.snippets]
+                    if own
+                    else [False] * len(batch.snippets)
+                )
                 snippets += batch.snippets
                 wanted -= count
             self._next = rest or next(self._pieces, None)
@@ -120,9 +124,7 @@ def read(shard: Shard, plan: Plan | None, start: int, wanted: int) -> tuple[Read
         shard.kept["reader"] = _Reader(plan)
     reader, shards = shard.kept["reader"], shard.post.shards
     found, snippets, made = reader.read(wanted)
-    share, staying = Share(snippets, np.arange(len(snippets)) + start), np.zeros(len(snippets), bool)
-    for first, count in made if reader.staying else ():
-        staying[first : first + count] = True
+    share, staying = Share(snippets, np.arange(len(snippets)) + start), np.array(made, bool) & reader.staying
     to = np.full(len(snippets), shard.post.number)
     if not staying.all():
         to = np.where(staying, to, owners(ids_in(share), shards))

@@ -1,20 +1,21 @@
-"""The driver's side: deal out the parts, keep the rounds going, and hear only how many records there were."""
+"""The driver's side: keep the rounds going, and hear only how many records there were."""
 
 import asyncio
 import os
 from collections import deque
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from streamclust.runtime.consumer import Consumer
 from streamclust.runtime.scale.crew import ATTEMPTS, Dealt, Lost, keeps_ending
 from streamclust.runtime.scale.engine import ShardedEngine
+from streamclust.runtime.scale.messages import Report
 from streamclust.runtime.sharing import reading
-from streamclust.runtime.sharing.cursors import Cursor, cursors_for, key_of
-from streamclust.runtime.sharing.parts import PART_BYTES, Survey, parts_of, survey
-from streamclust.runtime.sharing.reading import Key, Plan, Read
+from streamclust.runtime.sharing.parts import PART_BYTES
+from streamclust.runtime.sharing.reading import Plan, Read
+from streamclust.runtime.sharing.schedule import Schedule
 from streamclust.sources.files import FileSource
 from streamclust.sources.protocol import Batch
 
@@ -36,12 +37,8 @@ class SharedFiles:
 
     def __init__(self, source: FileSource, consumer: Consumer) -> None:
         assert isinstance(consumer.engine, ShardedEngine)
-        self.name, self._source, self._consumer, self._engine = source.name, source, consumer, consumer.engine
-        self._saved = consumer.state.cursors if consumer.state else {}
-        self._files = [parts_of(str(Path(path).absolute()), source.encoding) for path in source.paths]
-        self._cursors = cursors_for(source.paths, self._saved)
-        self._by_number = {each.number: at for at, each in enumerate(self._cursors)}
-        self._surveys: list[list[Survey]] = []
+        self.name, self._consumer, self._engine = source.name, consumer, consumer.engine
+        self._schedule = Schedule(source, consumer.state.cursors if consumer.state else None)
         self._said: set[str] = set()
         self._stopping = False
 
@@ -65,114 +62,59 @@ class SharedFiles:
         return batch.cursor or {}
 
     async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
-        yield Batch([], notes=self._survey(), cursor=self._as_data(range(len(self._files))))
-        failures = 0
+        engine, size, failures = self._engine, self._engine.crew.size, 0
+        yield Batch([], notes=self._schedule.survey(engine.crew), cursor=self._schedule.to_save())
         while True:
+            restores = engine.restores
             try:
                 for sent in self._rounds():
-                    answers = await asyncio.to_thread(self._engine.crew.receive, sent.answers)
-                    failures, batch = 0, self._engine.guard.change(self._take, answers)
-                    reads, consumer = answers[: len(answers) // 2], self._consumer
-                    if count := sum(read.counts.total() for read in reads) - len(batch.rejected):
-                        consumer.lag.record(consumer.clock.now() - sent.time, count)
-                    yield batch
-                    self._stopping |= not any(read.progress for read in reads)
-                return
+                    answers = await asyncio.to_thread(engine.crew.receive, sent.answers)
+                    failures = 0
+                    yield self._take(answers[:size], answers[size:], sent.time)
+                    if engine.restores != restores:  # A call between rounds has met a dead worker.
+                        break
+                else:
+                    return
             except Lost as lost:
                 if (failures := failures + 1) == ATTEMPTS:
-                    raise keeps_ending(lost.shards[0] % self._engine.crew.size) from None
-                # The others have gone on past their last reports, so all go back.
-                self._engine.restore(list(range(self._engine.crew.size)))
+                    raise keeps_ending(lost.shards[0] % size) from None
+            engine.restore(list(range(size)))  # The others have gone on past their last reports.
 
-    def _survey(self) -> list[str]:
-        """Count the lines before each part, and under a state see whether the files have changed."""
-        crew, lasting = self._engine.crew, self._consumer.state is not None
-        wanted = [
-            (part, cursor.size)
-            for parts, cursor in zip(self._files, self._cursors, strict=True)
-            for part in parts
-            if lasting or part.number is not None
-        ]
-        answers = crew.ask(survey, {shard: (wanted[shard :: crew.size],) for shard in range(crew.size)})
-        found = {part: answers[at % crew.size][at // crew.size] for at, (part, _) in enumerate(wanted)}
-        self._surveys = [[found.get(part, Survey(0, 0, 0)) for part in parts] for parts in self._files]
-        notes = map(Cursor.renew, self._cursors, self._files, self._surveys)
-        return list(filter(None, notes))
-
-    def _plans(self) -> list[Plan]:
-        """Each part goes to the worker that has the fewest bytes so far."""
-        tasks: list[list[reading.Task]] = [[] for _ in range(self._engine.crew.size)]
-        loads = [0] * len(tasks)
-        for cursor, parts, surveys in zip(self._cursors, self._files, self._surveys, strict=True):
-            for task in cursor.tasks(parts, surveys):
-                shard = loads.index(min(loads))
-                tasks[shard].append(task)
-                loads[shard] += task.part.bytes
-        return [
-            Plan(own, self._source.fields, self._source.encoding, 4 * min(loads) >= 3 * max(loads))
-            for own in tasks
-        ]
+    def _dealt(self) -> Iterator[tuple[Dealt, int]]:
+        """Have the workers read for one round after another. Each comes with its first order of arrival."""
+        crew, rounds = self._engine.crew, self._engine.rounds
+        plans: Sequence[Plan | None] = self._schedule.plans(crew.size)
+        readers, held = max(sum(bool(plan and plan.tasks) for plan in plans), 1), len(self._engine)
+        while True:
+            each = -(-rounds.size(held) // readers)
+            start, held = rounds.give_orders(each * crew.size), held + each * readers
+            asked = [(plan, start + shard * each, each) for shard, plan in enumerate(plans)]
+            yield crew.deal(reading.read, asked), start
+            plans = [None] * crew.size
 
     def _rounds(self) -> Iterator[_Sent]:
         """Each worker reads for a round before it clusters the last, so none waits for another's parcel."""
-        engine, crew = self._engine, self._engine.crew
-        plans: list[Plan | None] = list(self._plans())
-        readers, planned = max(sum(bool(plan and plan.tasks) for plan in plans), 1), len(engine)
-        dealt: deque[tuple[Dealt, int]] = deque()
-        sent: deque[_Sent] = deque()
+        crew, dealt, sent = self._engine.crew, pairwise(self._dealt()), deque[_Sent]()
         while sent or not self._stopping:
             while len(sent) < _AHEAD and not self._stopping:
-                while len(dealt) < 2:
-                    each = -(-engine.round_size(planned) // readers)
-                    start, planned = engine.give_orders(each * crew.size), planned + each * readers
-                    asked = [(plan, start + shard * each, each) for shard, plan in enumerate(plans)]
-                    dealt.append((crew.deal(reading.read, asked), start))
-                    plans = [None] * crew.size
-                (answers, parcels), start = dealt.popleft()
-                round = engine.round_from(start)
+                ((reads, parcels), start), _ = next(dealt)
+                round = self._engine.rounds.starting_at(start)
                 reports = [
                     crew.send(shard, reading.take, round, parcels=own) for shard, own in enumerate(parcels)
                 ]
-                sent.append(_Sent(answers + reports, self._consumer.clock.now()))
+                sent.append(_Sent(reads + reports, self._consumer.clock.now()))
             yield sent.popleft()
 
-    def _take(self, answers: list[Any]) -> Batch:
-        reads: list[Read] = answers[: len(answers) // 2]
-        reports, remarks = zip(*answers[len(reads) :], strict=True)
-        self._engine.absorb(dict(enumerate(reports)))
-        for read in reads:
-            for (number, at), count in read.counts.items():
-                self._cursors[self._by_number[number]].done[at] += count
-            for number, at in read.finished:
-                self._cursors[self._by_number[number]].finished[at] = True
-            for number in read.without_ids:
-                self._cursors[self._by_number[number]].without_ids = True
-        notes = [
-            note for note in dict.fromkeys(chain(*(read.notes for read in reads))) if note not in self._said
-        ]
+    def _take(self, reads: list[Read], taken: list[tuple[Report, str | None]], sent: float) -> Batch:
+        reports, remarks = zip(*taken, strict=True)
+        self._engine.guard.change(self._engine.absorb, dict(enumerate(reports)))
+        moved, rejected = self._schedule.advance(reads), [each for read in reads for each in read.rejected]
+        if count := sum(read.counts.total() for read in reads) - len(rejected):
+            self._consumer.lag.record(self._consumer.clock.now() - sent, count)
+        self._stopping |= not any(read.progress for read in reads)
+        notes = {note: note for read in reads for note in read.notes}
+        if remark := next(filter(None, remarks), None):
+            notes["ids"] = f"{self.name}: {remark}"
+        new = [note for kind, note in notes.items() if kind not in self._said]
         self._said.update(notes)
-        if "ids" not in self._said and (remark := next(filter(None, remarks), None)):
-            self._said.add("ids")
-            notes.append(f"{self.name}: {remark}")
-        moved = {self._by_number[number] for read in reads for number, _ in (*read.counts, *read.finished)}
-        rejected = [each for read in reads for each in read.rejected]
-        return Batch(
-            [],
-            rejected,
-            notes,
-            self._progress(dict(filter(None, (r.progress for r in reads)))),
-            self._as_data(moved),
-        )
-
-    def _as_data(self, files: Iterable[int]) -> dict[str, Any] | None:
-        if self._consumer.state is None:
-            return None
-        return {key_of(self._source.paths[at]): self._cursors[at].as_data() for at in files}
-
-    def _progress(self, begun: dict[Key, float]) -> float:
-        done = sum(
-            part.bytes * (cursor.finished[at] or begun.get((cursor.number, at), 0))
-            for parts, cursor in zip(self._files, self._cursors, strict=True)
-            for at, part in enumerate(parts)
-        )
-        return done / max(sum(parts[0].size for parts in self._files), 1)
+        return Batch([], rejected, new, self._schedule.progress(reads), self._schedule.to_save(moved))

@@ -37,7 +37,7 @@ class SharedStreams:
     async def batches(self, cursor: Any = None) -> AsyncIterator[Batch]:
         crew, fresh, failures = self._crew, True, 0
         while not self._stopping:
-            wanted = -(-self._engine.round_size(len(self._engine)) // min(crew.size, len(self._sources)))
+            wanted = -(-self._engine.rounds.size(len(self._engine)) // min(crew.size, len(self._sources)))
             dealt = crew.deal(
                 listen, [(self._streams(at) if fresh else None, wanted) for at in range(crew.size)]
             )

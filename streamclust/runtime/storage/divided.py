@@ -12,8 +12,10 @@ import numpy as np
 from streamclust.core.engine import Engine
 from streamclust.core.engine.relabelling import Label
 from streamclust.core.kernels.tables import Array
+from streamclust.derived.history import History
 from streamclust.runtime.storage.checkpoint import catch_up
 from streamclust.runtime.storage.database import Database
+from streamclust.runtime.storage.history import archive_in
 from streamclust.runtime.storage.shares import FOLDER, Mark, read_places
 from streamclust.runtime.storage.values import settings_of
 
@@ -46,7 +48,7 @@ def topics_in(database: Database) -> Array:
 
 
 def joined(database: Database, facts: dict[str, Any]) -> Engine:
-    """All the shares in one engine, with the same clusters."""
+    """All the shares in one engine, with the same clusters and history."""
     marks, topics, settings = marks_in(facts), topics_in(database), settings_of(facts["settings"])
     entries: list[tuple[int, Any, int]] = []
     for shard in range(len(marks)):
@@ -59,5 +61,6 @@ def joined(database: Database, facts: dict[str, Any]) -> Engine:
     engine.annotate(facts["checkpoint"]["annotations"])
     catch_up(engine, facts)
     engine.settings = settings
+    History(engine, archive_in(facts)).keep()  # first, since one window may keep less than the shards' did
     engine.resize(settings.window)
     return engine

@@ -67,7 +67,7 @@ class Store:
                 facts = _replace(database, Engine(settings), {})
             if divided.marks_in(facts):
                 facts = _replace(
-                    database, _joined(database, facts), cursors_in(facts), facts["head"]["recorded"]
+                    database, divided.joined(database, facts), cursors_in(facts), facts["head"]["recorded"]
                 )
             self.engine, numbers, rows, rebuilt = recover(
                 database, settings_of(facts["settings"]), facts, cached(database, facts)
@@ -291,7 +291,7 @@ def load(directory: Path) -> tuple[Engine, dict[str, Any]]:
                 raise database.absent()
             if marks := divided.marks_in(facts):
                 try:
-                    return _joined(database, facts), cursors_in(facts)
+                    return divided.joined(database, facts), cursors_in(facts)
                 except shares.Missing:
                     if marks in failed or len(failed) == _ATTEMPTS:
                         raise
@@ -303,11 +303,6 @@ def load(directory: Path) -> tuple[Engine, dict[str, Any]]:
                 History(engine, history.archive_in(facts)).keep()
                 return engine, cursors_in(facts)
             failed.append(tag)
-
-
-def _joined(database: Database, facts: dict[str, Any]) -> Engine:
-    History(engine := divided.joined(database, facts), history.archive_in(facts)).keep()
-    return engine
 
 
 @contextmanager

@@ -27,7 +27,7 @@ def stream(size, topics=40, seed=0):
 
 
 def sharded(shards, **settings):
-    return ShardedEngine(Settings(**settings), LocalWorkers(shards))
+    return ShardedEngine(Settings(**settings), Mortal(shards))
 
 
 def fed(engine, snippets, step=100):
@@ -45,6 +45,22 @@ def restart(engine, shard):
     engine.crew.workers.hosts[shard] = Host()
 
 
+class Mortal(LocalWorkers):
+    """It counts its calls. At call number `doom` the worker dies: before it, with the answer, or after giving it."""
+
+    calls, doom, when = 0, None, "before"
+
+    def die_in(self, calls, when="before"):
+        self.doom, self.when = self.calls + calls, when
+
+    def run(self, shard, call, parcels):
+        when, self.calls = self.calls == self.doom and self.when, self.calls + 1
+        answer = None if when == "before" else super().run(shard, call, parcels)
+        if when:
+            self.hosts[shard] = Host()
+        return None if when == "during" else answer
+
+
 def homes(engine):
     return dict(zip(engine.ids, engine.clustering().homes(), strict=True))
 
@@ -55,7 +71,7 @@ def without_ray(monkeypatch):
 
     @contextmanager
     def started(count, address):
-        crews.append(LocalWorkers(count))
+        crews.append(Mortal(count))
         yield crews[-1]
 
     monkeypatch.setattr("streamclust.runtime.scale.actors.started", started)

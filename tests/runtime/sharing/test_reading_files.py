@@ -171,3 +171,32 @@ def test_rows_in_one_file_are_in_the_order_of_the_input(tmp_path):
     saved = list(map(json.loads, (tmp_path / "rows.jsonl").read_text().splitlines()))
     assert [row["id"] for row in saved] == [f"s{n}" for n in (*range(1500), *range(10))]
     assert sum(bool(row["cluster_label"]) for row in saved) > 1400
+
+
+def test_a_record_with_an_id_goes_to_its_owner_among_others_without(run):
+    mixed = [row if n % 10 == 0 else {"text": row["text"]} for n, row in enumerate(rows(0, 2000))]
+    report = run(save("a.jsonl", mixed), save("b.jsonl", mixed[::10]))
+    assert report["counts"]["duplicates"] == 200 and len(set(held(report))) == len(held(report)) == 2000
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_worker_may_die_while_old_files_are_removed(run, monkeypatch, crews, when):
+    monkeypatch.setattr("streamclust.runtime.storage.shares._SLACK", -2000)
+    commit, calls = SharedStore.commit, iter(range(10_000))
+
+    def dying(*arguments):
+        if next(calls) == 30:
+            crews[0].die_in(1, when)
+        commit(*arguments)
+
+    monkeypatch.setattr(SharedStore, "commit", dying)
+    report = run(save("a.jsonl", rows(0, 2000)), "--state", "state")
+    assert held(report) == sorted(f"s{n}" for n in range(2000)) and report["counts"]["read"] == 2000
+    assert "was restarted" in run.said
+
+
+def test_rows_that_come_back_with_the_ids_that_workers_made_are_duplicates(run):
+    run(save("a.jsonl", rows(0, 2000, ids=False)), "--state", "state")
+    again = [{"id": f"1:{n + 1}", "text": TEXTS[n]} for n in range(50)]
+    report = run(save("b.jsonl", again), "--state", "state")
+    assert report["counts"]["duplicates"] == 50 and len(held(report)) == 2000

@@ -282,7 +282,7 @@ def test_workers_read_valkey_streams_themselves_and_each_entry_counts_once(
         monkeypatch.setattr(LocalWorkers, dying[0], call)
     add(steady(4000))
     with monkeypatch.context() as patch:
-        patch.delattr("streamclust.runtime.scale.engine.ShardedEngine._feed_round")
+        patch.delattr("streamclust.runtime.scale.rounds.Rounds._one")
         first = run("--workers", "2", "-f", "json")
         assert json.loads(first.out)["counts"]["read"] == 4000 and ("restarted" in first.err) == bool(dying)
         add(each["text"] for each in ferries(24))
