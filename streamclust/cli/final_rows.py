@@ -79,6 +79,7 @@ class FinalRows:
         self._written = True
         if self._passed and self._earlier:
             self._place_passed(self._earlier)
+        self._engine.clustering().expect(stay[0] for stay in self._stays if stay)
         places = [at for at, stay in enumerate(self._stays) if stay not in self._homes.deleted]
         placings = [
             Placing(

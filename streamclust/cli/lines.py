@@ -38,12 +38,14 @@ class AssignmentLines:
         end_torn_line()
         if held := self._cursors.get(_UNPRINTED):
             ids = self._engine.ids
+            self._engine.clustering().expect((given[0] for given in held[0]), contents=True)
             assignments = [[Assignment(*given) for given in each if given[0] in ids] for each in held]
             self._write([self._engine.snippet(given.id) for given in assignments[0]], assignments)
 
     def hold(self, applied: Applied) -> dict[str, Any]:
         """A row that the window does not have could not be written later, so it is written now."""
         given, ids = applied.assignments[0], self._engine.ids
+        self._engine.clustering().expect(each.id for each in given)
         last = {id: at for at, (id, _, status) in enumerate(given) if status in IN_THE_WINDOW and id in ids}
         if len(last) < len(given):
             end = self._written = 1 + max(at for at, each in enumerate(given) if last.get(each.id) != at)

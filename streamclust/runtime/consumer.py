@@ -228,6 +228,7 @@ class Consumer:
     ) -> list[list[Assignment]]:
         """Count the snippets that the engine was spared, and give them the assignments of duplicates."""
         self.engine.count_unfed("duplicates", len(snippets) - len(assignments[0]))
+        self.engine.clustering().expect(str(s.id) for s in snippets if type(s) is Repeat)
 
         def duplicate(clustering: "Clustering", id: str) -> Assignment:
             return Assignment(id, (id in self.engine.ids and clustering.home_id(id)) or None, "duplicate")

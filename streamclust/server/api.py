@@ -182,6 +182,7 @@ class Api:
             "last_event_id": self.hub.last_id,
         }
         trends = await self._prepared_trends(clustering)
+        views.expect_samples(clustering, report["clusters"])
         summaries = (
             views.summary(clustering, self._engine, trends, c, members, part) for c in report["clusters"]
         )

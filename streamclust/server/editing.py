@@ -86,6 +86,7 @@ class Editing:
         if edit.action == "split" and not edit.snippets and "split" in possible_edits(clustering):
             edit = edit._replace(snippets=_smaller_half(clustering, cluster))
         elif skipping and edit.snippets:
+            clustering.expect(edit.snippets)
             there = set(cluster.members) if edit.action == "split" else self._engine.ids
             edit = edit._replace(snippets=tuple(id for id in edit.snippets if id in there))
             if not edit.snippets:
@@ -119,6 +120,7 @@ class Editing:
             raise InputError('The body names no snippets. Send {"snippets": ["4", "9"]}.')
         ids = tuple(dict.fromkeys(map(str, list_in(body, "snippets", MOST_DELETED))))
         if flag(request, "skip_gone", False):
+            self._engine.clustering().expect(ids)
             remembered = self._engine.remembered([id for id in ids if id not in self._engine.ids])
             ids = tuple(id for id in ids if id in self._engine.ids or id in remembered)
         await self._delete(ids)

@@ -21,6 +21,7 @@ def export_page(consumer: Consumer, source_names: Sequence[str]) -> bytes:
     engine, clustering = consumer.engine, consumer.engine.clustering()
     trends = Trends(clustering)
     report = views.overview(clustering, limit=0, members=False)
+    views.expect_samples(clustering, clustering.clusters())
     clusters = [views.summary(clustering, engine, trends, c, members=True) for c in clustering.clusters()]
     times = Times(clustering)
 

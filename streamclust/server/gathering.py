@@ -113,11 +113,14 @@ class Gathering:
             by_order.update(zip(page.orders, page.ids, strict=True))
             _check_count(max(page.total, len(by_order)))
         async for ids in _slices(snippet_ids):
+            clustering.expect(map(str, ids))
             held = [id for id in map(str, ids) if id in self._engine.ids]
             by_order.update(zip(self._engine.orders(held), held, strict=True))
         parts = await self._copy(self._explorer(request), by_order)
         clusters, unclustered = await self.pool.run(partial(cluster_parts, parts, method, labels, ancestors))
         summaries = []
+        clustering.expect(id for cluster in clusters for id in cluster.members)
+        views.expect_samples(clustering, clusters)
         with self._trends.held():
             for cluster in clusters:
                 history = self._trends.history_of(cluster.members)
@@ -133,6 +136,7 @@ class Gathering:
         _check_count(len(by_order))
         parts, size = [], 0
         async for orders in _slices(np.sort(np.fromiter(by_order, np.int64)).tolist()):
+            self._engine.clustering().expect(map(by_order.__getitem__, orders))
             held = [id for id in map(by_order.__getitem__, orders) if id in self._engine.ids]
             parts.append(pickle.dumps(explorer.selection(held)))
             if (size := size + len(parts[-1])) > MAX_DOCUMENT_BYTES:

@@ -34,7 +34,9 @@ async def matching_clusters(
         labelled = (id for id in clustering.labelled(words) if (id in clustering.muted) == muted)
         found += [id for id in labelled if _has_words(clustering.label(id) or "", words)]
     await asyncio.sleep(0)  # The stream has its turn between finding them and describing them.
-    return list(filter(None, map(clustering.cluster, list(dict.fromkeys(found))[:most])))
+    return clustering.some(
+        [id for id in list(dict.fromkeys(found))[:most] if clustering.label(id) is not None]
+    )
 
 
 def matching_members(label: str, members: Listing, explorer: Explorer, query: str) -> Listing | None:

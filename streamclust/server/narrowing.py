@@ -32,7 +32,10 @@ def narrowed(
     kept = set(first).intersection(*others)
     ids = [id for id in first if id in kept]
     clusters = clustering.some(ids[:limit])
-    return list(map(part.narrowed, clusters)) if part else clusters, len(ids)
+    if not part:
+        return clusters, len(ids)
+    clustering.expect(id for cluster in clusters for id in cluster.members)
+    return list(map(part.narrowed, clusters)), len(ids)
 
 
 def outline(

@@ -1,7 +1,7 @@
 """The clusters as plain data for a page. These need only an engine."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from streamclust.core.engine import BaseEngine, Clustering
@@ -64,6 +64,10 @@ def summary(
         | (trends.history_within(cluster.members, part.span) if part else trends.history(cluster))
         | {"sample": sample(engine, cluster), "muted": cluster.id in clustering.muted}
     )
+
+
+def expect_samples(clustering: Clustering, clusters: Iterable[Cluster]) -> None:
+    clustering.expect((id for cluster in clusters for id in cluster.typical[:1]), contents=True)
 
 
 def sample(engine: BaseEngine, cluster: Cluster | Event) -> str:

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, Self
 
 from streamclust.core.records import Snippet, from_values
 from streamclust.runtime.storage.values import packer
+from streamclust.sources.ids import Held
 from streamclust.sources.live.intake import ADDED_FIELDS
 from streamclust.sources.mapping import Mapped
 from streamclust.sources.pages import ORIGINAL, STATUS, original
@@ -75,7 +76,7 @@ class Reading:
         self,
         key: str,
         cursors: Mapping[str, Any],
-        held: Mapping[str, Snippet],
+        held: Held,
         *,
         resume: bool,
         replace: bool,
@@ -135,6 +136,7 @@ class Reading:
                     self._made.append((stem, low, high))
         rest = iter(found)
         while part := list(islice(rest, _STEP)):
+            self._held.expect(part)
             rows = {id: self._held[id] for id in part if id in self._held}
             for id, key in zip(rows, row_keys(rows.values()), strict=True):
                 self._alike[key].append(id)

@@ -34,6 +34,9 @@ class Held(Mapping[str, Snippet]):
     def __len__(self) -> int:
         return len(self._ids) + sum(id not in self._ids for id in self._recorded)
 
+    def expect(self, ids: Iterable[str]) -> None:
+        self._engine.clustering().expect(ids, contents=True)
+
     def has_none(self, ids: Iterable[str]) -> bool:
         return self._ids.isdisjoint(ids) and self._recorded.keys().isdisjoint(ids)
 
@@ -63,8 +66,9 @@ class IdLedger:
         self._fresh = 0
         self._input = 0
         self._clash: tuple[str, str] | None = None
-        for id in held or ():
-            if held is not None and (key := id.rpartition("#")[0]):
+        if held is not None:
+            held.expect(keys := {id: key for id in held if (key := id.rpartition("#")[0])})
+            for id, key in keys.items():
                 self._inherited.renamed[key, *original(held[id])] = id
                 self._inherited.numbers[key] = 1
 
@@ -81,6 +85,8 @@ class IdLedger:
             self._fresh += len(ids)
             return ids
         own = set(keys)
+        if self._held is not None:
+            self._held.expect(ids)
         return [
             self._by_key(key, title, text) if key else self._by_position(position, title, text, own)
             for key, position, title, text in zip(keys, positions, titles, texts, strict=True)
@@ -92,6 +98,8 @@ class IdLedger:
     def keep_apart(self, items: Sequence[Snippet | Rejected]) -> list[Snippet | Rejected]:
         """As `assign`, for snippets that all have ids. A recording's yield only to those of other inputs."""
         self._begin_batch()
+        if self._held is not None:
+            self._held.expect(str(item.id) for item in items if not isinstance(item, Rejected))
         return [item if isinstance(item, Rejected | Repeat) else self._kept_apart(item) for item in items]
 
     def remark(self) -> str | None:

@@ -144,6 +144,7 @@ class BaseEngine(ABC):
     def _erase(self, edit: Edit) -> None:
         """Delete snippets from the window, and from all that may quote them."""
         deleted, earlier = set(edit.snippets), self.remembered(edit.snippets)
+        self.clustering().expect(edit.snippets)
         held = tuple(id for id in edit.snippets if id in self.ids or id not in earlier)
         self.log.reserve(len(held))
         gone = self.window.recall(self.window.slots_of(held))
@@ -152,6 +153,7 @@ class BaseEngine(ABC):
         parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))
         text = "\n".join([*parts, *earlier.values()])
         for clustering in self.clusterings:
+            clustering.expect(clustering.edits.snippets())
             clustering.edits.erase(self.ids)
             if clustering.suggestions or clustering.fixed:
                 clustering.suggestions.erase(deleted, text, self.ids)

@@ -1,6 +1,6 @@
 """Read one algorithm's current clusters. Nothing here changes them."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -93,6 +93,15 @@ class Clustering:
     def catch_up(self) -> None:
         """Tell followers of all changes so far. Only an engine on workers keeps some back."""
         self._log.catch_up(self)
+
+    def expect(self, ids: Iterable[str], *, contents: bool = False) -> None:
+        """Call it before looking up many ids, or their snippets' `contents`, one by one.
+
+        An engine on workers then fetches them together. No other reads `ids`, so a generator costs nothing.
+        """
+
+    def expect_members(self, rows: Iterable[int]) -> None:
+        """The same for the ids of these clusters' members."""
 
     def take_changes(self) -> list[Change]:
         notes, ids, name, changes = self.algorithm.notes, self.window.ids, self.name, []
@@ -227,6 +236,16 @@ class Clustering:
             assert self.algorithm.partition
             self.holder = Holder(self.algorithm.partition, self.window)
         return self.holder
+
+    def regroup(self, members: Mapping[int, list[int]]) -> None:
+        """Move slots to the clusters with these ids, which are opened if need be."""
+        assert self.algorithm.editor
+        for id, slots in members.items():
+            self.algorithm.editor.regroup(slots, self.open_row(id), id)
+
+    def open_row(self, id: int) -> int:
+        """Of a cluster of any size, or NONE if it has closed."""
+        return int(((self.table["id"] == id) & (self.table["size"] > 0)).argmax())
 
     def forget_reads(self) -> None:
         """Call after changing `names`, `suggestions`, `fixed`, or the algorithm's arrays from outside."""

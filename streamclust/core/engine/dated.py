@@ -23,19 +23,21 @@ class Dated(NamedTuple):
     """Of the clusters of two or more."""
     muted: list[int]
     expired: int
-    snippet: Callable[[int], Snippet]
-    """By its place in the columns, with its id."""
+    snippets: Callable[[list[int]], dict[int, Snippet]]
+    """By their places in the columns, each with its id. Workers no longer have those that have left since."""
 
 
 def dated(engine: BaseEngine, clustering: Clustering, times: Times | None = None) -> Dated:
     """Keep `times` between calls to reuse its work."""
     with engine.lock:
         labels, slots = clustering.labels(), clustering.slots()
-        read = engine.window.frozen()
+        read = engine.window.sampler()
 
-        def snippet(at: int) -> Snippet:
-            id, found = read(slots.item(at))
-            return found._replace(id=id)
+        def snippets(places: list[int]) -> dict[int, Snippet]:
+            place_of = dict(zip(slots[places].tolist(), places, strict=True))
+            return {
+                place_of[slot]: found._replace(id=id) for slot, (id, found) in read(list(place_of)).items()
+            }
 
         return Dated(
             (times or Times(clustering)).own()[slots],
@@ -43,5 +45,5 @@ def dated(engine: BaseEngine, clustering: Clustering, times: Times | None = None
             labels,
             sorted(clustering.muted),
             engine.counts["expired"],
-            snippet,
+            snippets,
         )

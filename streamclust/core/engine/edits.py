@@ -103,6 +103,7 @@ def _rename(clustering: Clustering, cluster: int, label: str) -> None:
 
 def _merge(clustering: Clustering, editor: Editor, rows: list[int]) -> tuple[int, list[Before]]:
     """The larger keeps its id and any name. Nothing that was listed is hidden, so it is muted only if both were."""
+    clustering.expect_members(rows)
     earlier = {row: before(clustering, row, editor.members(row).tolist()) for row in rows}
     larger, smaller = sorted(rows, key=lambda row: (-len(editor.members(row)), earlier[row].id))
     kept, ended = earlier[larger], earlier[smaller]
@@ -138,6 +139,7 @@ def _move(clustering: Clustering, editor: Editor, row: int, slots: list[int]) ->
     for slot in slots:
         homes.setdefault(editor.home(slot), []).append(slot)
     homes.setdefault(row, [])
+    clustering.expect_members(homes)
     earlier = [before(clustering, home, moved) for home, moved in homes.items()]
     editor.pin(editor.regroup(slots, row), slots)
     return row, earlier

@@ -47,8 +47,12 @@ class Holdings(ABC):
         return lambda slots: [ids[slot] for slot in slots]
 
     @abstractmethod
-    def frozen(self, slots: Array | None = None) -> Callable[[int], tuple[str, Snippet]]:
-        """The same for a slot's id and snippet. Name the `slots` if all of them will be read."""
+    def frozen(self, slots: Array) -> Callable[[int], tuple[str, Snippet]]:
+        """The same for a slot's id and snippet."""
+
+    @abstractmethod
+    def sampler(self) -> Callable[[list[int]], dict[int, tuple[str, Snippet]]]:
+        """The same by slot, for a reader that wants only a few. It may lack those that have left meanwhile."""
 
     @abstractmethod
     def snippet(self, slot: int) -> Snippet: ...

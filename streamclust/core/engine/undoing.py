@@ -3,7 +3,7 @@
 An edit notes what it is about to change by ids, which outlast slots, rows and a rebuild.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
@@ -63,6 +63,9 @@ class Steps:
         del self.steps[:-MOST_UNDONE]
         return self.steps[-1]
 
+    def snippets(self) -> Iterator[str]:
+        return (id for step in self.steps for each in step.clusters for id in each.free + each.pinned)
+
     def erase(self, held: Collection[str]) -> None:
         """After a deletion, keep no label that a snippet gave, and no id that has left the window."""
         for step in self.steps:
@@ -103,13 +106,9 @@ def undo(clustering: "Clustering") -> Step:
     return step
 
 
-def _row(clustering: "Clustering", id: int) -> int:
-    """Of a cluster of any size, or NONE if it has closed."""
-    return int(((clustering.table["id"] == id) & (clustering.table["size"] > 0)).argmax())
-
-
 def _put_back(clustering: "Clustering", editor: Editor, step: Step) -> None:
-    slots, row = clustering.window.slots, _row(clustering, step.result)
+    clustering.expect(id for each in step.clusters for id in each.free + each.pinned)
+    slots, row = clustering.window.slots, clustering.open_row(step.result)
     homes = {slots[id]: each.id for each in step.clusters for id in each.free + each.pinned if id in slots}
     released = [slots[id] for each in step.clusters for id in each.free if id in slots]
     members = editor.members(row).tolist() if row else []
@@ -124,21 +123,25 @@ def _put_back(clustering: "Clustering", editor: Editor, step: Step) -> None:
             released += [slot] * (key not in earlier)
         holder.part(step.result, earlier)
     editor.unpin(released)
+    returning: dict[int, list[int]] = {
+        cluster.id: [] for cluster in step.clusters if cluster.id != step.result
+    }
+    for slot in members:
+        returning.get(homes.get(slot, 0), []).append(slot)
+    clustering.regroup({id: own for id, own in returning.items() if own})
     for cluster in step.clusters:
-        returning = [slot for slot in members if homes.get(slot) == cluster.id != step.result]
-        row = _row(clustering, cluster.id)
-        row = editor.regroup(returning, row, cluster.id) if returning else row
-        edited = editor.edited
+        edited, row = editor.edited, clustering.open_row(cluster.id)
         edited[row] = edited[row] & ~BY_EDIT | BY_EDIT * cluster.edited
 
 
 def _restore_looks(clustering: "Clustering", editor: Editor, step: Step) -> None:
     """A cluster that has its old members again has its old label and rank."""
+    clustering.expect_members(clustering.open_row(cluster.id) for cluster in step.clusters if cluster.look)
     same = {
         row: cluster.look[1:]
         for cluster in step.clusters
         if cluster.look
-        and (row := _row(clustering, cluster.id))
+        and (row := clustering.open_row(cluster.id))
         and cluster.look[0] == _checksum(clustering, row)
     }
     if not same:

@@ -60,6 +60,10 @@ class Window(Holdings):
         ids, read = self.ids[:], Reader(self._contents.entries[:]).read
         return lambda slot: (ids[slot], from_values(Snippet, read(slot)))
 
+    def sampler(self) -> Callable[[list[int]], dict[int, tuple[str, Snippet]]]:
+        read = self.frozen()
+        return lambda slots: {slot: read(slot) for slot in slots}
+
     def fill(self, snippets: Sequence[Snippet], slots: Sequence[int]) -> None:
         """Give each snippet, which must have an id, its slot in an empty window."""
         count = len(slots) + len(self.free) + len(self.leaving)

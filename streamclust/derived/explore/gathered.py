@@ -4,7 +4,8 @@ Here a vector's terms are their keys, which are the same in every process. The f
 """
 
 from collections import Counter, deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from itertools import islice
 from typing import Any, Self
 from weakref import WeakKeyDictionary, proxy
 
@@ -45,9 +46,12 @@ def _vector_of_text(engine: BaseEngine, _: Array, text: str) -> tuple[Array, Vec
     return _NO_SLOTS, {term and keys.item(term): weight for term, weight in own.vector_of_text(text).items()}
 
 
-def _total(engine: BaseEngine, slots: Array) -> tuple[Array, tuple[Array, Array]]:
-    terms, weights = (own := _own(engine)).total(slots)
-    return _NO_SLOTS, (own.corpus.terms.rows["key"][terms], weights)
+def _totals(
+    engine: BaseEngine, slots: Array, groups: Array, count: int
+) -> tuple[Array, list[tuple[Array, Array]]]:
+    own = _own(engine)
+    totals = map(own.total, np.split(slots, groups.searchsorted(np.arange(1, count))))
+    return _NO_SLOTS, [(own.corpus.terms.rows["key"][terms], weights) for terms, weights in totals]
 
 
 def _scored(scores: Array) -> tuple[Array, Array]:
@@ -101,9 +105,17 @@ class GatheredSearcher(Searcher):
         return unit(merged | {NONE: min(vector.get(NONE, 0.0) for vector in vectors)})
 
     def total(self, slots: Array) -> tuple[Array, Array]:
-        keys, weights = zip(*(found for _, found in self.arrays.gather(_total, [slots])), strict=True)
-        terms, places = np.unique(np.concatenate(keys), return_inverse=True)
-        return terms, np.bincount(places, np.concatenate(weights))
+        return next(self.totals(iter([slots]), 1))
+
+    def totals(self, groups: Iterator[Array], step: int) -> Iterator[tuple[Array, Array]]:
+        while some := list(islice(groups, step)):
+            columns = [np.concatenate(some), np.arange(len(some)).repeat(list(map(len, some)))]
+            for shares in zip(
+                *(own for _, own in self.arrays.gather(_totals, columns, len(some))), strict=True
+            ):
+                keys, weights = map(np.concatenate, zip(*shares, strict=True))
+                terms, places = np.unique(keys, return_inverse=True)
+                yield terms, np.bincount(places, weights)
 
     def cosines(self, query: Vector) -> Array:
         return self._by_slot(self.arrays.gather(_cosines, [_NO_SLOTS], query))

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,16 +14,19 @@ from streamclust.core.text.scanner import WEAK
 from streamclust.derived.explore.membership import Membership
 from streamclust.derived.explore.ranking import mean_cosines, results_of
 from streamclust.derived.explore.results import Results
-from streamclust.derived.explore.space import Space, Vector
+from streamclust.derived.explore.space import Vector
+
+if TYPE_CHECKING:
+    from streamclust.derived.explore.searcher import Searcher
 
 FALL = 0.8
 """c: the i-th heaviest of a centroid's t terms counts for 1 - c(i - 1)/(t - 1) of its weight."""
 _CHECKED_WORDS = 30
 
 
-def _kept_share(space: Space, members: Array, query: Vector) -> float:
+def _kept_share(total: tuple[Array, Array], query: Vector) -> float:
     """How much of the query's dot product with a centroid is left once its terms are weighted by rank."""
-    terms, weights = space.total(members)
+    terms, weights = total
     shared = np.flatnonzero(np.isin(terms, list(query)))
     heavier = len(weights) - np.sort(weights).searchsorted(weights[shared], "right")
     products = [query[term] for term in terms[shared].tolist()] * weights[shared]
@@ -30,7 +34,7 @@ def _kept_share(space: Space, members: Array, query: Vector) -> float:
 
 
 def search(
-    space: Space,
+    space: "Searcher",
     membership: Membership,
     query: Vector,
     limit: int,
@@ -44,10 +48,12 @@ def search(
     ceilings = mean_cosines(membership, cosines, within)
     scores, leaders = np.zeros(len(ceilings)), [0.0] * min(limit, len(ceilings))
     found = np.flatnonzero(ceilings)
-    for cluster in found[np.argsort(-ceilings[found])].tolist():
+    ranked = found[np.argsort(-ceilings[found])].tolist()
+    totals = space.totals(map(membership.members, ranked), limit)
+    for cluster in ranked:
         if ceilings[cluster] < leaders[0]:
             break
-        scores[cluster] = ceilings[cluster] * _kept_share(space, membership.members(cluster), query)
+        scores[cluster] = ceilings[cluster] * _kept_share(next(totals), query)
         heapq.heappushpop(leaders, scores.item(cluster))
     return results_of(space, membership, cosines, scores, limit, per_cluster)
 

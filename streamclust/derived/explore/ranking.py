@@ -1,5 +1,7 @@
 """From the scores of snippets and clusters to results."""
 
+from itertools import islice
+
 from streamclust.core.kernels.tables import Array
 from streamclust.derived.explore.membership import Membership
 from streamclust.derived.explore.results import Hit, Match, Results
@@ -32,12 +34,15 @@ def results_of(
     space: Space, membership: Membership, cosines: Array, scores: Array, limit: int, per_cluster: int
 ) -> Results:
     """`cosines` are by slot, and `scores` by cluster."""
-    matches = []
+    matches, chosen = [], {}
     for cluster in best(scores, -membership.ids, limit).tolist():
-        id, members = membership.ids.item(cluster), membership.members(cluster)
-        slots = members[best(cosines[members], space.orders[members], per_cluster)].tolist()
-        found = zip(space.arrays.ids_of(slots), cosines[slots].tolist(), strict=True)
+        members = membership.members(cluster)
+        chosen[cluster] = members[best(cosines[members], space.orders[members], per_cluster)].tolist()
+    ids = iter(space.arrays.ids_of([slot for slots in chosen.values() for slot in slots]))
+    for cluster, slots in chosen.items():
+        id, size = membership.ids.item(cluster), len(membership.members(cluster))
+        found = zip(islice(ids, len(slots)), cosines[slots].tolist(), strict=True)
         hits = tuple(Hit(key, round(cosine, DIGITS), id) for key, cosine in found)
         label = membership.clustering.label(id) or ""
-        matches.append(Match(id, label, len(members), round(scores.item(cluster), DIGITS), hits))
+        matches.append(Match(id, label, size, round(scores.item(cluster), DIGITS), hits))
     return Results(matches, hits_of(space, membership, cosines, limit))

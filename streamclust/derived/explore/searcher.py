@@ -1,6 +1,6 @@
 """A space, with the other reads that need the snippets' words."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 from streamclust.core.kernels.tables import Array
 from streamclust.derived.explore import keywords, outliers, thesaurus
@@ -9,6 +9,10 @@ from streamclust.derived.explore.space import Space, Vector
 
 
 class Searcher(Space):
+    def totals(self, groups: Iterator[Array], step: int) -> Iterator[tuple[Array, Array]]:
+        """`total` for each, when it is asked for. Workers are sent `step` groups at a time."""
+        return map(self.total, groups)
+
     def related(self, query: Vector, limit: int) -> list[Word]:
         return thesaurus.related(self, query, limit)
 

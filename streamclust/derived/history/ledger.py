@@ -133,11 +133,19 @@ class Ledger:
         days = [
             day for number, day in self._days.items() if start < (number + 1) * DAY and number * DAY < end
         ]
-        found = {}
+        found, chosen = {}, {}
         for topic in topics:
             own = places[homes == topic]
-            own = own[np.linspace(0, len(own), min(len(own), _CANDIDATES), endpoint=False).astype(int)]
-            held = [sample_of(self._window.snippet(self._dated.item(at)), self.times.item(at)) for at in own]
+            chosen[topic] = own[
+                np.linspace(0, len(own), min(len(own), _CANDIDATES), endpoint=False).astype(int)
+            ]
+        snippets = self._window.snippets([self._dated.item(at) for own in chosen.values() for at in own])
+        for topic, own in chosen.items():
+            held = [
+                sample_of(snippet, self.times.item(at))
+                for at in own
+                if (snippet := snippets.get(self._dated.item(at)))
+            ]
             parts = self._parts.get(topic, ())
             busiest = sorted(
                 (day[id] for day in days for id in parts if id in day), key=lambda each: -each[0]

@@ -1,7 +1,7 @@
 """The reads that the workers can answer without the driver going over the window."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -90,6 +90,19 @@ class ShardedClustering(Clustering):
             page = page[key(orders[page]) < _LAST]
             ids = self.window.ids_of(slots[page].tolist())
             return MemberPage(ids, orders[page].tolist(), self.table["size"].item(row))
+
+    def expect(self, ids: Iterable[str], *, contents: bool = False) -> None:
+        with self._guard.lock:
+            slots = self.window.find(ids)
+            if contents:
+                self.window.recall(slots)
+
+    def expect_members(self, rows: Iterable[int]) -> None:
+        self.window.ids_of(joined(self.algorithm.members(row) for row in rows if row != NONE).tolist())
+
+    def regroup(self, members: Mapping[int, list[int]]) -> None:
+        if members:
+            self.engine.editor.move(members)
 
     def hold(self) -> Parts:
         """The pinned clusters on the workers draw their subjects' later snippets."""

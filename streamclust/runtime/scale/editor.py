@@ -6,7 +6,7 @@ import numpy as np
 
 from streamclust.core.config import Settings
 from streamclust.core.kernels.tables import NONE, Array
-from streamclust.runtime.scale.arrays import hold
+from streamclust.runtime.scale.arrays import hold, joined
 from streamclust.runtime.scale.coordinator import Coordinator
 from streamclust.runtime.scale.crew import Crew
 from streamclust.runtime.scale.messages import Report
@@ -40,12 +40,23 @@ class RemoteEditor:
         return self._coordinator.sums.topics.rows["edited"][: len(self.board.clusters.rows)]
 
     def regroup(self, slots: list[int], row: int = NONE, id: int = 0) -> int:
-        answers = self._crew.ask_owners(Shard.set_apart, np.array(slots, np.int64))
-        row = row or self._coordinator.rows_for(np.array([id])).item()
+        id = self.board.clusters.rows["id"].item(row) if row else id
+        self.move({id: slots})
+        return int(self._coordinator.rows_for(np.array([id])).item())
+
+    def move(self, members: Mapping[int, list[int]]) -> None:
+        """To the topics with these ids, which are opened if need be."""
+        slots = joined(np.array(each, np.int64) for each in members.values())
+        topics, size = (
+            np.repeat(np.arange(len(members)) + 1, list(map(len, members.values()))),
+            self._crew.size,
+        )
+        asked = {shard: (slots[at] // size, topics[at]) for shard, at in self._crew.split(slots).items()}
+        answers = self._crew.ask(Shard.set_apart, asked)
         reports = {shard: report for shard, (report, _) in answers.items()}
-        self._absorb(reports, {shard: row * apart for shard, (_, apart) in answers.items()})
+        rows = self._coordinator.rows_for(np.array([NONE, *members]))
+        self._absorb(reports, {shard: rows[bound] for shard, (_, bound) in answers.items()})
         self.pin_again()
-        return row
 
     def pin(self, row: int, slots: list[int]) -> None:
         self.edited[row] |= 1

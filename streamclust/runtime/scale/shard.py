@@ -129,16 +129,19 @@ class Shard:
         self.engine.edit(Edit("delete", snippets=tuple(self._window.ids_of(slots.tolist()))))
         return self._report(asked=([], []), rewrite=True)
 
-    def set_apart(self, slots: Array) -> tuple[Report, Array]:
-        """Give these snippets clusters that have no others. Return which of the summaries are of those."""
-        hybrid, rows = self._hybrid, self._hybrid.homes(slots)
-        ranked = rows.argsort(kind="stable")
-        sources, starts = np.unique(rows[ranked], return_index=True)
-        for row, part in zip(sources.tolist(), np.split(slots[ranked], starts[1:]), strict=False):
+    def set_apart(self, slots: Array, topics: Array) -> tuple[Report, Array]:
+        """Give these snippets clusters that have none for another topic. Return each summary's topic, or NONE."""
+        hybrid, sources = self._hybrid, self._hybrid.homes(slots)
+        parts: dict[tuple[int, int], list[int]] = {}
+        for slot, row, topic in zip(slots.tolist(), sources.tolist(), topics.tolist(), strict=True):
+            parts.setdefault((row, topic), []).append(slot)
+        for (row, _), part in sorted(parts.items()):
             if len(part) < hybrid.board.clusters.rows["size"].item(row):
-                hybrid.regroup(part.tolist(), id=int(new_id(hybrid.board)))
+                hybrid.regroup(part, id=int(new_id(hybrid.board)))
         report = self._report(asked=([], []), forced=np.append(sources, apart := hybrid.homes(slots)))
-        return report, np.isin(report.clusters.summaries.heads["row"], apart)
+        bound = np.zeros(len(hybrid.board.clusters.rows), np.int64)
+        bound[apart] = topics
+        return report, bound[report.clusters.summaries.heads["row"]]
 
     def pin(self, slots: Array, pinned: bool) -> None:
         """A cluster with a pinned member is neither merged nor split."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Sequence
 from datetime import timedelta
+from itertools import compress
 from typing import Any
 from weakref import proxy
 
@@ -126,21 +127,20 @@ class GatheredWindow(Holdings):
         ids = dict(zip(slots.tolist(), self.ids_of(slots.tolist()), strict=True))
         return lambda slots: [ids[slot] for slot in slots]
 
-    def frozen(self, slots: Array | None = None) -> Callable[[int], tuple[str, Snippet]]:
-        """Without `slots`, a snippet that has left by the time that it is read is an empty one."""
-        if slots is not None:
-            wanted = slots.tolist()
-            return dict(
-                zip(wanted, zip(self.ids_of(wanted), self.recall(wanted), strict=True), strict=True)
-            ).__getitem__
+    def frozen(self, slots: Array) -> Callable[[int], tuple[str, Snippet]]:
+        return self._entries(slots.tolist()).__getitem__
+
+    def sampler(self) -> Callable[[list[int]], dict[int, tuple[str, Snippet]]]:
         orders = self.sheet.read().orders.copy()
 
-        def read(slot: int) -> tuple[str, Snippet]:
+        def read(slots: list[int]) -> dict[int, tuple[str, Snippet]]:
             with self.guard.lock:
-                there = self.sheet.read().orders.item(slot) == orders.item(slot)
-                return (self.ids[slot], self.snippet(slot)) if there else ("", Snippet(""))
+                return self._entries(list(compress(slots, self.sheet.read().orders[slots] == orders[slots])))
 
         return read
+
+    def _entries(self, slots: list[int]) -> dict[int, tuple[str, Snippet]]:
+        return dict(zip(slots, zip(self.ids_of(slots), self.recall(slots), strict=True), strict=True))
 
     def snippet(self, slot: int) -> Snippet:
         return self.recall([slot])[0]

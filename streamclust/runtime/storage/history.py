@@ -161,8 +161,8 @@ def summarised(database: Database) -> Ledger | None:
     data, labels, muted, expired = found[SUMMARY]
     columns = np.frombuffer(data, _COLUMNS)
 
-    def snippet(at: int) -> Snippet:
-        return Snippet(*database.snippet(columns["number"].item(at)))
+    def snippets(places: list[int]) -> dict[int, Snippet]:
+        return {at: Snippet(*database.snippet(columns["number"].item(at))) for at in places}
 
-    window = Dated(columns["time"], columns["home"], labels, muted, expired, snippet)
+    window = Dated(columns["time"], columns["home"], labels, muted, expired, snippets)
     return Ledger(archive_in(database.facts(PREFIX)), window)
