@@ -1,6 +1,9 @@
 """The manual's examples run, and print what their comments say."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,6 +21,21 @@ def test_python_examples(page, capsys, tmp_path, monkeypatch):
     for example in examples:
         exec(example, {})
         assert capsys.readouterr().out.splitlines() == re.findall(r"# (.*)", example)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the commands are for a POSIX shell")
+def test_the_readmes_report_and_feed_work_as_typed(tmp_path):
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    uses = readme[readme.index("## Last month") : readme.index("## Clusters beside")]
+    (tmp_path / "replay_data").symlink_to(ROOT / "replay_data")
+    script = [
+        'set -e; streamclust() { "$PYTHON" -m streamclust "$@"; }',
+        *re.findall(r"^    (.*)", uses, re.M),
+    ]
+    environment = os.environ | {"PYTHON": sys.executable, "PYTHONPATH": str(ROOT)}
+    printed = subprocess.check_output("\n".join(script), shell=True, cwd=tmp_path, env=environment, text=True)
+    assert (tmp_path / "tickets.xlsx").exists() and (tmp_path / "digest.html").exists()
+    assert printed.splitlines()[0] == re.search(r"```text\n(.*)", uses)[1]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

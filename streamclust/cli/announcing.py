@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from streamclust.cli.options import Options, together
-from streamclust.cli.output import end_torn_line, write_json
+from streamclust.cli.output import end_torn_line, warn, write_json
 from streamclust.core.batch import require_incremental
 from streamclust.errors import InputError
 
@@ -73,6 +73,8 @@ def announce(run: "Run", options: Options, interval: float = 0.0) -> "Announcer"
         if options.get(name) and output_format in ("json", "csv"):
             raise InputError(f"--{name} prints a line at a time. Use it with --format jsonl.")
     announcer = Announcer(consumer, interval)
+    if options.get("alerts") or options.get("webhook"):
+        run.services.append(_saying_where_alerts_stand(consumer))
     if options.get("events"):
         announcer.listen(lambda events: write_json(*(event.as_dict() for event in events)))
     if options.get("alerts"):
@@ -85,6 +87,24 @@ def announce(run: "Run", options: Options, interval: float = 0.0) -> "Announcer"
     set_alert_rules(consumer, options)
     run.services.append(announcer.running())
     return announcer
+
+
+@asynccontextmanager
+async def _saying_where_alerts_stand(consumer: "Consumer") -> AsyncIterator[None]:
+    """Most of the time there is no alert, and silence alone does not show that the run works."""
+    from streamclust.core.tuning import ALERT_WARM_UP
+
+    engine = consumer.engine
+    assert engine.judge
+    before, last_id = engine.judge.arrivals, engine.alerts.last_id
+    warming = f" The first {ALERT_WARM_UP} snippets show what is usual, and raise none."
+    warn(
+        "Watching for alerts"
+        + (f", after {before:,} snippets in earlier runs." if before else ".")
+        + (warming if before < ALERT_WARM_UP else "")
+    )
+    yield
+    warn(f"New snippets: {engine.judge.arrivals - before:,}. Alerts: {engine.alerts.last_id - last_id:,}.")
 
 
 @asynccontextmanager

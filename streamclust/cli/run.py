@@ -122,7 +122,7 @@ class Run:
         if self._pages and (summary := self._pages.summary()):
             warn(summary)
         if self.consumer.stopped:
-            warn(f"Stopped. The result covers the {self.consumer.lag.count:,} snippets that had arrived.")
+            warn(f"Stopped after {self.consumer.lag.count:,} snippets.")
 
     def require_whole_input(self) -> None:
         """For a command whose result is of use only if it covers all the input."""

@@ -143,3 +143,13 @@ def test_printed_events_give_the_report(run, save, recordings):
     mirror.apply(map(json.loads, run(*replay, "--format", "jsonl", "--events").out.splitlines()))
     report = json.loads(run(*replay, "--format", "json").out)
     assert [list(c.members) for c in mirror.clusters()] == [c["members"] for c in report["clusters"]] != []
+
+
+def test_a_run_says_where_its_alerts_stand(run, save, tmp_path):
+    def said(rows):
+        return run(*REPLAY, save(rows), "--state", tmp_path / "state", "--alerts").err
+
+    first, second, third = said(BURST[:50]), said(BURST), said(BURST)
+    assert "The first 200 snippets" in first and "New snippets: 50. Alerts: 0." in first
+    assert "after 50 snippets" in second and f"New snippets: {len(BURST) - 50}. Alerts: 1." in second
+    assert "The first 200" not in third and "New snippets: 0. Alerts: 0." in third

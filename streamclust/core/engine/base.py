@@ -216,7 +216,7 @@ class BaseEngine(ABC):
         return orders
 
     def display(self, id: str) -> str:
-        """A snippet's title, or else its text, as one plain line."""
+        """A snippet as one plain line."""
         return one_line(self.snippet(id))
 
     def fold(self, ids: Iterable[str]) -> list[Copies]:

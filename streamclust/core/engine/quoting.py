@@ -6,6 +6,8 @@ from streamclust.core.records import Snippet
 from streamclust.core.text.markup import plain
 
 _READ = 2000
+_CURT_WORDS, _CURT_BYTES = 3, 24
+"""The most in a title such as "Help" or "Re: Your order". Bytes are the measure for scripts without spaces."""
 _TAG_AS_A_WORD = re.compile(
     r"""(?<![^\s"'`(])(?:<|&lt;)(?!br\b)(?=(\w+)(?:>|&gt;)(?![\w<&]))""", re.IGNORECASE
 )
@@ -14,8 +16,13 @@ _WIDE_BRACKET = "\uff1c"
 
 
 def one_line(snippet: Snippet) -> str:
-    """Its title, or else its text, without markup."""
-    return " ".join((snippet.title and _words(snippet.title)) or _words(snippet.text))
+    """Its title, or else its text, without markup. The text follows a title that is too short to say much."""
+    words = _words(snippet.title) if snippet.title else []
+    title = " ".join(words)
+    if len(words) > _CURT_WORDS or len(title.encode(errors="replace")) > _CURT_BYTES:
+        return title
+    text = " ".join(_words(snippet.text))
+    return text if text.startswith(title) else f"{title} – {text}" if text else title
 
 
 def _words(text: str) -> list[str]:

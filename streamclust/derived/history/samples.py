@@ -16,7 +16,7 @@ class Sample(NamedTuple):
     id: str
     time: float
     text: str
-    """The title, or else the text, as one plain line that may be cut short."""
+    """The snippet as one plain line that may be cut short."""
     url: str | None
 
 

@@ -64,7 +64,9 @@ class Feed(Polled):
             return reply, await asyncio.to_thread(self._parse, reply)
         except InputError as error:
             reason = str(error).removeprefix(f"{self.name}: ").partition(". ")[0]
-            raise Setback(f"{reason} (it came as {reply.headers.get('Content-Type', 'no type')})") from None
+            kind = reply.headers.get("Content-Type", "no type")
+            advice = "; for a site, give its feed's address, or put crawl: before this one"
+            raise Setback(f"{reason} (it came as {kind}{advice if 'html' in kind else ''})") from None
 
     def _parse(self, reply: HttpReply) -> Part:
         """Links start where the feed was found. Ids start at its own address, so no redirect changes them."""
