@@ -11,6 +11,7 @@ from streamclust.server.bodies import read_records
 from streamclust.server.uploads import naming_parameters
 from streamclust.sources.fields import FieldNames
 from streamclust.sources.formats.json_values import TOO_DEEP, describe, parse_values, unpack
+from streamclust.sources.formats.json_wrappers import flat_hit
 from streamclust.sources.ids import IdLedger
 from streamclust.sources.protocol import Batch
 
@@ -64,7 +65,10 @@ def _checked(body: bytes) -> dict[str, Any]:
 def _read(given: dict[str, Any]) -> Batch:
     """Ids are those of a file: a result without one gets its position, and none replaces another."""
     names = FieldNames(*(given.get(f"{role}_field") for role in FieldNames._fields))
-    records = unpack([given["snippets"]], "The request, record {}".format).records
+    hits = given["snippets"]
+    if not any("_source" in name for name in names if name):
+        hits = list(map(flat_hit, hits))
+    records = unpack([hits], "The request, record {}".format).records
     try:
         return read_records(records, names, IdLedger())
     except InputError as error:

@@ -165,3 +165,12 @@ def test_no_process_starts_unasked_or_outlives_a_kill():
 def test_the_document_names_every_field_of_the_request():
     route = specification.SPEC["paths"]["/api/cluster"]["post"]
     assert route["requestBody"]["content"]["application/json"]["schema"]["properties"].keys() == FIELDS.keys()
+
+
+@pytest.mark.parametrize("named", [{}, {"text_field": "body"}, {"text_field": "_source.body"}])
+def test_hits_are_taken_as_elasticsearch_gives_them(server, named):
+    hits = [
+        {"_index": "site", "_id": id, "_source": {"body": text}, "highlight": {"body": ["<em>Some</em>"]}}
+        for id, text in zip("abcd", TEXTS, strict=True)
+    ]
+    assert groups(server.post("/api/cluster", {"snippets": hits} | named)) == [["a", "c"], ["b", "d"]]

@@ -36,7 +36,7 @@ def reply_items(value: Any, paths: Sequence[str] = (), *, alone: bool = False) -
         items: list[Any] = lookup(value, known)
         if not items and alone:
             return _beside_empty_list(value)
-        return [_flat_hit(item) for item in items] if known == "hits.hits" else items
+        return [flat_hit(item) for item in items] if known == "hits.hits" else items
     if (alone or not _is_record(value)) and (found := _main_list(value, alone)):
         return found
     return next((items for items in value.values() if _starts_with_text(items)), None)
@@ -137,7 +137,7 @@ def _with_replies(items: list[Any]) -> list[Any]:
     return records
 
 
-def _flat_hit(hit: Any) -> Any:
+def flat_hit(hit: Any) -> Any:
     """Put a hit's own fields beside its `_id`, under the names that the index knows them by."""
     if not isinstance(hit, dict) or not isinstance(hit.get("_source"), dict):
         return hit
