@@ -157,7 +157,7 @@ def test_a_typed_range_is_in_the_browsers_zone_and_so_is_its_digest(browser, ser
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.locator("#digest").click()
         with page.expect_download() as download:
-            page.get_by_role("button", name="CSV").click()
+            page.get_by_role("button", name="CSV", exact=True).click()
         first = next(csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines()))
         assert download.value.path().read_bytes().startswith(b"\xef\xbb\xbfid,")
         assert (download.value.suggested_filename, first["since"]) == (
