@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from streamclust.core.config import MAX_SNIPPET_BYTES
@@ -66,6 +67,9 @@ class State(Protocol):
 
     def commit_edit(self) -> None: ...
 
+    def deleting(self, delete: Callable[[], object]) -> Iterable[Future[Any]]:
+        """Call `delete` and `commit_edit`, and give what there is to wait for. Batches may be committed meanwhile."""
+
 
 def without_repeats(snippets: list[Snippet]) -> list[Snippet]:
     """Those that the engine is to take."""
@@ -101,6 +105,8 @@ class Consumer:
         """Called in order after each batch is durable. A slow one delays later snippets."""
         self.lag = LagHistogram()
         self.stopped = False
+        self.editing = asyncio.Lock()
+        """Hold it for `edit` and `delete`, since no edit can be saved while a deletion is under way."""
         self._failure: Exception | None = None
         self._readers: list[asyncio.Task[None]] = []
         self._draining: dict[object, Callable[[], None]] = {}
@@ -181,6 +187,25 @@ class Consumer:
                 self.fail(error)
                 raise
         return cluster_id
+
+    async def delete(self, delete: Callable[[], object]) -> None:
+        """Call `delete`, which deletes from the engine, and return once no file holds the text. The stream goes on."""
+        deleted = False
+
+        def noting() -> None:
+            nonlocal deleted
+            delete()
+            deleted = True
+
+        if not self.state:
+            return noting()
+        try:
+            for step in self.state.deleting(noting):
+                await asyncio.shield(asyncio.wrap_future(step))
+        except Exception as error:
+            if deleted:
+                self.fail(error)
+            raise
 
     def reports(self, *, outline: bool = False) -> list[dict[str, Any]]:
         """One report per algorithm. `finish_ms` leaves out time spent idle, on themes, or on another's report."""

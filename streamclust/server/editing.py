@@ -82,6 +82,10 @@ class Editing:
     async def post_edit(self, request: web.Request) -> web.Response:
         cluster_id, clustering = cluster_id_of(request), clustering_of(request, self._engine)
         edit = _edit_of(request.path.rpartition("/")[2], cluster_id, await request.read())
+        async with self._consumer.editing:
+            return self._edit(request, clustering, cluster_id, edit)
+
+    def _edit(self, request: web.Request, clustering: Clustering, cluster_id: int, edit: Edit) -> web.Response:
         cluster, skipping = views.find_cluster(clustering, cluster_id), flag(request, "skip_gone", False)
         if edit.action == "split" and not edit.snippets and "split" in possible_edits(clustering):
             edit = edit._replace(snippets=_smaller_half(clustering, cluster))
@@ -101,10 +105,13 @@ class Editing:
             clustering_of(request, self._engine),
             number(request.query.get("number"), "number"),
         )
-        latest = next(reversed(clustering.edits.steps), None)
-        if latest and meant not in (None, latest.number):
-            raise InputError(f"That edit is no longer the latest. Undoing now takes back a {latest.action}.")
-        cluster_id = self._apply(Edit("undo", algorithm=clustering.name))
+        async with self._consumer.editing:
+            latest = next(reversed(clustering.edits.steps), None)
+            if latest and meant not in (None, latest.number):
+                raise InputError(
+                    f"That edit is no longer the latest. Undoing now takes back a {latest.action}."
+                )
+            cluster_id = self._apply(Edit("undo", algorithm=clustering.name))
         assert latest and cluster_id
         listed = clustering.label(cluster_id) is not None
         return reply({"cluster_id": cluster_id if listed else None, "undone": latest.action})
@@ -119,23 +126,36 @@ class Editing:
         if "snippets" not in body:
             raise InputError('The body names no snippets. Send {"snippets": ["4", "9"]}.')
         ids = tuple(dict.fromkeys(map(str, list_in(body, "snippets", MOST_DELETED))))
-        if flag(request, "skip_gone", False):
-            self._engine.clustering().expect(ids)
-            remembered = self._engine.remembered([id for id in ids if id not in self._engine.ids])
-            ids = tuple(id for id in ids if id in self._engine.ids or id in remembered)
-        await self._delete(ids)
-        return reply({"deleted": ids})
+        return reply({"deleted": await self._delete(ids, skip_gone=flag(request, "skip_gone", False))})
 
-    async def _delete(self, ids: tuple[str, ...]) -> None:
-        self._announcer.finish_poll()
-        self._apply(Edit("delete", snippets=ids))
-        self._hub.forget()  # Their labels may be in the deleted words.
+    async def _delete(self, ids: tuple[str, ...], *, skip_gone: bool = False) -> tuple[str, ...]:
+        """Return those that were deleted."""
+
+        def delete() -> None:
+            nonlocal ids
+            self._require_running()
+            if skip_gone:
+                self._engine.clustering().expect(ids)
+                remembered = self._engine.remembered([id for id in ids if id not in self._engine.ids])
+                ids = tuple(id for id in ids if id in self._engine.ids or id in remembered)
+            self._announcer.finish_poll()
+            self._engine.edit(Edit("delete", snippets=ids))
+            self._announcer.changed()
+            self._hub.forget()  # Their labels may be in the deleted words.
+
+        async with self._consumer.editing:
+            self._require_running()
+            await self._consumer.delete(delete)
         if self._announcer.audience:  # Trending clusters are listed with the labels of the latest poll.
             await self._announcer.catch_up()
+        return ids
 
     def _apply(self, edit: Edit) -> int | None:
-        if self._consumer.stopped:
-            raise Stopping
+        self._require_running()
         cluster_id = self._consumer.edit(edit)
         self._announcer.changed()
         return cluster_id
+
+    def _require_running(self) -> None:
+        if self._consumer.stopped:
+            raise Stopping

@@ -142,16 +142,20 @@ class BaseEngine(ABC):
         return changes[-1].target
 
     def _erase(self, edit: Edit) -> None:
-        """Delete snippets from the window, and from all that may quote them."""
+        """Delete snippets from the window, and from all that may quote them.
+
+        The edit that is logged can be made again without alerts or the past: its `label` has their text.
+        """
         deleted, earlier = set(edit.snippets), self.remembered(edit.snippets)
         self.clustering().expect(edit.snippets)
         held = tuple(id for id in edit.snippets if id in self.ids or id not in earlier)
         self.log.reserve(len(held))
         gone = self.window.recall(self.window.slots_of(held))
-        self._delete(held, "\n".join(earlier.values()))
+        kept = "\n".join(filter(None, [edit.label, *earlier.values()]))
+        self._delete(held, kept)
         self.window.erase(deleted)
         parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))
-        text = "\n".join([*parts, *earlier.values()])
+        text = "\n".join([*parts, kept])
         for clustering in self.clusterings:
             clustering.expect(clustering.edits.snippets())
             clustering.edits.erase(self.ids)
@@ -163,7 +167,7 @@ class BaseEngine(ABC):
         if self.past:
             self.past.erase(edit.snippets, text)
         self.alerts.erase(deleted, text, self.ids, self.clustering().label)
-        self.log.publish(Change("deleted", edit=edit._replace(snippets=held)))
+        self.log.publish(Change("deleted", edit=edit._replace(snippets=held, label=kept)))
 
     def remembered(self, ids: Collection[str]) -> dict[str, str]:
         """Those of these snippets that alerts or the past have, each with what is kept of its text."""

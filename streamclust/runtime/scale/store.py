@@ -4,7 +4,8 @@ Opening always fills new shards, so the number of workers may change, also from 
 """
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -169,6 +170,11 @@ class SharedStore:
         self._commit({}, checkpoint=True)
         if deleted:
             self._database.scrub()
+
+    def deleting(self, delete: Callable[[], object]) -> Iterable[Future[Any]]:
+        delete()
+        self.commit_edit()
+        return ()
 
     def _commit(self, facts: dict[str, Any], *, checkpoint: bool) -> None:
         engine, dropped = self.engine, range(0)

@@ -6,7 +6,8 @@ sound by the old tag until the new one is committed.
 
 import secrets
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
@@ -27,23 +28,35 @@ def files(directory: Path) -> list[Path]:
     return list(directory.glob(_NAME.format("*")))
 
 
+@contextmanager
+def _writing(path: Path, mode: str) -> Iterator[Callable[[int, bytes | memoryview], None]]:
+    """Gives a function that writes at an offset. The file is synced as it goes, and at the end."""
+    unsynced = 0
+
+    def put(offset: int, data: bytes | memoryview) -> None:
+        nonlocal unsynced
+        file.seek(offset)
+        if (unsynced := unsynced + file.write(data)) >= _SYNC_BYTES:
+            sync(file.fileno())
+            unsynced = 0
+
+    with path.open(mode) as file:
+        yield put
+        file.flush()
+        sync(file.fileno())
+
+
 def write(directory: Path, code: str, arrays: Sequence[Array]) -> dict[str, Any]:
     """Return the tag that `read` needs. The file is synced, since a rebuild could change later clusters."""
-    token, checksum, unsynced = secrets.token_hex(4), 0, 0
+    token, checksum, offset = secrets.token_hex(4), 0, 0
     path = directory / _NAME.format(token)
     try:
-        with path.open("wb") as file:
+        with _writing(path, "wb") as put:
             for array in arrays:
                 for start in range(0, len(array), _SYNC_BYTES):
-                    if (
-                        unsynced := unsynced + file.write(array[start : start + _SYNC_BYTES].data)
-                    ) >= _SYNC_BYTES:
-                        sync(file.fileno())
-                        unsynced = 0
-                file.write(bytes(-len(array) % _BLOCK))
-                checksum = zlib.crc32(array.data, checksum)
-            file.flush()
-            sync(file.fileno())
+                    put(offset + start, array[start : start + _SYNC_BYTES].data)
+                put(offset + len(array), padding := bytes(-len(array) % _BLOCK))
+                offset, checksum = offset + len(array) + len(padding), zlib.crc32(array.data, checksum)
     except OSError:
         path.unlink(missing_ok=True)
         raise
@@ -58,7 +71,7 @@ def patch(directory: Path, old: dict[str, Any], arrays: Sequence[Array]) -> dict
     unused = chain(
         _unused(blocks, before), count(max(len(blocks), *(each.max(initial=0) + 1 for each in before)))
     )
-    with path.open("r+b") as file:
+    with _writing(path, "r+b") as put:
         for array, known in zip(arrays, before, strict=True):
             own, checksum = np.full(-(-len(array) // _BLOCK), -1), zlib.crc32(array.data, checksum)
             for at in range(len(own)):
@@ -67,11 +80,8 @@ def patch(directory: Path, old: dict[str, Any], arrays: Sequence[Array]) -> dict
                     own[at] = known[at]
                 else:
                     own[at] = next(unused)
-                    file.seek(own.item(at) * _BLOCK)
-                    file.write(block)
+                    put(own.item(at) * _BLOCK, block)
             places.append(own)
-        file.flush()
-        sync(file.fileno())
     steps = np.diff(np.concatenate(places), prepend=0).astype(_PLACE)
     return old | {"sizes": list(map(len, arrays)), "crc": checksum, "places": zlib.compress(steps.data)}
 
@@ -80,13 +90,10 @@ def scrub(directory: Path, tag: dict[str, Any]) -> None:
     """Leave nothing but the arrays with this tag."""
     drop_others(directory, tag)
     blocks = _blocks(path := directory / _NAME.format(tag["token"]))
-    with path.open("r+b") as file:
+    with _writing(path, "r+b") as put:
         for place in _unused(blocks, _places(tag)):
             if blocks[place].any():
-                file.seek(place * _BLOCK)
-                file.write(bytes(_BLOCK))
-        file.flush()
-        sync(file.fileno())
+                put(place * _BLOCK, bytes(_BLOCK))
 
 
 def read(directory: Path, code: str, tag: dict[str, Any] | None) -> list[Array] | None:

@@ -10,7 +10,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from streamclust.errors import InputError, StreamclustError
-from streamclust.runtime.storage import cache
+from streamclust.runtime.storage import aside, cache
 from streamclust.runtime.storage.values import pack, unpack, unpacker
 
 VERSION = 2
@@ -23,6 +23,8 @@ _PATIENCE = 30
 """The seconds for which erasing waits for readers, and they for its end."""
 _DROPPED = "dropped"
 """The fact that says whether rows of the log or facts have been dropped since the file was last rewritten."""
+_ASIDE = "aside"
+"""The fact that names a file of later commits: its token, and how many of its records have been taken in."""
 _LABELLED = frozenset(["checkpoint", "edited"])
 """Facts that quote snippets in labels. The pages that they give up are zeroed, so that `scrub` need not find them."""
 _SCHEMA = f"""
@@ -45,6 +47,10 @@ def _key(name: str) -> bytes:
     return name.encode(errors="surrogatepass")
 
 
+def _sealed_facts(facts: dict[str, Any]) -> dict[str, bytes | None]:
+    return {name: None if value is None else sealed((name, value)) for name, value in facts.items()}
+
+
 class Database:
     """A writer holds the directory's lock until `close`, or the end of the process.
 
@@ -61,8 +67,16 @@ class Database:
             directory.mkdir(parents=True, exist_ok=True)
             if create:
                 stack.enter_context(FileLock(directory / _LOCK, blocking=False, thread_local=False))
-            self._sql = stack.enter_context(closing(sqlite3.connect(path, _PATIENCE, isolation_level=None)))
+            self._aside: aside.Aside | None = None
+            self._left_aside = aside.read(directory)
+            """Read before the database is, which may take it in meanwhile."""
+            self._outdated = self._summarised = False
+            sql = sqlite3.connect(path, _PATIENCE, isolation_level=None, check_same_thread=False)
+            self._sql = stack.enter_context(closing(sql))
             self._prepare()
+            if create:
+                self._take_in(self._left_aside)
+                aside.remove(directory)
             self._resources = stack.pop_all()
 
     def _prepare(self) -> None:
@@ -106,6 +120,7 @@ class Database:
             self._sql.close()
             self._sql = copy
             self._check_pages()
+            self._take_in(self._left_aside)
 
     def facts(self, prefix: str = "") -> dict[str, Any]:
         """Those whose names start with `prefix`."""
@@ -152,6 +167,16 @@ class Database:
 
         A fact that is None is dropped. `traces` says that facts which are overwritten may hold users' text.
         """
+        self._write(_sealed_facts(facts), ((n, k, sealed(v)) for n, k, v in rows), dropped, afresh, traces)
+
+    def _write(
+        self,
+        facts: dict[str, bytes | None],
+        rows: Iterable[tuple[int, str, bytes]],
+        dropped: Sequence[int] = (),
+        afresh: bool = False,
+        traces: bool = False,
+    ) -> None:
         sql = self._sql
         with self.errors(), sql:
             sql.execute("BEGIN")
@@ -161,22 +186,68 @@ class Database:
             facts = {name: value for name, value in facts.items() if value is not None}
             gone = sql.executemany("DELETE FROM facts WHERE name = ?", zip(map(_key, void))).rowcount
             if dropped or gone > 0 or traces:
-                facts = facts | {_DROPPED: True}
+                facts |= _sealed_facts({_DROPPED: True})
             if afresh:
-                facts = facts | {_DROPPED: bool(sql.execute("SELECT 1 FROM facts").fetchone())}
+                facts |= _sealed_facts({_DROPPED: bool(sql.execute("SELECT 1 FROM facts").fetchone())})
                 sql.execute("DELETE FROM log")
                 sql.execute("DELETE FROM facts")
             sql.executemany("DELETE FROM log WHERE number = ?", zip(dropped))
-            sql.executemany("REPLACE INTO log VALUES (?, ?, ?)", ((n, k, sealed(v)) for n, k, v in rows))
+            sql.executemany("REPLACE INTO log VALUES (?, ?, ?)", rows)
             if labelled := not _LABELLED.isdisjoint(facts):
                 sql.execute("PRAGMA secure_delete = ON")
             sql.executemany(
                 "INSERT INTO facts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET data = excluded.data",
-                ((_key(fact[0]), sealed(fact)) for fact in facts.items()),
+                ((_key(name), data) for name, data in facts.items()),
             )
             if labelled:
                 sql.execute("PRAGMA secure_delete = FAST")
         self._outdated, self._summarised = False, SUMMARY in facts
+
+    def open_aside(self) -> dict[str, Any]:
+        """Return a fact to commit. From then until `close_aside`, one thread may `commit_aside` while another
+        does all else. What that one commits must leave the state whole with or without the commits aside.
+        """
+        with self.errors():
+            self._aside = aside.Aside(self.directory)
+        return {_ASIDE: [self._aside.token, 0]}
+
+    def commit_aside(
+        self, facts: dict[str, Any], rows: Iterable[tuple[int, str, Any]], *, traces: bool
+    ) -> None:
+        """As `commit`. Opening the state takes it in, and so does a reader that is detached."""
+        assert self._aside
+        with self.errors():
+            self._aside.append(pack([_sealed_facts(facts), [(n, k, sealed(v)) for n, k, v in rows], traces]))
+
+    def take_in_aside(self) -> None:
+        """What has been committed aside so far, so that little is left for `close_aside`."""
+        assert self._aside
+        token, taken = self.facts(_ASIDE)[_ASIDE]
+        if records := self._aside.records[taken:]:
+            self._write_records(records, [token, taken + len(records)])
+
+    def close_aside(self) -> None:
+        assert self._aside
+        self._write_records(self._aside.records[self.facts(_ASIDE)[_ASIDE][1] :], [])
+        self._aside.close()
+        self._aside = None
+        with self.errors():
+            aside.remove(self.directory)
+
+    def _take_in(self, data: bytes) -> None:
+        """`data` is a file that another process has set aside."""
+        self._left_aside = b""
+        if data and (named := self.facts(_ASIDE).get(_ASIDE)):
+            token, taken = named
+            self._write_records(aside.records_in(data, token)[taken:], [])
+
+    def _write_records(self, records: list[bytes], named: list[Any]) -> None:
+        facts, rows, traces = _sealed_facts({_ASIDE: named}), [], False
+        for own_facts, own_rows, own_traces in map(unpack, records):
+            facts |= own_facts
+            rows += own_rows
+            traces |= own_traces
+        self._write(facts, rows, traces=traces)
 
     def overwrite(self, rows: Iterable[tuple[int, list[Any]]]) -> None:
         """Give rows of the log fewer snippets. Zeros keep each row's length, so SQLite writes it where it is."""
@@ -205,6 +276,8 @@ class Database:
                 raise self._in_use()
 
     def close(self) -> None:
+        if self._aside:
+            self._aside.close()
         self._resources.close()
 
     def _in_use(self) -> StreamclustError:

@@ -2,7 +2,7 @@
 
 import logging
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -41,6 +41,8 @@ MOST_EDITS = 100
 """Between two checkpoints, since opening makes them again."""
 _ATTEMPTS = 4
 """To read a state whose writer replaces the cache meanwhile."""
+_CATCH_UPS = 3
+"""After erasing. Each takes in what was committed aside during the one before, and so is shorter."""
 _CURSOR = "cursor "
 _ENTERED = ("added", "replaced")
 
@@ -90,6 +92,8 @@ class Store:
             """The tag of the one that the saved checkpoint names."""
             self._thinned: dict[int, int] = {}
             self._pending: Future[dict[str, Any]] | None = None
+            self._erasure: Future[dict[str, Any]] | None = None
+            """While there is one, the writing thread has the database, and commits go aside."""
             self._room: Future[Array] | None = None
             """Memory for the next checkpoint's copy. Its first touch can cost many times what the copying does."""
             self._edits = edits_after(facts)
@@ -102,7 +106,8 @@ class Store:
                 self._begin_checkpoint()
                 self._finish_checkpoint()
             if facts.get("unerased", self.engine.counts["deleted"]):
-                self._erase()
+                self._begin_erasure()
+                self._finish_erasure()
             if self._history.history.erased:  # Deleting nothing clears what expiry has left behind.
                 self.engine.edit(Edit("delete"))
                 self.commit_edit()
@@ -125,7 +130,9 @@ class Store:
     def __exit__(self, error: object, *_: object) -> None:
         """After an error the engine may be ahead of the log, so it gets no checkpoint."""
         with self._resources:
-            if self._sound and not error:
+            sound, self._sound = self._sound, False
+            if sound and not error:
+                self._finish_erasure()
                 self._finish_checkpoint()
                 if self._end > self._checkpointed or self._edits:
                     self._begin_checkpoint()
@@ -158,15 +165,16 @@ class Store:
         if kept:
             self._rows.append(first)
             self._numbers.note(enumerate([given[i].id for i in entered], first))
+        if self._erasure and self._erasure.done():
+            self._finish_erasure()
         if self._pending and self._pending.done():
             self._finish_checkpoint()
         due = (self._end - self._checkpointed) / max(CHECKPOINT_EVERY, len(self.engine) // 2)
-        if due >= 1:
+        if due >= 1 and not self._erasure:
             self._finish_checkpoint()
             self._begin_checkpoint()
-        elif due > 0.9 and not self._room:
-            size = snapshot.size_of(self.engine) * 9 // 8
-            self._room = self._writer.submit(lambda: np.ones(size, np.uint8))
+        elif due > 0.9:
+            self._make_room()
         self._sound = True
 
     def commit_edit(self) -> None:
@@ -174,22 +182,44 @@ class Store:
 
         After a deletion, no file holds a snippet that has left the window, but for the history's samples.
         """
+        self._save_edits()
+        self._await_erasure()
+
+    def deleting(self, delete: Callable[[], object]) -> Iterator[Future[Any]]:
+        """Call `delete` and `commit_edit`, but yield what there is to wait for. Batches may be committed meanwhile."""
+        yield self._make_room()
+        delete()
+        self._save_edits()
+        if self._erasure:
+            yield self._erasure
+        if self._sound:
+            self._await_erasure()
+
+    def _await_erasure(self) -> None:
+        self._sound = False
+        self._finish_erasure()
+        self._sound = True
+
+    def _save_edits(self) -> None:
         assert self._sound, "the engine holds a batch that was not saved"
         self._sound, deleted = False, any(change.kind == "deleted" for change in self._unsaved)
+        self._finish_erasure()
         for edit in (change.edit for change in self._unsaved if change.edit):
             self._serial += 1
             self._edits.append(Made(self._serial, self._end, edit))
         self._unsaved.clear()
         if deleted:
-            self._erase()
+            self._begin_erasure()
         elif len(self._edits) > MOST_EDITS:
             self._finish_checkpoint(with_history=False)
             self._begin_checkpoint()
             self._finish_checkpoint()
         else:
-            outcome = self._checkpoint(snapshot.Snapshot(self.engine)) | {"made": self._edits}
-            self._commit({"edited": outcome, "head": self._head()})
+            self._commit(self._edited(self._checkpoint(snapshot.Snapshot(self.engine))))
         self._sound = True
+
+    def _edited(self, outcome: dict[str, Any]) -> dict[str, Any]:
+        return {"edited": outcome | {"made": self._edits}, "head": self._head()}
 
     def _commit(
         self,
@@ -201,27 +231,43 @@ class Store:
     ) -> None:
         """With the alerts and what the history has gained, so that all three always agree."""
         gained, raised = self._history.take(fold=fold), self._alerts.take()
-        self._database.commit(facts | gained | raised, rows, dropped, traces=len(raised) > 1)
+        facts, traces = facts | gained | raised, len(raised) > 1
+        if self._erasure:
+            assert not dropped
+            self._database.commit_aside(facts, rows, traces=traces)
+        else:
+            self._database.commit(facts, rows, dropped, traces=traces)
 
-    def _erase(self) -> None:
-        """Take a checkpoint in place, and blank all that it does not need. If that is cut short, opening does it again.
+    def _begin_erasure(self) -> None:
+        """Commit a deletion as any other edit, and leave the rest to the writing thread.
 
-        Rows that this leaves empty stay until the next ordinary checkpoint, since dropping them costs more.
+        That takes a checkpoint in place, and blanks all that it does not need. If it is cut short, opening does
+        it again. Rows that it leaves empty stay until the next ordinary checkpoint, since dropping them costs more.
         """
-        self._finish_checkpoint(with_history=False)
-        self._writer.submit(int).result()  # Until it has dropped the older caches.
-        database, taken = self._database, snapshot.Snapshot(self.engine)
-        with database.errors():
-            self._cache = cache.patch(database.directory, self._cache, taken.arrays())
-        checkpoint = self._checkpoint(taken) | {"cache": self._cache}
-        facts = {"checkpoint": checkpoint, "head": self._head(), "edited": {}, "unerased": True}
-        self._commit(facts, dropped=self._dead)
-        self._dead, self._edits = [], []
-        thin(database, np.array(self._rows), checkpoint, self._thinned)
-        database.scrub()
-        with database.errors():
-            cache.scrub(database.directory, self._cache)
-        database.commit({"unerased": False})
+        database, old, thinned = self._database, self._cache, self._thinned
+        checkpoint, arrays = self._copy()
+        self._commit(self._edited(checkpoint) | {"unerased": True} | database.open_aside())
+        rows, dead, self._dead, self._edits = np.array(self._rows), self._dead, [], []
+
+        def erase() -> dict[str, Any]:
+            with database.errors():
+                tag = cache.patch(database.directory, old, arrays)
+                database.commit({"checkpoint": checkpoint | {"cache": tag}, "edited": {}}, dropped=dead)
+                thin(database, rows, checkpoint, thinned)
+                database.scrub()
+                cache.scrub(database.directory, tag)
+            database.commit({"unerased": False})
+            for _ in range(_CATCH_UPS):
+                database.take_in_aside()
+            return tag
+
+        self._pending = None  # It is from before the deletion, so its cache goes with the others.
+        self._erasure = self._writer.submit(erase)
+
+    def _finish_erasure(self) -> None:
+        if self._erasure:
+            self._cache, self._erasure = self._erasure.result(), None
+            self._database.close_aside()
 
     def _checkpoint(self, taken: snapshot.Snapshot) -> dict[str, Any]:
         return checkpoint_of(taken, self._end, taken.numbers(self._numbers)) | {"edits": self._serial}
@@ -229,15 +275,22 @@ class Store:
     def _head(self) -> dict[str, Any]:
         return head_of(self.engine, self._end) | {"recorded": self.recorded}
 
+    def _make_room(self) -> Future[Array]:
+        if not self._room:
+            size = snapshot.size_of(self.engine) * 9 // 8
+            self._room = self._writer.submit(lambda: np.ones(size, np.uint8))
+        return self._room
+
+    def _copy(self) -> tuple[dict[str, Any], list[Array]]:
+        """A checkpoint of this moment, and the arrays for its cache."""
+        taken = snapshot.Snapshot(self.engine)
+        room, self._room = self._room.result() if self._room else None, None
+        return self._checkpoint(taken), taken.copy_arrays(room, self._writer)
+
     def _begin_checkpoint(self) -> None:
         """Copy the engine now, and write the cache on another thread."""
-        engine, directory = self.engine, self._database.directory
-        taken, room, self._room = snapshot.Snapshot(engine), self._room.result() if self._room else None, None
-        checkpoint, code, arrays = (
-            self._checkpoint(taken),
-            snapshot.code_of(engine),
-            taken.copy_arrays(room, self._writer),
-        )
+        directory, code = self._database.directory, snapshot.code_of(self.engine)
+        checkpoint, arrays = self._copy()
         self._checkpointed = self._end
         self._pending = self._writer.submit(
             lambda: checkpoint | {"cache": cache.write(directory, code, arrays)}
