@@ -28,7 +28,8 @@ MAX_WORKERS = 4096
 STREAM_WINDOW = 100_000
 """The window of the commands that follow a stream."""
 
-_SPAN_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_LENGTH = r"(?a)(\d{1,8}(?:\.\d+)?) ?([smhdw]|(?:second|minute|hour|day|week)s?)"
 
 
 def too_large(text: str) -> bool:
@@ -40,6 +41,12 @@ def is_count(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) > 0
 
 
+def seconds_in(length: str) -> float | None:
+    """Of "36h" or "2 weeks", or None if it is not a length of time."""
+    found = re.fullmatch(_LENGTH, length.strip().lower())
+    return float(found[1]) * _UNIT_SECONDS[found[2][0]] if found else None
+
+
 def parse_window(window: int | str | timedelta | None) -> int | timedelta | None:
     """Read a count (5000, "5,000"), a span ("6h") or "all"."""
     size: Any = window
@@ -49,8 +56,8 @@ def parse_window(window: int | str | timedelta | None) -> int | timedelta | None
             return None
         if re.fullmatch(r"\d{1,3}([,_]?\d{3}){0,4}", spelled):
             size = int(re.sub(r"\D", "", spelled))
-        elif span := re.fullmatch(r"(\d{1,8}(?:\.\d+)?) ?([smhdw])", spelled):
-            size = timedelta(**{_SPAN_UNITS[span[2]]: float(span[1])})
+        elif seconds := seconds_in(spelled):
+            size = timedelta(seconds=seconds)
     if size is None or (isinstance(size, timedelta) and size > timedelta()):
         return size
     if is_count(size):

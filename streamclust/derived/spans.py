@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
+from streamclust.core.config import seconds_in
 from streamclust.core.times import in_utc, is_ambiguous, parse_time
 from streamclust.errors import InputError
 
@@ -17,10 +18,6 @@ PERIODS = {"hour": HOUR, "day": DAY, "week": WEEK, "month": 30 * DAY, "year": 36
 When = str | float | date | timedelta | None
 Zone = str | tzinfo | None
 
-_UNITS = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": WEEK}
-_LENGTH = re.compile(
-    r"(\d{1,8}(?:\.\d+)?) ?(s|m|h|d|w|(?:second|minute|hour|day|week)s?)(?: ago)?", re.ASCII | re.IGNORECASE
-)
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?", re.ASCII | re.IGNORECASE)
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 
@@ -52,8 +49,7 @@ def parse_length(length: object) -> float | None:
     """The seconds in "36h", "2 weeks" or a timedelta, or None if it is not a length of time."""
     if isinstance(length, timedelta):
         return length.total_seconds()
-    found = _LENGTH.fullmatch(length.strip()) if isinstance(length, str) else None
-    return float(found[1]) * _UNITS[found[2][0].lower()] if found else None
+    return seconds_in(length.strip().lower().removesuffix(" ago")) if isinstance(length, str) else None
 
 
 def parse_when(when: When, now: float, zone: tzinfo = UTC, name: str = "since") -> float:

@@ -85,7 +85,9 @@ class Editing:
         async with self._consumer.editing:
             return self._edit(request, clustering, cluster_id, edit)
 
-    def _edit(self, request: web.Request, clustering: Clustering, cluster_id: int, edit: Edit) -> web.Response:
+    def _edit(
+        self, request: web.Request, clustering: Clustering, cluster_id: int, edit: Edit
+    ) -> web.Response:
         cluster, skipping = views.find_cluster(clustering, cluster_id), flag(request, "skip_gone", False)
         if edit.action == "split" and not edit.snippets and "split" in possible_edits(clustering):
             edit = edit._replace(snippets=_smaller_half(clustering, cluster))
