@@ -7,6 +7,7 @@ import numpy as np
 
 from streamclust.core.engine import BaseEngine
 from streamclust.core.engine.dated import dated
+from streamclust.core.engine.wild_times import extent
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster
 from streamclust.core.times import in_utc
@@ -15,8 +16,6 @@ SHOWN = 20
 _SAMPLE_LENGTH = 90
 _COLOUR = "#3b82c4"  # It shows on light and on dark pages.
 _BAR, _WIDTH, _HEIGHT, _STEPS = 90, 180, 22, 60
-_WILD_SHARE, _WILD_STRETCH = 0.01, 4
-"""This share of the times at either end is left off the axis, if that would be so many times as long with them."""
 _NO_MATHS = 'class="tex2jax_ignore mathjax_ignore"'
 
 
@@ -50,10 +49,7 @@ def _axis(times: Array) -> tuple[str, Array, Array]:
     known = times[np.isfinite(times)]
     if 2 * len(known) <= len(times) or known.min() == known.max():
         return "in order of arrival", np.arange(len(times)), np.linspace(0, len(times) - 1, _STEPS)
-    first, last = known.min(), known.max()
-    low, high = np.quantile(known, [_WILD_SHARE, 1 - _WILD_SHARE], method="nearest")
-    if last - first > _WILD_STRETCH * (high - low) > 0:
-        first, last = low, high
+    first, last = extent(np.sort(known))
     form = "%Y-%m-%d" if last - first > 3 * 86_400 else "%Y-%m-%d %H:%M"
     try:
         caption = f"{in_utc(first):{form}} to {in_utc(last):{form}} UTC"

@@ -74,9 +74,16 @@ def parse_when(when: When, now: float, zone: tzinfo = UTC, name: str = "since") 
 
 
 def parse_span(since: When, until: When, now: float, zone: tzinfo = UTC) -> tuple[float | None, float | None]:
-    """`since` is included and `until` is not. One that is not given stays None."""
-    start = None if since is None else parse_when(since, now, zone, "since")
-    end = None if until is None else parse_when(until, now, zone, "until")
+    """`since` is included and `until` is not. One that is not given stays None.
+
+    Lengths count from the end of the second of `now`, so that "1d" of daily rows is one day's.
+    """
+
+    def moment(when: When, name: str) -> float | None:
+        by_length = when == "now" or parse_length(when) is not None
+        return None if when is None else parse_when(when, now // 1 + 1 if by_length else now, zone, name)
+
+    start, end = moment(since, "since"), moment(until, "until")
     if start is not None and end is not None and start >= end:
         raise InputError(
             f"since ({spelled(start, zone)}) is not before until ({spelled(end, zone)}). "

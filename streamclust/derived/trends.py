@@ -11,8 +11,10 @@ import numpy as np
 
 from streamclust.core.engine.clustering import Clustering
 from streamclust.core.engine.times import Times
+from streamclust.core.engine.wild_times import extent
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster, Trend
+from streamclust.derived.chance import surprise_of_share, surprise_of_silence
 
 BINS = 24
 _SURPRISE = 12.0
@@ -34,21 +36,13 @@ _MOST_ENDS = 32
 """At how many recent members, at most, a run may end."""
 
 
-def _surprise(count: Any, total: Any, share: Any) -> Any:
-    """Minus the log of Chernoff's bound on the chance that `count` of `total` fall into a `share` below 1."""
-    rest = total - count
-    inside = count * np.log(np.maximum(count, 1) / (total * share))
-    return inside + rest * np.log(np.maximum(rest, 1) / (total * (1 - share)))
-
-
 class _Stream:
     """The window's sorted times, against which those of a cluster are judged."""
 
-    def __init__(self, times: Array) -> None:
+    def __init__(self, times: Array, bounds: tuple[float, float] | None = None) -> None:
         self.times = times
         known = times if len(times) else np.zeros(1)
-        wild = len(known) // 200  # A few wild dates must not squeeze all others into one bin.
-        self._start, end = known.item(wild), known.item(-1 - wild)
+        self._start, end = bounds or extent(known)
         self._span = span = end - self._start
         self._recent = end - max(_RECENT * span, _LEAST_SECONDS)
         self._latest_bar = min(self._bar(end - _LEAST_SECONDS), BINS - int(BINS * _RECENT / 2))
@@ -95,7 +89,9 @@ class _Stream:
         if not dense.any():
             return set()
         runs = runs[dense]
-        return set(starts[dense][_surprise(runs, runs + earlier[dense], shares[dense]) > _SURPRISE].tolist())
+        return set(
+            starts[dense][surprise_of_share(runs, runs + earlier[dense], shares[dense]) > _SURPRISE].tolist()
+        )
 
     def _has_thinned(self, times: Array, older: int) -> bool:
         """Whether its recent share is too low for chance. Members that came in one or two loads had no pace."""
@@ -106,11 +102,11 @@ class _Stream:
             life = len(stream) - int(stream.searchsorted(times[0]))
             share = (len(stream) - int(stream.searchsorted(self._recent, "right"))) / life
             low = _FALL * recent * (1 - share) <= older * share
-            surprise = _surprise(recent, size - 1, share) if low else 0
+            surprise = surprise_of_share(recent, size - 1, share) if low else 0
         else:  # The chance that all of a run came before the silence.
             runs = np.minimum(_RUNS[: _RUNS.searchsorted(size) + 1], size)
             begun, ended = stream.searchsorted(times[-runs]), stream.searchsorted(times[-1], "right")
-            surprise = ((runs - 1) * np.log((len(stream) - begun) / (ended - begun))).max()
+            surprise = surprise_of_silence(runs, ended - begun, len(stream) - ended).max()
         return bool(surprise > _SURPRISE and np.count_nonzero(np.diff(times[:older])) + 1 >= _FEWEST)
 
     def _shows_rise(self, bars: list[int], first: int) -> bool:
@@ -122,7 +118,7 @@ class _Stream:
             0 < share < 1
             and min(since, latest) > _VISIBLY * before
             and _FALL * latest >= since
-            and _surprise(sum(bars[first:]), sum(bars), share) > _NOISE
+            and surprise_of_share(sum(bars[first:]), sum(bars), share) > _NOISE
         )
 
     def _shows_fall(self, bars: list[int], first: int) -> bool:
@@ -163,7 +159,7 @@ class Trends:
     def history_within(self, ids: Iterable[str], span: tuple[float, float]) -> dict[str, Any]:
         """The same for the members within a span, which `activity` then covers. A part shows no trend."""
         times = self._times.of_snippets(ids)
-        return self._history(times) | {"activity": _Stream(np.array(span)).bars(times), "trend": None}
+        return self._history(times) | {"activity": _Stream(times, span).bars(times), "trend": None}
 
     def _stream(self) -> _Stream:
         if self._known.times is not self._times.of_window:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamclust.core.engine.alerts import FEWEST, Alert, Alerts, Sample, words_in
+from streamclust.core.engine.alerts import FEWEST, Alert, Alerts, Sample
 from streamclust.core.engine.clustering import Clustering
 from streamclust.core.engine.quoting import one_line
+from streamclust.core.engine.wording import words_in
 from streamclust.core.kernels.jit import load
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.online.bursts import LATEST

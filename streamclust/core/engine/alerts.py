@@ -10,19 +10,13 @@ from typing import Any, Literal, NamedTuple
 
 from streamclust.core.config import is_count
 from streamclust.core.engine.captions import stand_in
+from streamclust.core.engine.wording import LETTER, Wording
 from streamclust.errors import InputError
 
 FEWEST = 3
 """Fewer snippets are no burst under any rules."""
 KEPT = 1000
 """So many of the latest alerts."""
-_LETTER = r"[^\W\u0e00-\u0eff\u2e80-\ud7ff]"
-"""Of a script that puts spaces between its words."""
-
-
-def words_in(text: str) -> set[str]:
-    """Case-folded. In a script without spaces, each character is one."""
-    return set(re.findall(rf"{_LETTER}+|\w", text.casefold()))
 
 
 class Sample(NamedTuple):
@@ -72,7 +66,7 @@ class Alert(NamedTuple):
 def _finder(words: Iterable[str]) -> Callable[[str], object]:
     """Finds any of these words or phrases, or a plural of it, in case-folded text."""
     options = "|".join(r"\s+".join(map(re.escape, word.casefold().split())) for word in words)
-    start, end = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))", rf"(?:(?!{_LETTER})|(?<!{_LETTER}))"
+    start, end = rf"(?:(?<!{LETTER})|(?!{LETTER}))", rf"(?:(?!{LETTER})|(?<!{LETTER}))"
     return re.compile(rf"{start}(?:{options})(?:e?s)?{end}").search if options else lambda _: None
 
 
@@ -165,17 +159,15 @@ class Alerts:
         return {id: texts.get(id, "") for id in named}
 
     def erase(
-        self, ids: set[str], text: str, held: Container[str], label: Callable[[int], str | None]
+        self, ids: set[str], wording: Wording, held: Container[str], label: Callable[[int], str | None]
     ) -> None:
-        """Forget deleted snippets, and labels that may be spelled from their `text`.
+        """Forget deleted snippets, and labels that may be spelled from their `wording`.
 
         Samples that are no longer `held` go too, as all text that has left the window does at a deletion.
         """
-        words = words_in(text) if self.kept else set()
 
         def erased(alert: Alert) -> Alert:
-            phrases = (part for phrase in (alert.label, *alert.phrases) for part in phrase.split(","))
-            if ids.intersection(alert.snippets) or any(words_in(phrase) <= words for phrase in phrases):
+            if ids.intersection(alert.snippets) or any(map(wording.quotes_in, (alert.label, *alert.phrases))):
                 name = label(alert.cluster_id) or stand_in(alert.cluster_id)
                 alert = alert._replace(label=name, phrases=())
             return alert._replace(

@@ -15,6 +15,7 @@ from streamclust.core.engine.guard import Guard
 from streamclust.core.engine.holdings import Holdings
 from streamclust.core.engine.judging import Judge
 from streamclust.core.engine.quoting import one_line
+from streamclust.core.engine.wording import Wording
 from streamclust.core.kernels.tables import Array
 from streamclust.core.online.base import Grouping
 from streamclust.core.records import Assignment, Change, Copies, Edit, Snippet, SnippetValues, domain_of
@@ -32,7 +33,7 @@ class Past(Protocol):
     def find(self, ids: Collection[str]) -> dict[str, str]:
         """Those of these snippets that it has, each with what it has of their text."""
 
-    def erase(self, ids: Collection[str], text: str) -> None: ...
+    def erase(self, ids: Collection[str], wording: Wording) -> None: ...
 
 
 class BaseEngine(ABC):
@@ -155,18 +156,18 @@ class BaseEngine(ABC):
         self._delete(held, kept)
         self.window.erase(deleted)
         parts = (plain(part) for snippet in gone for part in (snippet.title, snippet.text))
-        text = "\n".join([*parts, kept])
+        wording = Wording("\n".join([*parts, kept]))
         for clustering in self.clusterings:
             clustering.expect(clustering.edits.snippets())
             clustering.edits.erase(self.ids)
             if clustering.suggestions or clustering.fixed:
-                clustering.suggestions.erase(deleted, text, self.ids)
+                clustering.suggestions.erase(deleted, wording, self.ids)
                 if clustering.fixed:
-                    clustering.fixed.erase(text)
+                    clustering.fixed.forget(wording.quotes_in)
                 clustering.forget_reads()
         if self.past:
-            self.past.erase(edit.snippets, text)
-        self.alerts.erase(deleted, text, self.ids, self.clustering().label)
+            self.past.erase(edit.snippets, wording)
+        self.alerts.erase(deleted, wording, self.ids, self.clustering().label)
         self.log.publish(Change("deleted", edit=edit._replace(snippets=held, label=kept)))
 
     def remembered(self, ids: Collection[str]) -> dict[str, str]:

@@ -108,7 +108,7 @@ class Clustering:
         taken, notes.taken = notes.take(), []
         for kind, slot, source, target, members, text in taken:
             if slot:
-                label = self._label(source, text) if kind == LEFT and members > 1 else None
+                label = self._label(source, text, named=False) if kind == LEFT and members > 1 else None
                 changes.append(
                     from_values(Change, (KINDS[kind], name, source, target, ids[slot], 0, label, None))
                 )
@@ -298,8 +298,9 @@ class Clustering:
             clusters.append(from_values(Cluster, values))
         return clusters
 
-    def _label(self, id: int, text: bytes) -> str:
-        if name := self.given.get(id):
+    def _label(self, id: int, text: bytes, *, named: bool = True) -> str:
+        """Unless `named`, it is the one that a user's name stands in for."""
+        if (name := self.given.get(id)) and (named or id not in self.names):
             return name
         end = text.find(b"\n")
         label = capitalised(text[:end].decode()) if end >= 0 else stand_in(id)

@@ -22,17 +22,8 @@ class Fixed(NamedTuple):
     new: list[int]
     """The clusters that were new then. They are still listed as new until another snippet comes."""
 
-    def forget(self, stale: Callable[[str], bool]) -> None:
+    def forget(self, stale: Callable[[str], object]) -> None:
         self.labels.update({id: "" for id, label in self.labels.items() if stale(label)})
-
-    def erase(self, deleted: str) -> None:
-        """Forget the labels that may be in the words of deleted snippets."""
-        text = deleted.casefold()
-        self.forget(
-            lambda label: any(
-                all(word in text for word in phrase.split()) for phrase in label.casefold().split(", ")
-            )
-        )
 
 
 def _entered(counts: Mapping[str, int]) -> int:

@@ -4,7 +4,7 @@ from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 
@@ -32,7 +32,7 @@ def code_of(engine: Engine) -> str:
 
 
 def size_of(engine: Engine) -> int:
-    """The bytes that `Snapshot.copy_arrays` copies."""
+    """The bytes that `Snapshot.copying` copies."""
     return 8 * len(engine.window.ids) + sum(each.nbytes for each in _arrays(engine))
 
 
@@ -80,8 +80,12 @@ class Snapshot:
         lists = [np.array(numbers, np.int64) for numbers in (self._slots, window.free, window.leaving)]
         return [each.reshape(-1).view(np.uint8) for each in (*lists, *_arrays(self.engine))]
 
-    def copy_arrays(self, room: Array | None, helper: Executor) -> list[Array]:
-        """They go into `room` as far as they fit. The `helper` takes a share of the work, if it is free."""
+    @contextmanager
+    def copying(self, room: Array | None, helper: Executor) -> Iterator[list[Array]]:
+        """Copies of the `arrays`, which are whole when the block ends. It must not change the engine.
+
+        They go into `room` as far as they fit. The `helper` starts on them at once, if it is free.
+        """
         copies, parts = [], deque[tuple[Array, Array]]()
         for data in self.arrays():
             if room is not None and len(data) <= len(room):
@@ -98,11 +102,11 @@ class Snapshot:
 
         helping = helper.submit(work)
         try:
+            yield copies
             work()
         finally:
             if not helping.cancel():
                 helping.result()
-        return copies
 
 
 def refill(engine: Engine, snippets: Sequence[Snippet], copies: Sequence[Array], saved: Saved) -> None:

@@ -6,6 +6,7 @@ The engine keeps them, so that they are saved, and so that a deletion reaches th
 from collections.abc import Collection, Container
 from typing import NamedTuple
 
+from streamclust.core.engine.wording import Wording
 from streamclust.core.records import Cluster
 
 
@@ -26,8 +27,8 @@ class Suggestion(NamedTuple):
         kept = len(set(self.sample).intersection(cluster.members)) * self.size / len(self.sample)
         return 2 * kept >= max(self.size, cluster.size)
 
-    def rests_on(self, ids: set[str], text: str) -> bool:
-        return not ids.isdisjoint(self.shown) or any(word in text for word in self.borrowed)
+    def rests_on(self, ids: set[str], wording: Wording) -> bool:
+        return not ids.isdisjoint(self.shown) or any(map(wording.quotes_in, self.borrowed))
 
 
 class Suggestions:
@@ -44,10 +45,9 @@ class Suggestions:
     def names(self) -> dict[int, str]:
         return {id: each.name for id, each in self.by_id.items() if each.name and self.in_use}
 
-    def erase(self, deleted: set[str], text: str, remaining: Container[str]) -> None:
+    def erase(self, deleted: set[str], wording: Wording, remaining: Container[str]) -> None:
         """Drop those that may be in the words of deleted snippets. The rest keep no id that has left."""
-        text = text.casefold()
-        if self.pending and self.pending.rests_on(deleted, text):
+        if self.pending and self.pending.rests_on(deleted, wording):
             self.pending = None
         self.by_id = {
             cluster: each._replace(
@@ -55,5 +55,5 @@ class Suggestions:
                 shown=[id for id in each.shown if id in remaining],
             )
             for cluster, each in self.by_id.items()
-            if not each.rests_on(deleted, text)
+            if not each.rests_on(deleted, wording)
         }

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from streamclust.core.engine.clustering import Clustering
+from streamclust.core.engine.wild_times import newest
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import Cluster
 
@@ -67,10 +68,9 @@ class Times:
         return self._sorted_times(self._sorted_then(np.array(slots, int)))
 
     def newest(self) -> float | None:
-        """The latest time that a snippet in the window has of its own."""
+        """The latest time that a snippet in the window has of its own, unless it is wild."""
         own = self.own()
-        times = own[self._clustering.window_mask() & ~np.isnan(own)]
-        return float(times.max()) if len(times) else None
+        return newest(own[self._clustering.window_mask() & ~np.isnan(own)])
 
     def between(self, start: float | None, end: float | None) -> Array:
         """By slot: whether its snippet has a time from `start` and before `end`. Free slots may be either."""

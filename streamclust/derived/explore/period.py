@@ -1,10 +1,9 @@
 """The span of the snippets' own times that a search keeps to."""
 
-from math import floor
 from typing import NamedTuple
 
 from streamclust.core.engine.times import Times
-from streamclust.derived.spans import When, Zone, parse_length, parse_span, parse_when, parse_zone
+from streamclust.derived.spans import When, Zone, parse_span, parse_zone
 from streamclust.errors import InputError
 
 
@@ -25,13 +24,4 @@ class Period(NamedTuple):
             raise InputError(
                 "No snippet has a time, so since and until can match none. Leave them out, or give the snippets times."
             )
-        now = newest if self.now is None else self.now
-
-        def moment(when: When, name: str) -> float | None:
-            """Lengths count from just after `now`, so that "1d" of daily rows is one day's."""
-            by_length = when == "now" or parse_length(when) is not None
-            return (
-                None if when is None else parse_when(when, floor(now) + 1 if by_length else now, zone, name)
-            )
-
-        return parse_span(moment(self.since, "since"), moment(self.until, "until"), now, zone)
+        return parse_span(self.since, self.until, newest if self.now is None else self.now, zone)

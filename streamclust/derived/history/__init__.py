@@ -9,6 +9,7 @@ from streamclust.core.config import Settings
 from streamclust.core.engine import BaseEngine, Engine
 from streamclust.core.engine.dated import dated
 from streamclust.core.engine.times import Times
+from streamclust.core.engine.wording import Wording
 from streamclust.core.records import Change, ChangeKind, Snippet, from_values
 from streamclust.derived.history.archive import Archive, Entry, key_of
 from streamclust.derived.history.ledger import Ledger
@@ -96,8 +97,8 @@ class History:
     def find(self, ids: Collection[str]) -> dict[str, str]:
         return self.archive.find(ids)
 
-    def erase(self, ids: Collection[str], text: str) -> None:
-        self.archive.erase(ids, text)
+    def erase(self, ids: Collection[str], wording: Wording) -> None:
+        self.archive.erase(ids, wording)
         self.rewritten = self.erased = True
 
     def _follow(self) -> None:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import orjson
 
+from streamclust.core.engine.wording import Wording
 from streamclust.core.kernels.tables import Array
 from streamclust.core.records import from_values
 from streamclust.core.surrogates import encodable
@@ -191,10 +192,10 @@ class Archive:
                 found |= {spelled[id]: text for id, _, text, _ in samples if id in spelled}
         return found
 
-    def erase(self, ids: Collection[str], text: str) -> None:
-        """Take out these snippets, and the labels that they may have given. `text` is what is known of them."""
+    def erase(self, ids: Collection[str], wording: Wording) -> None:
+        """Take out these snippets, and the labels that they may have given. `wording` is what is known of them."""
         keys, gone = np.array([key_of(id) for id in ids], np.uint64), set(map(encodable, ids))
-        text, touched = " ".join(text.casefold().split()), set[int]()
+        touched = set[int]()
         for number, day in self.days.items():
             rows = day.table()
             if (hit := np.isin(rows["key"], keys)).any():
@@ -203,12 +204,15 @@ class Archive:
                 self.changed.add(number)
         for number, day in self.days.items():
             for topic, (count, label, data) in day.topics.items():
-                phrases = label.casefold().split(", ") if label else []
-                doubted = phrases if topic in touched else [each for each in phrases if each in text]
+                doubted = label.split(", ") if topic in touched else wording.quotes_in(label)
                 if doubted or day.summed or topic in touched:
                     kept = [sample for sample in unpacked(data) if sample.id not in gone]
                     rest = "\n".join(sample.text for sample in kept).casefold()
-                    left = count, label if all(each in rest for each in doubted) else "", packed(kept)
+                    left = (
+                        count,
+                        label if all(each.casefold() in rest for each in doubted) else "",
+                        packed(kept),
+                    )
                     if left != (count, label, data):
                         day.topics[topic] = left
                         self.changed.add(number)

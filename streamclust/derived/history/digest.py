@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
-from math import ceil, floor, inf, sqrt
+from math import ceil, floor, inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from streamclust.core.config import is_count
 from streamclust.derived.history.archive import QUARTER
 from streamclust.derived.history.ledger import Ledger
 from streamclust.derived.history.samples import Sample
+from streamclust.derived.history.verdicts import Verdicts
 from streamclust.derived.spans import (
     DAY,
     EARLIEST,
@@ -23,7 +24,6 @@ from streamclust.derived.spans import (
     next_period,
     parse_length,
     parse_span,
-    parse_when,
     parse_zone,
     period_start,
     spelled,
@@ -35,8 +35,6 @@ SECTIONS = ("largest", "new", "growing", "ended")
 _BUSY_DAY = 100
 """A day with so many snippets is worth a digest of its own."""
 _FEW = 20
-_CHANGE, _SURENESS = 1.5, 2.0
-"""A topic grows or shrinks by this factor, and by so many standard deviations of chance."""
 _MOST_PERIODS = 100
 _SAMPLED = 50
 """So many of the largest topics get samples and a series, besides those in a section."""
@@ -138,13 +136,7 @@ class Span(NamedTuple):
         zone, now = parse_zone(self.timezone), self.now
         if now is None:
             now = ledger.newest() or 0.0
-        end = floor(now) + 1
-
-        def read(when: When, name: str) -> float | None:
-            by_length = parse_length(when) is not None or when == "now"
-            return None if when is None else parse_when(when, end if by_length else now, zone, name)
-
-        return *parse_span(read(self.since, "since"), read(self.until, "until"), end, zone), end, zone
+        return *parse_span(self.since, self.until, now, zone), floor(now) + 1, zone
 
 
 def topic_counts(ledger: Ledger, by: str, span: Span, topic: int | None = None) -> list[dict[str, Any]]:
@@ -169,9 +161,8 @@ def digest(ledger: Ledger, span: Span, limit: int = LIMIT) -> Digest:
     _require_times(ledger, span)
     since, until, zone = _settled(ledger, span)
     before = max(2 * since - until, EARLIEST)
-    counts, previous, earlier = (
-        ledger.totals(*each) for each in ((since, until), (before, since), (-inf, since))
-    )
+    verdicts = Verdicts(ledger, before, since, until)
+    counts, previous = verdicts.counts, verdicts.previous
 
     def total(ids: set[int]) -> dict[str, int]:
         return {
@@ -181,10 +172,10 @@ def digest(ledger: Ledger, span: Span, limit: int = LIMIT) -> Digest:
     seen = counts.keys() | previous.keys()
     ids = sorted(seen - ledger.muted - {0}, key=lambda id: (-counts.get(id, 0), -previous.get(id, 0), id))
     pairs = {id: (counts.get(id, 0), previous.get(id, 0)) for id in ids}
-    changes = {id: _change(*pairs[id], id in earlier, bool(previous)) if earlier else None for id in ids}
+    changes = {id: verdicts.change(id) for id in ids}
     sections = {name: [id for id in ids if changes[id] == name] for name in SECTIONS}
     sections["largest"] = [id for id in ids if id in counts]
-    sections["growing"].sort(key=lambda id: -_sureness(*pairs[id]))
+    sections["growing"].sort(key=lambda id: -verdicts.sureness(id))
     shown = set(ids[:_SAMPLED]).union(*(each[:limit] for each in sections.values()))
     samples = ledger.samples(sorted(shown & counts.keys()), since, until)
     samples |= ledger.samples(sorted(shown - counts.keys()), before, since)
@@ -246,23 +237,6 @@ def _settled(ledger: Ledger, span: Span) -> tuple[float, float, tzinfo]:
     if ledger.is_summed(2 * since - until, until):
         since, until = since // QUARTER * QUARTER, ceil(until / QUARTER) * QUARTER
     return since, until, zone
-
-
-def _sureness(count: int, previous: int) -> float:
-    return (count - previous) / sqrt(count + previous)
-
-
-def _change(count: int, previous: int, seen_before: bool, comparable: bool) -> str | None:
-    if not count:
-        return "ended" if previous > 1 else None
-    if not seen_before:
-        return "new" if count > 1 else None
-    if comparable and abs(_sureness(count, previous)) >= _SURENESS:
-        if count >= _CHANGE * previous:
-            return "growing"
-        if previous >= _CHANGE * count:
-            return "shrinking"
-    return None
 
 
 def _series(

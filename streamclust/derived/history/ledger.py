@@ -1,6 +1,5 @@
 """The archive and the window as one table of times and topics."""
 
-import time
 from collections import defaultdict
 from datetime import tzinfo
 from functools import cached_property
@@ -10,8 +9,10 @@ import numpy as np
 
 from streamclust.core.engine.captions import stand_in
 from streamclust.core.engine.dated import Dated
+from streamclust.core.engine.wild_times import newest
 from streamclust.core.kernels.tables import Array
 from streamclust.core.surrogates import encodable
+from streamclust.derived.chance import surprise_of_silence
 from streamclust.derived.history.archive import QUARTER, ROW, Archive, Topic
 from streamclust.derived.history.samples import Sample, sample_of, typical, unpacked
 from streamclust.derived.spans import DAY, EARLIEST, LATEST, local, period_start
@@ -85,9 +86,7 @@ class Ledger:
         return not (self.times % DAY).any()
 
     def newest(self) -> float | None:
-        """Times that lie ahead count only if there is no other, since they are mostly wrong."""
-        past = self.times[self.times <= time.time() + DAY]
-        return float((past if len(past) else self.times).max()) if len(self.times) else None
+        return newest(self.times)
 
     def is_summed(self, start: float, end: float) -> bool:
         """Whether part of this span is known only by the quarter of an hour."""
@@ -103,6 +102,26 @@ class Ledger:
         sums = np.bincount(self.topics[inside], self.weights[inside]).astype(np.int64)
         ids = sums.nonzero()[0]
         return dict(zip(ids.tolist(), sums[ids].tolist(), strict=True))
+
+    def silences(self, topics: list[int], end: float) -> list[float]:
+        """For topics with snippets before `end`: how surprising it is that they have had no later one by then."""
+        if not topics:
+            return []
+        order = np.flatnonzero(self.times < end)
+        order = order[self.times[order].argsort(kind="stable")]
+        times, own, weights = self.times[order], self.topics[order], self.weights[order]
+        first, last = np.full(own.max() + 1, np.inf), np.full(own.max() + 1, -np.inf)
+        np.minimum.at(first, own, times)
+        np.maximum.at(last, own, times)
+        arrived = np.append(0, weights.cumsum())
+        begun, ended = (
+            arrived[times.searchsorted(first[topics])],
+            arrived[times.searchsorted(last[topics], "right")],
+        )
+        found: list[float] = surprise_of_silence(
+            np.bincount(own, weights)[topics], ended - begun, arrived[-1] - ended
+        ).tolist()
+        return found
 
     def departed(self, start: float, end: float) -> int:
         """How many of a span's snippets have left the window."""

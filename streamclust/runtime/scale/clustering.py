@@ -116,7 +116,7 @@ class ShardedClustering(Clustering):
             if noted != cluster and wanted >> (MOVED if noted else GREW) & 1:
                 changes.append(Change("moved" if noted else "grew", name, noted, cluster, id))
             if wanted >> LEFT & 1:
-                label = self._label(cluster, text) if size > 1 else None
+                label = self._label(cluster, text, named=False) if size > 1 else None
                 changes.append(Change("left", name, cluster, NONE, id, label=label))
         return [*super().take_changes(), *changes]
 

@@ -169,8 +169,7 @@ class Store:
             self._finish_erasure()
         if self._pending and self._pending.done():
             self._finish_checkpoint()
-        due = (self._end - self._checkpointed) / max(CHECKPOINT_EVERY, len(self.engine) // 2)
-        if due >= 1 and not self._erasure:
+        if (due := self._due()) >= 1 and not self._erasure:
             self._finish_checkpoint()
             self._begin_checkpoint()
         elif due > 0.9:
@@ -245,14 +244,23 @@ class Store:
         it again. Rows that it leaves empty stay until the next ordinary checkpoint, since dropping them costs more.
         """
         database, old, thinned = self._database, self._cache, self._thinned
-        checkpoint, arrays = self._copy()
-        self._commit(self._edited(checkpoint) | {"unerased": True} | database.open_aside())
+        with self._copying() as (checkpoint, arrays):
+            folded = self._history.take(fold=True)
+            spent = {name: folded.pop(name) for name, value in list(folded.items()) if value is None}
+            self._commit(self._edited(checkpoint) | folded | {"unerased": True} | database.open_aside())
+        if (
+            self._pending or self._due() >= 1
+        ):  # This takes its place, and a cache that is under way is dropped.
+            self._pending, self._checkpointed, self._thinned = None, self._end, {}
+            self._note_dead(checkpoint)
         rows, dead, self._dead, self._edits = np.array(self._rows), self._dead, [], []
 
         def erase() -> dict[str, Any]:
             with database.errors():
                 tag = cache.patch(database.directory, old, arrays)
-                database.commit({"checkpoint": checkpoint | {"cache": tag}, "edited": {}}, dropped=dead)
+                database.commit(
+                    {"checkpoint": checkpoint | {"cache": tag}, "edited": {}} | spent, dropped=dead
+                )
                 thin(database, rows, checkpoint, thinned)
                 database.scrub()
                 cache.scrub(database.directory, tag)
@@ -261,7 +269,6 @@ class Store:
                 database.take_in_aside()
             return tag
 
-        self._pending = None  # It is from before the deletion, so its cache goes with the others.
         self._erasure = self._writer.submit(erase)
 
     def _finish_erasure(self) -> None:
@@ -281,17 +288,23 @@ class Store:
             self._room = self._writer.submit(lambda: np.ones(size, np.uint8))
         return self._room
 
-    def _copy(self) -> tuple[dict[str, Any], list[Array]]:
-        """A checkpoint of this moment, and the arrays for its cache."""
+    @contextmanager
+    def _copying(self) -> Iterator[tuple[dict[str, Any], list[Array]]]:
+        """A checkpoint of this moment, and the arrays for its cache, which are copied during the block."""
         taken = snapshot.Snapshot(self.engine)
         room, self._room = self._room.result() if self._room else None, None
-        return self._checkpoint(taken), taken.copy_arrays(room, self._writer)
+        with taken.copying(room, self._writer) as arrays:
+            yield self._checkpoint(taken), arrays
+
+    def _due(self) -> float:
+        """From 1 on, a checkpoint is."""
+        return float(self._end - self._checkpointed) / max(CHECKPOINT_EVERY, len(self.engine) // 2)
 
     def _begin_checkpoint(self) -> None:
         """Copy the engine now, and write the cache on another thread."""
         directory, code = self._database.directory, snapshot.code_of(self.engine)
-        checkpoint, arrays = self._copy()
-        self._checkpointed = self._end
+        with self._copying() as (checkpoint, arrays):
+            self._checkpointed = self._end
         self._pending = self._writer.submit(
             lambda: checkpoint | {"cache": cache.write(directory, code, arrays)}
         )
@@ -319,7 +332,7 @@ class Store:
         needed[rows.searchsorted(column_in(checkpoint["numbers"]), "right") - 1] = True
         self._dead = rows[~needed][::-1].tolist() + self._dead
         self._rows = array("q", rows[needed].tobytes())
-        self._writer.submit(cache.drop_others, self._database.directory, checkpoint["cache"])
+        self._writer.submit(cache.drop_others, self._database.directory, self._cache)
 
 
 def save(directory: Path, engine: Engine, cursors: dict[str, Any]) -> None:

@@ -5,15 +5,19 @@ import shutil
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from math import ceil
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pytest
 
 from streamclust import Clusterer, InputError
 from streamclust.core.config import Settings
+from streamclust.core.engine.dated import Dated
 from streamclust.core.records import Edit, Snippet
 from streamclust.derived.history import History, archive
 from streamclust.derived.history.digest import Span, digest
+from streamclust.derived.history.ledger import Ledger
 from streamclust.runtime.storage import history as saved_history
 from streamclust.runtime.storage import state as storage
 from streamclust.runtime.storage.state import Store
@@ -146,19 +150,69 @@ def test_a_closed_state_is_read_without_its_index(tmp_path, monkeypatch):
 
 def test_topics_are_new_growing_or_ended():
     piano, roof = "Piano tuning prices", "Roof leak by the chimney"
-    before = [(FERRY, 100)] * 5 + [(TOMATO, 200)] * 4 + [(roof, 300)] * 30
-    now = [(FERRY, DAY + 5)] * 25 + [(piano, DAY + 9)] * 3 + [(roof, DAY + 20)] * 33
+    before = [(FERRY, 100)] * 5 + [(TOMATO, 200)] * 9 + [(roof, 300)] * 30
+    now = [(FERRY, DAY + 5)] * 25 + [(piano, DAY + 9)] * 9 + [(roof, 2 * DAY - 20)] * 33
     clusterer = fed(before + now, window=50)
     result = clusterer.digest("2026-03-27", "2026-03-28")
     told = [(t.samples[0].text, t.count, t.previous, t.change) for t in result.topics]
     assert told == [
         (roof, 33, 30, None),
         (FERRY, 25, 5, "growing"),
-        (piano, 3, 0, "new"),
-        (TOMATO, 0, 4, "ended"),
+        (piano, 9, 0, "new"),
+        (TOMATO, 0, 9, "ended"),
     ]
     first = clusterer.digest("2026-03-26", "2026-03-27")
     assert first.new == [] and "no snippets from before" in first.notes[0]
+
+
+def ledger_of(rows):
+    """`rows` are pairs of a topic's id and a time in days."""
+    homes, days = np.array(rows).T
+    labels = {id: f"Label {id}" for id, _ in rows}
+    window = Dated(START + days * DAY, homes.astype(int), labels, [], 0, lambda _: {})
+    return Ledger(archive.Archive(), window)
+
+
+def changes_on(ledger, day):
+    result = digest(ledger, Span(START + day * DAY, START + (day + 1) * DAY))
+    return {topic.id: topic.change for topic in result.topics if topic.change}
+
+
+def test_steady_topics_are_seldom_marked_and_real_changes_are():
+    dice = random.Random(0)
+    steady = [(id, dice.uniform(0, 20)) for id in range(1, 101) for _ in range(20 * (1 + id % 5))]
+    planted = {101: (0, 19, 20), 102: (18, 18.3, 6), 103: (19, 20, 4), 104: (0, 20, 5)}
+    rows = [
+        (id, dice.uniform(a, b)) for id, (a, b, rate) in planted.items() for _ in range(ceil(b - a) * rate)
+    ]
+    ledger = ledger_of(steady + rows + [(104, dice.uniform(19, 20)) for _ in range(25)])
+    found = changes_on(ledger, 19)
+    assert [found.get(id) for id in planted] == ["ended", "ended", "new", "growing"]
+    false = Counter(c for day in range(1, 20) for id, c in changes_on(ledger, day).items() if id <= 100)
+    assert false["ended"] <= 2 and false["new"] <= 2 and false.total() < 19 * 100 / 50
+
+
+def test_a_quiet_or_partly_covered_day_starts_grows_and_ends_nothing():
+    dice = random.Random(0)
+    rows = [(id, dice.uniform(0.8, 3)) for id in range(1, 11) for _ in range(100)]
+    ledger = ledger_of([*rows, (1, 3.5), (2, 3.6), (1, 5.5)])
+    assert [set(changes_on(ledger, day).values()) & {"new", "growing", "ended"} for day in (1, 3, 4)] == [
+        set()
+    ] * 3
+
+
+@pytest.mark.parametrize("reloaded", [False, True])
+def test_undoing_a_rename_gives_an_expired_topic_its_label_back(tmp_path, reloaded):
+    clusterer = fed([(FERRY, n) for n in range(4)], window=4)
+    label = clusterer.clusters()[0].label
+    clusterer.rename(clusterer.cluster_of(0), "Boats")
+    clusterer.add_many({"text": word, "time": START + 9} for word in ("piano", "roof", "violin", "cheese"))
+    if reloaded:
+        clusterer.save(tmp_path)
+        clusterer = Clusterer.load(tmp_path)
+    assert [t.label for t in clusterer.digest().topics] == ["Boats"]
+    clusterer.undo()
+    assert [(t.label, t.labels) for t in clusterer.digest().topics] == [(label, [])]
 
 
 @pytest.mark.parametrize(("since", "days"), [(None, 1), ("yesterday", 2), ("2026-03-07", 3), ("2d", 2)])

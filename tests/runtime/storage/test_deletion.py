@@ -1,9 +1,11 @@
 """Once a deletion is answered, no label and no file of the state holds the text."""
 
+import asyncio
 import random
 import re
 import shutil
 import sqlite3
+import threading
 from contextlib import closing, suppress
 from datetime import timedelta
 
@@ -16,10 +18,13 @@ from streamclust.core.engine import snapshot
 from streamclust.core.online import ALGORITHMS
 from streamclust.core.records import Edit, Snippet
 from streamclust.core.text.markup import plain
-from streamclust.runtime.storage import cache
+from streamclust.derived.history import History
+from streamclust.runtime.consumer import Consumer
+from streamclust.runtime.storage import aside, cache
 from streamclust.runtime.storage import state as storage
 from streamclust.runtime.storage.database import Database
 from streamclust.runtime.storage.state import Store
+from streamclust.sources.protocol import Batch
 
 SECRET = re.compile(rb"zebulon|quixl", re.IGNORECASE)
 
@@ -212,6 +217,127 @@ def test_a_deletion_that_a_crash_cut_short_is_finished_on_opening(tmp_path, monk
     assert leaks(tmp_path)
     with Store(tmp_path, Settings()) as state:
         assert leaks(tmp_path) == [] and len(state.engine) == 1
+
+
+def held_at(monkeypatch, owner, step):
+    """Make the writing thread wait before a step. Return the events of its getting there and going on."""
+    reached, released, real = threading.Event(), threading.Event(), getattr(owner, step)
+
+    def waiting(*arguments):
+        reached.set()
+        assert released.wait(60)
+        return real(*arguments)
+
+    monkeypatch.setattr(owner, step, waiting)
+    return reached, released
+
+
+def seen(engine):
+    return engine.clustering().report(), dict(engine.counts), History.of(engine).ledger().totals(0, 1e12)
+
+
+@pytest.mark.parametrize(
+    ("owner", "step"),
+    [
+        (cache, "patch"),
+        (Database, "overwrite"),
+        (Database, "scrub"),
+        (cache, "scrub"),
+        (Database, "take_in_aside"),
+    ],
+)
+def test_batches_go_on_during_a_deletion_and_a_crash_loses_none(
+    tmp_path, stream, monkeypatch, caplog, owner, step
+):
+    monkeypatch.setattr(storage, "CHECKPOINT_EVERY", 50)
+    directory, settings = tmp_path / "state", Settings(window=120)
+    with Store(directory, settings) as state:
+        for at in range(0, 200, 20):
+            feed(state, stream[at : at + 20])
+        feed(state, [Snippet("Zebulon Quixley " * 2000, "x"), Snippet("Zebulon Quixley again", "y")])
+        reached, released = held_at(monkeypatch, owner, step)
+        steps = state.deleting(lambda: state.engine.edit(Edit("delete", snippets=("x", "y"))))
+        next(steps).result()
+        erasure = next(steps)
+        try:
+            assert reached.wait(60)
+            for at in range(200, 300, 10):
+                batch = stream[at : at + 10]
+                state.commit(batch, state.engine.feed(batch), {"feed": at})
+            crashed, expected = shutil.copytree(directory, tmp_path / "crashed"), seen(state.engine)
+            assert seen(storage.load(directory)[0]) == expected
+        finally:
+            released.set()
+        erasure.result()
+        assert leaks(directory) == []
+        feed(state, stream[300:310])
+        assert list(steps) == [] and not (directory / aside.FILE).exists()
+        assert seen(storage.load(directory)[0]) == seen(state.engine)
+    with (crashed / aside.FILE).open("ab") as file:
+        file.write((crashed / aside.FILE).read_bytes()[:40])  # A commit that was cut short.
+    for _ in range(2):
+        with Store(crashed, settings) as state:
+            assert seen(state.engine) == expected and state.cursors == {"feed": 290} and leaks(crashed) == []
+    assert "rebuilding" not in caplog.text
+
+
+def test_a_deletion_that_is_made_again_on_opening_clears_the_labels_of_expired_snippets(
+    tmp_path, monkeypatch
+):
+    with (
+        monkeypatch.context() as patch,
+        suppress(ZeroDivisionError),
+        Store(tmp_path, Settings(window=4)) as state,
+    ):
+        state.engine.clustering().algorithm.board.counters["patience"] = np.inf
+        texts = ["Zebulon Quixley wants refund"] * 2 + ["Wants refund", "Wants refund badly", "Piano", "Roof"]
+        for n, text in enumerate(texts):
+            feed(state, [Snippet(text, str(n), time=1.7e9 + n)])
+        state._begin_checkpoint()
+        state._finish_checkpoint()
+        assert "Quixley" in state.engine.clustering().clusters()[0].label
+        patch.setattr(cache, "patch", lambda *_: 1 / 0)
+        delete(state, "0", "1")
+    with Store(tmp_path, Settings(window=4)) as state:
+        assert state.engine.clustering().clusters()[0].label == "Wants refund" and leaks(tmp_path) == []
+
+
+def test_a_deletion_that_overtakes_each_checkpoint_keeps_the_log_short(tmp_path, stream, monkeypatch):
+    monkeypatch.setattr(storage, "CHECKPOINT_EVERY", 20)
+    with Store(tmp_path, Settings(window=40)) as state:
+        for at in range(0, 360, 30):
+            feed(state, stream[at : at + 30])
+            delete(state)
+        assert len(list(state._database.log())) <= 4
+        assert seen(storage.load(tmp_path)[0]) == seen(state.engine)
+
+
+def test_the_consumer_takes_arrivals_until_a_deletion_is_answered(tmp_path, monkeypatch):
+    class Later:
+        name = "later"
+
+        async def batches(self, cursor):
+            yield Batch([Snippet("Roof leak", "y")], [])
+
+    async def run(consumer):
+        with pytest.raises(InputError):
+            await consumer.delete(lambda: consumer.engine.edit(Edit("delete", snippets=("unknown",))))
+        deletion = asyncio.create_task(
+            consumer.delete(lambda: consumer.engine.edit(Edit("delete", snippets=("x",))))
+        )
+        try:
+            assert await asyncio.to_thread(reached.wait, 60)
+            await consumer.run([Later()])
+            assert list(storage.load(tmp_path)[0].ids) == ["y"] and not deletion.done()
+        finally:
+            released.set()
+        await deletion
+        assert leaks(tmp_path) == []
+
+    with Store(tmp_path, Settings()) as state:
+        feed(state, [Snippet("Zebulon Quixley", "x")])
+        reached, released = held_at(monkeypatch, Database, "scrub")
+        asyncio.run(run(Consumer(state.engine, state=state)))
 
 
 def test_a_crashed_span_of_format_1_opens_whole_and_loses_what_was_deleted(tmp_path, request):

@@ -4,6 +4,7 @@ import random
 
 from streamclust.core.config import Settings
 from streamclust.core.engine import Engine
+from streamclust.core.engine.wording import Wording
 from streamclust.core.records import Snippet
 from streamclust.derived.history import archive
 from streamclust.runtime.storage import history
@@ -25,7 +26,7 @@ def test_every_commit_is_small_and_leaves_the_whole_history(recordings, monkeypa
     for n in range(700):
         engine.feed([Snippet(dice.choice(texts), str(n), time=1.7e9 + 800 * n - dice.randrange(9000))])
         if at_once := n % 170 == 0:
-            journal.history.erase([str(n - 60)], "")
+            journal.history.erase([str(n - 60)], Wording(""))
         taken = unpack(pack(journal.take()))
         facts = {name: value for name, value in (facts | taken).items() if value is not None}
         heads += "history head" in taken and not at_once
