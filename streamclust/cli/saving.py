@@ -1,6 +1,7 @@
 """-o and --topics: a run's result as files, each of which is replaced whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Collection, Iterable, Sequence
@@ -95,11 +96,17 @@ def check_outputs(options: Options, inputs: Sequence[str], form: str | None = No
     taken: list[str | Path] = [*inputs, *filter(None, others)]
     for name, option in _WRITTEN.items():
         if path := options.get(name):
-            if any(_same_file(path, other) for other in taken):
+            if any(_same_file(path, other) or _is_share(other, path) for other in taken):
                 raise InputError(
                     f"{path} is both read and written by {option}, or written twice. Save under another name."
                 )
             taken.append(path)
+
+
+def _is_share(file: str | Path, pattern: Path) -> bool:
+    """Whether a worker may save its rows to this file, by putting its number for the * in the name."""
+    real, name = Path(file).resolve(), re.escape(pattern.name).replace(r"\*", r"\d+")
+    return real.parent == pattern.parent.resolve() and bool(re.fullmatch(name, real.name))
 
 
 def _same_file(path: Path, other: str | Path) -> bool:

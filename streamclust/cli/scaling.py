@@ -47,6 +47,8 @@ def wants_workers(settings: Settings, options: Options) -> bool:
         raise InputError(
             "--fixed-topics does not work on workers. Drop it, or run without --workers and --ray."
         )
+    if options.get("subclusters") and in_shares(options):
+        raise InputError("Rows that workers save have no --subclusters. Drop it, or the * from --output.")
     return True
 
 

@@ -1,10 +1,13 @@
-"""Engines whose shards are in this process, and streams for them."""
+"""Engines whose shards are in this process, and streams for them. As a program, it is the command with such workers."""
 
 import random
+import sys
 from contextlib import contextmanager
 
+import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
+from streamclust.cli import main
 from streamclust.core.config import Settings
 from streamclust.core.records import Snippet
 from streamclust.runtime.scale.crew import Host
@@ -76,3 +79,9 @@ def without_ray(monkeypatch):
 
     monkeypatch.setattr("streamclust.runtime.scale.actors.started", started)
     return crews
+
+
+if __name__ == "__main__":
+    with pytest.MonkeyPatch.context() as patch:
+        without_ray(patch)
+        sys.exit(main(sys.argv[1:]))

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.error import HTTPError
@@ -78,6 +79,16 @@ def resumed(path, other):
     return {"report": json.loads(done.stdout), "said": done.stderr}
 
 
+def _start_cluster(ray, cpus):
+    return ray.init(
+        address="local",
+        num_cpus=cpus,
+        include_dashboard=False,
+        object_store_memory=100_000_000,
+        _temp_dir=os.environ["HOME"] + "/t",
+    ).address_info["gcs_address"]
+
+
 def on_a_cluster(path, other):
     import ray
 
@@ -86,13 +97,7 @@ def on_a_cluster(path, other):
         return {"status": done.returncode, "out": done.stdout, "error": done.stderr}
 
     try:
-        address = ray.init(
-            address="local",
-            num_cpus=2,
-            include_dashboard=False,
-            object_store_memory=100_000_000,
-            _temp_dir=os.environ["HOME"] + "/t",
-        ).address_info["gcs_address"]
+        address = _start_cluster(ray, cpus=2)
         return {
             "too many": run("cluster", path, "--workers", "3"),
             "cluster": run("cluster", path, other, "-f", "json"),
@@ -101,6 +106,43 @@ def on_a_cluster(path, other):
         }
     finally:
         ray.shutdown()
+
+
+def without_a_cpu():
+    """Another program's actor takes the CPU of a worker that has died."""
+    import ray
+
+    from streamclust import Clusterer
+    from streamclust.errors import StreamclustError
+    from streamclust.runtime.scale import actors
+
+    try:
+        _start_cluster(ray, cpus=1)
+        with Clusterer(workers=1) as clusterer:
+            clusterer.add("Ferry fire")
+            other = ray.remote(num_cpus=1)(type("Other", (), {})).remote()
+            time.sleep(2)  # until it is first in the queue
+            os.kill(next(actor_ids()), signal.SIGKILL)
+            ray.get(other.__ray_ready__.remote(), timeout=100)
+            actors._LOOK_SECONDS, actors._LOOKS = 0.5, 3
+            try:
+                clusterer.add("Ferry on fire")
+            except StreamclustError as error:
+                return str(error)
+    finally:
+        ray.shutdown()
+
+
+def left_open():
+    """Finalizers that are older than Ray's exit handler run after it."""
+    weakref.finalize(left_open, int)
+    import ray
+
+    import streamclust
+
+    left_open.labels = streamclust.cluster(["Ferry fire in the harbour", "Harbour ferry on fire"], workers=2)
+    ray.init = lambda: print("Ray was started again", file=sys.stderr)
+    return {"rows": left_open.labels.rows, "folder": str(left_open.labels.clusterer.engine.files.folder)}
 
 
 def serving(path):

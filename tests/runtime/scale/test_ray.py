@@ -61,6 +61,19 @@ def test_commands_run_on_a_cluster(isolated, path, tmp_path):
     assert held(json.loads(found["tail"]["out"])) == sorted(IDS)
 
 
+def test_a_worker_that_finds_no_cpu_to_restart_on_ends_the_run(isolated):
+    done = isolated(SCENES, "without_a_cpu")
+    assert "Worker 1 is waiting for a free CPU" in done.stderr
+    assert "Worker 1 has found no free CPU" in done.stdout
+
+
+def test_a_program_may_end_without_closing_its_workers(isolated):
+    done = isolated(SCENES, "left_open")
+    found = json.loads(done.stdout)
+    assert [row["cluster_id"] for row in found["rows"]] == [1, 1]
+    assert not done.stderr and not Path(found["folder"]).exists()
+
+
 def test_a_closed_port_is_an_error(isolated, path):
     code = f"from streamclust.cli import main; print(main(['cluster', '{path}', '--ray', '127.0.0.1:1']))"
     done = isolated("-c", code)

@@ -92,6 +92,16 @@ def test_the_driver_is_sent_no_snippets_for_a_table_or_for_rows_in_shares(tmp_pa
         ] * int(topic["size"])
 
 
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["rows-2.csv"], "both read and written"), (["a.csv", "--subclusters", "stc"], "no --subclusters")],
+)
+def test_rows_in_shares_replace_no_input_and_drop_no_option(capsys, arguments, message):
+    save(arguments[0], rows(0, 10))
+    assert main(["cluster", *arguments, "--workers", "2", "-o", "rows-*.csv"]) == 2
+    assert message in capsys.readouterr().err
+
+
 def test_records_without_ids_get_their_file_and_position_and_a_bad_line_its_number(tmp_path, run):
     save("a.jsonl", rows(0, 1500, ids=False))
     with (tmp_path / "a.jsonl").open("a") as file:

@@ -49,9 +49,9 @@ class Served:
         self.url = f"http://127.0.0.1:{self.port}/"
         self._process = None
 
-    def start(self, *options):
+    def start(self, *options, command=COMMAND):
         self._process = subprocess.Popen(
-            [*COMMAND, "serve", "--port", str(self.port), *map(str, options)], cwd=ROOT
+            [*command, "serve", "--port", str(self.port), *map(str, options)], cwd=ROOT
         )
         while self._process.poll() is None:
             with socket.socket() as probe:
