@@ -19,6 +19,7 @@ class Guard:
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self._failure: type[BaseException] | None = None
+        self._cause = ""
 
     @property
     def lock(self) -> threading.RLock:
@@ -37,11 +38,14 @@ class Guard:
                 raise
             except BaseException as error:
                 self._failure = error.__class__  # No call comes first, so a second signal cannot either.
+                self._cause = str(error) if isinstance(error, StreamclustError) else ""
                 raise
 
     def require_whole(self) -> None:
         if not self._failure:
             return
+        if self._cause:
+            raise StreamclustError(f"This clusterer cannot be used any more. {self._cause}")
         remedy = "Load the last saved state, or make a new one"
         if issubclass(self._failure, MemoryError):
             raise StreamclustError(

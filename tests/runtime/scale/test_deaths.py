@@ -117,7 +117,7 @@ def test_every_commit_has_each_snippet_once_in_its_cluster(tmp_path, monkeypatch
 
 
 def test_a_worker_that_cannot_be_restored_never_goes_on_empty(tmp_path):
-    with pytest.raises(StreamclustError), opened(tmp_path, 2) as shared:
+    with pytest.raises(StreamclustError, match=r"any more\. Cannot read"), opened(tmp_path, 2) as shared:
         commit(shared, stream(100)[0])
         shutil.move(tmp_path / "shares", tmp_path / "aside")
         (tmp_path / "shares").mkdir()
