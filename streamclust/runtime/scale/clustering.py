@@ -98,7 +98,7 @@ class ShardedClustering(Clustering):
                 self.window.recall(slots)
 
     def expect_members(self, rows: Iterable[int]) -> None:
-        self.window.ids_of(joined(self.algorithm.members(row) for row in rows if row != NONE).tolist())
+        self.window.ids_of(joined(map(self.algorithm.members, rows)).tolist())
 
     def regroup(self, members: Mapping[int, list[int]]) -> None:
         if members:

@@ -97,6 +97,8 @@ class GlobalTopics(Grouping):
         return self.board.clusters.rows["id"][self.homes(slots)]
 
     def members(self, row: int) -> Array:
+        if row == NONE:  # which every empty address has for its home
+            return np.zeros(0, np.int32)
         if self._version != (version := self.board.counters["version"].item()):
             self._homes = self._coordinator.homes(self._sheet.read().places)
             self._version, self._scans = version, 0

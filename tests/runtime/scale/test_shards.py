@@ -12,6 +12,7 @@ from sklearn.metrics import homogeneity_score
 from streamclust.core.config import Settings
 from streamclust.core.engine import Engine
 from streamclust.core.engine.bisection import bisect
+from streamclust.core.engine.times import Times
 from streamclust.core.engine.window import Window
 from streamclust.core.kernels.tables import LIVE, ring
 from streamclust.core.online.meaning import row_of
@@ -133,6 +134,14 @@ def test_each_shard_keeps_what_one_process_would_of_its_ids_whatever_happens(
         assert listed == {cluster["id"] for cluster in report["clusters"]}
     shared.check_invariants()
     check_sums(shared.coordinator.sums)
+
+
+def test_a_cluster_that_ends_while_trends_are_read_has_no_times():
+    engine = fed(sharded(3, window=300), [Snippet("ferry fire", str(n)) for n in range(9)])
+    (cluster,), times = engine.clustering().clusters(), Times(engine.clustering())
+    with times.held():
+        fed(engine, stream(600)[0])
+        assert not engine.clustering().cluster(cluster.id) and not len(times.of_cluster(cluster))
 
 
 def test_a_made_id_is_no_other_snippets():
