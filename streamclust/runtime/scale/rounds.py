@@ -21,7 +21,7 @@ from streamclust.runtime.storage.shares import Share, parcel_of
 if TYPE_CHECKING:
     from streamclust.runtime.scale.engine import ShardedEngine
 
-_MOST_EACH = 25_000
+_MOST_EACH = 50_000
 """A shard's arrivals in one round. With so many, the cost of a call hardly counts."""
 _ROUND_SHARE = 8
 """A round is at most this part of the window, so that topics meet while they are young."""

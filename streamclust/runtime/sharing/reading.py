@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,9 @@ from streamclust.sources.files import Input
 from streamclust.sources.ids import Held, IdLedger
 from streamclust.sources.mapping import Mapped
 from streamclust.sources.protocol import Rejected
+
+_ROUND_CHARACTERS = 10_000_000
+"""With long texts, this ends a round before its count does."""
 
 Key = tuple[int, int]
 """A file's number, and a part's place in it."""
@@ -92,7 +96,8 @@ class _Reader:
     def read(self, wanted: int) -> tuple[Read, list[Snippet], list[bool]]:
         """Also return whether each snippet's id was made for it."""
         found, snippets, made = Read(Counter(), [], set(), [], [], None), list[Snippet](), list[bool]()
-        while self._next and (wanted or not self._next[1]):
+        room = _ROUND_CHARACTERS
+        while self._next and ((wanted and room > 0) or not self._next[1]):
             (key, mapped), rest = self._next, None
             if mapped is None:
                 found.finished.append(key)
@@ -113,6 +118,7 @@ class _Reader:
                 )
                 snippets += batch.snippets
                 wanted -= count
+                room -= sum(map(len, map(itemgetter(0), batch.snippets)))
             self._next = rest or next(self._pieces, None)
         progress = self._next and (self._next[0], (self._next[1] and self._next[1].progress) or 0.0)
         return found._replace(progress=progress), snippets, made

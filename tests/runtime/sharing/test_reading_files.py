@@ -113,6 +113,15 @@ def test_records_without_ids_get_their_file_and_position_and_a_bad_line_its_numb
     assert run("a.jsonl", "b.csv", "--explain", "1:1200")["words"][0][0] in TEXTS[1199].split()
 
 
+def test_long_texts_go_in_smaller_rounds(run, monkeypatch):
+    monkeypatch.setattr("streamclust.runtime.sharing.reading._ROUND_CHARACTERS", 1)
+    monkeypatch.setattr("streamclust.runtime.scale.rounds.Rounds.size", lambda *_: 10_000)
+    usual, rounds = LocalWorkers.deal, []
+    monkeypatch.setattr(LocalWorkers, "deal", lambda *call: rounds.append(call) or usual(*call))
+    assert held(run(save("a.jsonl", rows(0, 3000)))) == sorted(f"s{n}" for n in range(3000))
+    assert len(rounds) > 20
+
+
 def test_lines_with_several_records_lose_none(tmp_path, run):
     lines = [{"results": rows(n, n + 5, ids=False)} for n in range(0, 1000, 5)]
     assert len(set(held(run(save("a.jsonl", lines))))) == run("a.jsonl", workers=0)["counts"]["read"] == 1000
