@@ -36,6 +36,13 @@ STRANGER_OVERLAP = 0.3
 """Snippets with less than this share of their words in common are about different things."""
 MANY_HOLDERS = 4
 """A passage in this many different snippets is dropped, even if they are on one subject."""
+STOCK_STRANGERS, STOCK_STRANGERS_PER_WORD, STOCK_RELATIVE = 4, 4, 2
+"""A title is a stock one after so many unrelated bodies, and so many more for each of its words. A related body makes
+up for so many. Fewer strangers find one sooner, and take the subject from a mail thread that wanders."""
+OPENING_WORDS = 24
+"""The content words by which the bodies under one title are compared. With more, any two seem related."""
+STOCK_TRIALS = 100.0
+"""Trials that a stock title's words fail when it is found. Fewer leave its first holders together."""
 GREETING_WORDS, HEADING_WORDS = 4, 3
 """The most words before a comma that can be a greeting, and before a colon that can be a heading."""
 RARER_BY = 1.25
@@ -163,6 +170,9 @@ COHESION_PRIOR = 2.5
 """A small topic's cohesion is drawn towards the usual one, as if by this many more members."""
 EXAMINED, SMALLEST_PART = 32, 3
 """The members that are sampled for a split, which costs their square, and the fewest on either side."""
+CONFIRMED_PART, SPLIT_MARGIN = 128, 0.9
+"""A larger part leaves only if its exact affinity with the rest is under this share of the bar. Merging goes by
+samples, so with more the two part and merge again and again."""
 EXAMINE_GROWTH, REEXAMINED = 0.3, 0.44
 """The share of new members at which a topic is examined for a split, and what a split counts for. Less is slower."""
 REVIEW_GROWTH = 0.5

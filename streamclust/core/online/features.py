@@ -190,6 +190,16 @@ def accumulate(features: Features, vectors: Vectors, cluster: int, slot: int, ti
 
 
 @kernel
+def member_dot(features: Features, vectors: Vectors, cluster: int, slot: int) -> float:
+    """x·LS, for a vector that the cluster's feature counts."""
+    dot = 0.0
+    for entry in entries_of(vectors, slot):
+        at = features.postings.rows[entry.term].first + _position(features, entry.term, cluster) - 1
+        dot += entry.weight * features.cells.rows[at].weight
+    return dot
+
+
+@kernel
 def sweep(features: Features, vectors: Vectors, cluster: int, slot: int) -> None:
     """Drop the cells that subtracting this snippet emptied."""
     cells, places = features.cells.rows, features.places

@@ -146,6 +146,13 @@ def likeness(meaning: Meaning, first: int, second: int) -> float:
 
 
 @kernel
+def sum_likeness(meaning: Meaning, slot: int, topic: int) -> float:
+    """What their parts add to x·LS of a slot and a topic."""
+    dot = product(row_of(meaning, meaning.parts, slot), row_of(meaning, meaning.sums, topic))
+    return meaning.control[0].share * dot
+
+
+@kernel
 def sums_likeness(meaning: Meaning, first: int, second: int) -> float:
     """What their parts add to LS1·LS2 of two topics."""
     dot = product(row_of(meaning, meaning.sums, first), row_of(meaning, meaning.sums, second))

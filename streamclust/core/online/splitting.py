@@ -8,12 +8,13 @@ import numpy as np
 from streamclust.core.kernels.jit import kernel, subroutine
 from streamclust.core.kernels.tables import Array, wide
 from streamclust.core.labels.board import SPLIT, note
+from streamclust.core.online.features import cohesion_sum, member_dot
 from streamclust.core.online.items import inner_similarity, items_in, weight_of
-from streamclust.core.online.meaning import SCRATCH, likeness, row_of
+from streamclust.core.online.meaning import SCRATCH, dense_cohesion, likeness, row_of, sum_likeness
 from streamclust.core.online.merging import bar, base_bar, cohesion_with_meaning, mean_cohesion
 from streamclust.core.online.topics import REACH, expect_item, move, new_topic, sample
 from streamclust.core.text.vectors import entries_of
-from streamclust.core.tuning import EXAMINED, REEXAMINED, SMALLEST_PART
+from streamclust.core.tuning import CONFIRMED_PART, EXAMINED, REEXAMINED, SMALLEST_PART, SPLIT_MARGIN
 
 _ROUNDS, _INERTIA = 8, 0.25
 """Of the power iteration."""
@@ -106,11 +107,59 @@ def _leaning(state: Any, slot: int) -> float:
 
 
 @kernel
-def _part(state: Any, splitter: Splitter, topic: int, count: int, upper: float, lower: float) -> None:
-    """Give each member to the nearer of the sample's two sums, which have these lengths."""
+def _forget_direction(state: Any, slots: Array) -> None:
+    """Undo `_lean` for all these snippets."""
     direction = row_of(state.meaning, state.meaning.work, SCRATCH)
     for i in range(len(direction)):
         direction[i] = 0
+    for slot in slots:
+        for entry in entries_of(state.vectors, slot):
+            state.vectors.terms.rows[entry.term].lean = 0
+
+
+@kernel
+def _closeness(
+    state: Any, topic: int, above: int, below: int, upper: float, lower: float, across: float
+) -> float:
+    """The affinity of two sides that stand for a topic, as a share of the bar at which they would merge.
+
+    They have `above` and `below` members. The rest are sums of similarities: of the ordered pairs within each
+    side, and of the pairs across.
+    """
+    usual, size = cohesion_with_meaning(state, topic)[1], state.features.clusters.rows[topic].count
+    cohesion = mean_cohesion(upper / above, above, usual) * mean_cohesion(lower / below, below, usual)
+    least = bar(state, base_bar(state, topic), size * above / (above + below), size * below / (above + below))
+    return across / (above * below * math.sqrt(cohesion)) / least
+
+
+@kernel
+def _would_stay_apart(state: Any, topic: int, part: Array, size: int) -> bool:
+    """Whether these items, which weigh `size`, are clearly under the bar with all the rest of their topic.
+
+    A sample cannot tell: a cut flatters the one that it was fitted to, and a topic may go on past `REACH`.
+    """
+    inside = across = 0.0
+    scale = EXAMINED / size  # It keeps the direction as short as a sample's.
+    for slot in part:
+        weight, before = weight_of(state, slot), _leaning(state, slot) / scale
+        _lean(state, slot, weight * scale)
+        whole = member_dot(state.features, state.vectors, topic, slot)
+        whole += sum_likeness(state.meaning, slot, topic)
+        across += weight * (whole - before - _leaning(state, slot) / scale)
+        inside += 2 * weight * before
+        if weight > 1:
+            inside += weight * (weight - 1) * inner_similarity(state, slot)
+    _forget_direction(state, part)
+    feature = state.features.clusters.rows[topic]
+    total = feature.count * (cohesion_sum(feature) + dense_cohesion(state.meaning, topic, 0)[0])
+    rest = total - inside - 2 * across
+    return _closeness(state, topic, size, feature.count - size, inside, rest, across) < SPLIT_MARGIN
+
+
+@kernel
+def _part(state: Any, splitter: Splitter, topic: int, count: int, upper: float, lower: float) -> None:
+    """Give each member to the nearer of the sample's two sums, which have these lengths."""
+    _forget_direction(state, splitter.slots[:0])  # Others leave their work in the dense scratch.
     for i in range(count):
         _lean(state, splitter.slots[i], count / upper if splitter.side[0, i] > 0 else -count / lower)
     size, slot = min(items_in(state, topic), REACH), state.topics.rows[topic].first
@@ -124,13 +173,12 @@ def _part(state: Any, splitter: Splitter, topic: int, count: int, upper: float, 
             splitter.members[size - 1 - i + above] = slot
             weight_below += weight_of(state, slot)
         slot = state.members.rows[slot].next
-    for i in range(count):
-        for entry in entries_of(state.vectors, splitter.slots[i]):
-            state.vectors.terms.rows[entry.term].lean = 0
+    _forget_direction(state, splitter.slots[:count])
     smaller = splitter.members[:above] if weight_above < weight_below else splitter.members[above:size]
-    if len(smaller):
+    weight = min(weight_above, weight_below)
+    if weight and (len(smaller) <= CONFIRMED_PART or _would_stay_apart(state, topic, smaller, weight)):
         part = new_topic(state)
-        note(state.board, SPLIT, topic, part, min(weight_above, weight_below))
+        note(state.board, SPLIT, topic, part, weight)
         for slot in smaller:
             move(state, wide(slot), part)
         for row in (topic, part):
@@ -150,13 +198,10 @@ def split(state: Any, splitter: Splitter, topic: int) -> None:
             tie, uppers = np.float64(splitter.similarity[i, j]), wide(side[i] > 0) + (side[j] > 0)
             across += tie * (uppers == 1)
             upper, lower = upper + tie * (uppers & 2), lower + tie * (2 * (uppers == 0))
-    below, usual = count - above, cohesion_with_meaning(state, topic)[1]
-    if min(above, below) < SMALLEST_PART:
-        return
-    cohesion = mean_cohesion(upper / above, above, usual) * mean_cohesion(lower / below, below, usual)
-    size = state.features.clusters.rows[topic].count
-    if across / (above * below * math.sqrt(cohesion)) < bar(
-        state, base_bar(state, topic), size * above / count, size * below / count
+    below = count - above
+    if (
+        min(above, below) >= SMALLEST_PART
+        and _closeness(state, topic, above, below, upper, lower, across) < 1
     ):
         own = 1 + likeness(state.meaning, splitter.slots[0], splitter.slots[0])
         lengths = math.sqrt(max(upper, 0.0) + above * own), math.sqrt(max(lower, 0.0) + below * own)

@@ -69,7 +69,7 @@ def _cut(tokens: Array, count: int, passages: Array) -> tuple[int, int]:
 
 
 @kernel
-def _recall(memory: Array, key: int) -> int:
+def recall(memory: Array, key: int) -> int:
     """The entry that holds `key`, or else the one to overwrite."""
     first = key & (len(memory) - _WAYS)
     best = first
@@ -101,7 +101,7 @@ def drop_boilerplate(memory: Array, tokens: Array, count: int, passages: Array, 
     own[0] = own[1] = own[2] = own[3] = own_words = own_body = 0
     for p in range(found):
         passage = passages[p]
-        passage.repeated = p != lead and memory[_recall(memory, passage.key)].key == passage.key
+        passage.repeated = p != lead and memory[recall(memory, passage.key)].key == passage.key
         if not passage.repeated:
             own_words += passage.words
             own_body += passage.words * (not tokens[passage.first].flags & TITLE)
@@ -111,7 +111,7 @@ def drop_boilerplate(memory: Array, tokens: Array, count: int, passages: Array, 
         passage = passages[p]
         if p == lead or passage.words == 0:
             continue
-        entry = memory[_recall(memory, passage.key)]
+        entry = memory[recall(memory, passage.key)]
         if entry.key != passage.key:
             if entry.holders > 1:
                 entry.holders -= 1

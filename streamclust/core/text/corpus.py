@@ -28,7 +28,8 @@ _SNIPPET = record(
     ngrams="i4",  # which follow its words
     start="i8",  # in text
     size="i4",
-    unlisted="i4",  # whether it is in a language that has no list of stop words
+    unlisted="i2",  # whether it is in a language that has no list of stop words
+    stock="i2",  # whether it has shown its title to be a stock one; see `titles`
     sketch=("u1", SKETCH_BINS),  # see `copies`
 )
 _WORD = record(

@@ -29,6 +29,7 @@ from streamclust.core.text.detection import classify, new_detector
 from streamclust.core.text.languages import LATIN
 from streamclust.core.text.ngrams import append_ngrams, settle_ngrams
 from streamclust.core.text.scanner import CONTENT, END, TITLE, TOKEN, UNCUT, WEAK, scan
+from streamclust.core.text.titles import drop_stock_title, new_titles
 from streamclust.core.text.vocabulary import (
     Vocabulary,
     forget,
@@ -62,6 +63,7 @@ class Reader(NamedTuple):
     detector: Array
     familiarity: Array
     memory: Array
+    titles: Array
     vocabulary: Vocabulary
     leaving: Table
     """Algorithms need a snippet's words to remove it, so they are freed only as the next batch starts."""
@@ -77,6 +79,7 @@ def new_reader(language: int | None, stemmer: str, ruled: bool) -> Reader:
         new_detector(language),
         new_familiarity(),
         new_memory(),
+        new_titles(),
         new_vocabulary(stemmer == "light", ruled),
         new_table(np.int32),
         new_table(TOKEN, 1024),
@@ -203,7 +206,9 @@ def read(reader: Reader, corpus: Corpus, steps: Array, data: Array, cuts: Array,
         foreign = not is_familiar(reader.familiarity[UNLISTED])
         unlisted = classify(reader.detector, corpus.word_lists, tokens, count, foreign)
         count = drop_boilerplate(reader.memory, tokens, count, reader.passages.rows, progress.bloom)
+        count, stock = drop_stock_title(reader.titles, tokens, count)
         _store(reader, corpus, slot, data, cuts, base, size, count)
+        corpus.snippets.rows[slot].stock = stock
         corpus.snippets.rows[slot].unlisted = unlisted and not _is_english(reader, corpus, slot)
         progress.at = end + 1
     progress.step = len(steps)

@@ -24,6 +24,7 @@ from streamclust.core.tuning import (
     NUMBER_EMPHASIS,
     RARITY_PRIOR,
     REPEAT_EMPHASIS,
+    STOCK_TRIALS,
     TITLE_EMPHASIS,
     UNSHARED_EMPHASIS,
     WEAK_EMPHASIS,
@@ -131,6 +132,9 @@ def admit(vectors: Vectors, corpus: Corpus, slot: int) -> bool:
             terms[word.term].suspicion = suspicion(
                 corpus.characters, corpus.text.rows, start, start + word.size
             )
+    for word in words[: snippet.words * snippet.stock]:
+        if word.flags & TITLE and word.flags & KIND >= WEAK:
+            terms[word.term].trials += STOCK_TRIALS
     witness = find_witness(terms, entries)
     totals.doubted, holders = try_words(terms, entries, entries_of(vectors, witness), slot, totals.count)
     totals.partner = witness if holders <= FRESH_HOLDERS else NONE

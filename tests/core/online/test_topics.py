@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from streamclust import Clusterer
-from streamclust.core.tuning import REVIEW_BUDGET
+from streamclust.core.tuning import CONFIRMED_PART, REVIEW_BUDGET
 
 pytestmark = pytest.mark.parametrize("algorithm", ["hybrid", "birch"])
 
@@ -69,6 +69,22 @@ def test_ids_stay_with_their_topics_on_a_steady_stream(algorithm):
     before = [clusterer.cluster_of(id) for id in range(1, 6001)]
     clusterer.add_many(text for _, text in rows[6000:])
     assert sum(clusterer.cluster_of(id) == was for id, was in enumerate(before, 1)) > 0.9 * 6000
+
+
+def test_a_large_topic_seldom_splits_only_to_merge_back(algorithm):
+    """The stories have many words, so some cut of any sample looks good. By samples alone, over 270 are undone."""
+    undone = 0
+    for rng in map(random.Random, range(4)):
+        clusterer, changes, texts = Clusterer(algorithm, window=20_000), [], []
+        clusterer.engine.clustering().follow(changes.extend, ("merged", "split"))
+        for story in rng.choices(range(6), [1 / rank for rank in range(1, 7)], k=20_000):
+            starts = [int(200 ** rng.random()) for _ in range(4)]
+            words = [f"story{story}w{start + n}x" for start in starts for n in range(2)]
+            texts.append(" ".join(words + [f"any{int(20_000 ** rng.random())}x" for _ in range(8)]))
+        clusterer.add_many(texts)
+        parts = {each.target for each in changes if each.kind == "split" and each.members > CONFIRMED_PART}
+        undone += sum(each.kind == "merged" and each.source in parts for each in changes)
+    assert undone < {"hybrid": 120, "birch": 200}[algorithm]
 
 
 @pytest.mark.parametrize("share", [0.5, 0.8])
