@@ -1,7 +1,6 @@
 """Whatever cuts a change short, the clusterer is whole afterwards or refuses everything."""
 
 import itertools
-import signal
 import sys
 
 import numpy as np
@@ -105,13 +104,6 @@ def test_a_change_that_is_cut_short_is_whole_or_refuses(name, error, words, tmp_
                 with pytest.raises(StreamclustError, match=words):
                     use()
     assert refusals and not (tmp_path / "state").exists()
-
-
-@pytest.fixture
-def ctrl_c():
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield lambda: signal.raise_signal(signal.SIGINT)
-    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
 @pytest.mark.parametrize("name", sorted(CHANGES.keys() - {"add"}))

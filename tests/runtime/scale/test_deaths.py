@@ -2,7 +2,6 @@
 
 import random
 import shutil
-import signal
 from datetime import timedelta
 
 import pytest
@@ -127,13 +126,13 @@ def test_a_worker_that_cannot_be_restored_never_goes_on_empty(tmp_path):
         len(shared.engine)
 
 
-def test_a_first_ctrl_c_waits_for_the_workers(monkeypatch):
+def test_a_first_ctrl_c_waits_for_the_workers(ctrl_c):
     engine = fed(sharded(2), stream(100)[0])
     workers, usual = engine.crew.workers, Mortal.get
 
     def interrupted(*arguments):
         del workers.get
-        signal.raise_signal(signal.SIGINT)
+        ctrl_c()
         return usual(workers, *arguments)
 
     workers.get = interrupted
