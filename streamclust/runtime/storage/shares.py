@@ -4,7 +4,6 @@ A frame has the snippets that came, the slots that they took, the slots that wer
 clusters that slots have moved to. The driver commits a `Mark` for each file, and what lies past it does not count.
 """
 
-import os
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ import numpy as np
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.records import SnippetValues
 from streamclust.errors import InputError, StreamclustError
-from streamclust.runtime.storage.disk import sync
+from streamclust.runtime.storage.disk import sync, sync_names
 from streamclust.runtime.storage.values import pack, unpack
 
 FOLDER = "shares"
@@ -120,12 +119,8 @@ class ShareFile:
                 if self._durable:
                     file.flush()
                     sync(file.fileno())
-            if new and self._durable and os.name == "posix":
-                descriptor = os.open(self._folder, os.O_RDONLY)
-                try:
-                    sync(descriptor)
-                finally:
-                    os.close(descriptor)
+            if new and self._durable:
+                sync_names(self._folder)
 
 
 def in_frames(numbers: Array) -> list[Array]:
