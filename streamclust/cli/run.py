@@ -79,7 +79,7 @@ class Run:
 
                 History.of(self.consumer.engine).keep(retention)
             self._storage = stack.pop_all()
-        self._options, self._replace = options, options.get("ids") == "replace"
+        self._options = options
         self._first_recorded = recorder.first_ids if recorder else {}
         self.consumer.subscribers.append(self._warn_about)
         self.consumer.subscribers.append(
@@ -141,7 +141,7 @@ class Run:
         if state and isinstance(source, FileSource | GrowingFile):
             require_unshared(source.paths if isinstance(source, FileSource) else [source.name], state.cursors)
         if isinstance(source, GrowingFile):
-            source.ledger = IdLedger(remembered, consumer.held, replace=self._replace)
+            source.ledger = IdLedger(remembered, consumer.held, replace=self._options.get("ids") == "replace")
             if state:
                 take_over(source, state.cursors, consumer.read_before)
         if not isinstance(source, FileSource):

@@ -20,6 +20,7 @@ from streamclust.core.engine.explaining import Ties, compared, pooled, ties
 from streamclust.core.engine.fixing import Fixed, new_clusters
 from streamclust.core.engine.guard import Guard
 from streamclust.core.engine.holdings import Holdings
+from streamclust.core.engine.picking import KEY_BITS
 from streamclust.core.engine.suggestions import Suggestions
 from streamclust.core.engine.undoing import Steps
 from streamclust.core.kernels.tables import NONE, Array
@@ -280,7 +281,7 @@ class Clustering:
     def _spell(self, table: Array, slots: Array, orders: Array, counts: Array) -> list[Cluster]:
         """The clusters in some rows of the board, each with its count of these members."""
         # A member's key is its cluster's place among these, and then its order of arrival.
-        firsts, clusters = np.arange(0, len(table) << 40, 1 << 40), []
+        firsts, clusters = np.arange(0, len(table) << KEY_BITS, 1 << KEY_BITS), []
         keys = firsts.repeat(counts) + orders
         ranks = keys.argsort(kind="stable")
         keys, wanted = keys[ranks], firsts[:, None] + table["typical"]

@@ -21,6 +21,12 @@ def joined(parts: Iterable[Array]) -> Array:
     return np.concatenate([NOTHING, *parts])
 
 
+def oldest_first(orders: Array) -> Array:
+    """The slots that hold a snippet, given each one's order of arrival or 0."""
+    slots = np.flatnonzero(orders)
+    return slots[orders[slots].argsort()]
+
+
 def steps_of(first: Array, then: Array) -> "array[int]":
     return array("i", np.concatenate((first, then)).astype(np.int32).tobytes())
 

@@ -9,6 +9,7 @@ from streamclust.core.engine.picking import lowest
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.online.predicting import nearest
 from streamclust.core.records import Snippet, SnippetValues
+from streamclust.runtime.scale.arrays import oldest_first
 from streamclust.runtime.scale.shard import Shard
 
 
@@ -56,10 +57,8 @@ def on_engine(
 
 def on_rows(shard: Shard, homes: Array, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     """`homes` has a topic's id for each row."""
-    ids, window = shard.engine.window.ids, shard.engine.window
-    slots = np.flatnonzero(shard.reporter.orders)
-    slots = slots[shard.reporter.orders[slots].argsort()]
-    snippets = ((ids[slot], window.snippet(slot)) for slot in slots.tolist())
+    window, slots = shard.engine.window, oldest_first(shard.reporter.orders)
+    snippets = ((window.ids[slot], window.snippet(slot)) for slot in slots.tolist())
     return function(shard.post.number, snippets, homes[shard.reporter.rows[slots]].tolist(), *arguments)
 
 

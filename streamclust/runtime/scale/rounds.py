@@ -1,6 +1,6 @@
 """Arrivals go to the shards in rounds, after each of which the coordinator takes in their summaries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from streamclust.core.online.bursts import next_suspect
 from streamclust.core.online.merging import narrowness
 from streamclust.core.records import Assignment, SnippetValues, Status, from_values
 from streamclust.core.tuning import BURST_MEMORY
-from streamclust.runtime.scale.arrays import NOTHING, joined
+from streamclust.runtime.scale.arrays import NOTHING, joined, oldest_first
 from streamclust.runtime.scale.messages import Report, Round
 from streamclust.runtime.scale.parcels import ids_in, owners, positions
 from streamclust.runtime.scale.shard import Shard
@@ -126,15 +126,18 @@ class Rounds:
         engine, judge = self._engine, self._engine.judge
         orders = engine.sheet.read().orders
         if self.unseen and judge:
-            slots, self.unseen = np.flatnonzero(orders), False
-            slots, arrivals = slots[orders[slots].argsort()[-4 * BURST_MEMORY :]], judge.arrivals
-            arguments, at = (engine.topics.lookout, slots, engine.topics.home_ids(slots)), -1
-            while (at := self._next_suspect(*arguments, at + 1)) < len(slots):
+            slots, arrivals, self.unseen = oldest_first(orders)[-4 * BURST_MEMORY :], judge.arrivals, False
+            for _ in self._suspects(slots, engine.topics.home_ids(slots)):
                 pass
             judge.arrivals = max(arrivals, len(engine))
 
     def _look_for_bursts(self, slots: Array, homes: Array) -> None:
         """As the topics stand after the whole round."""
-        topics, at = self._engine.topics, -1
-        while (at := self._next_suspect(topics.lookout, slots, homes, at + 1)) < len(slots):
-            topics.on_suspicion(slots.item(at))
+        for slot in self._suspects(slots, homes):
+            self._engine.topics.on_suspicion(slot)
+
+    def _suspects(self, slots: Array, homes: Array) -> Iterator[int]:
+        """Show the lookout these arrivals, and stop at each that it suspects."""
+        at = -1
+        while (at := self._next_suspect(self._engine.topics.lookout, slots, homes, at + 1)) < len(slots):
+            yield slots.item(at)

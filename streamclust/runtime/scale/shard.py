@@ -12,7 +12,7 @@ from streamclust.core.config import Settings
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.labels.board import new_id
 from streamclust.core.records import Edit, SnippetValues, Status
-from streamclust.runtime.scale.arrays import NOTHING, hold, joined
+from streamclust.runtime.scale.arrays import NOTHING, hold, joined, oldest_first
 from streamclust.runtime.scale.messages import Columns, Detail, Report, Round
 from streamclust.runtime.scale.reporter import Reporter
 from streamclust.runtime.scale.share_engine import ShareEngine
@@ -162,8 +162,8 @@ class Shard:
 
     def save(self, file: ShareFile) -> Mark:
         """Write the window, and nothing else, to the next of these files."""
-        slots, orders = np.flatnonzero(self.reporter.orders), self.reporter.orders
-        slots = slots[orders[slots].argsort()]
+        orders = self.reporter.orders
+        slots = oldest_first(orders)
         parts = (Share(self._window.recall(part.tolist()), orders[part]) for part in in_frames(slots))
         file.rewrite(slots, parts, self.reporter.rows[slots])
         return file.mark

@@ -13,6 +13,7 @@ from streamclust.core.engine.holdings import Holdings
 from streamclust.core.kernels.tables import NONE, Array
 from streamclust.core.records import Snippet, from_values
 from streamclust.runtime.scale import lookups
+from streamclust.runtime.scale.arrays import oldest_first
 from streamclust.runtime.scale.crew import Crew
 from streamclust.runtime.scale.parcels import BY_POSITION, owners, positions
 from streamclust.runtime.scale.sheet import Sheet
@@ -55,8 +56,7 @@ class _Slots(Mapping[str, int]):
 
     def __iter__(self) -> Iterator[str]:
         self.window.learn_all()
-        slots, orders = np.flatnonzero(self.window.mask()), self.window.sheet.orders
-        return iter(self.window.ids_of(slots[orders[slots].argsort()].tolist()))
+        return iter(self.window.ids_of(oldest_first(self.window.sheet.read().orders).tolist()))
 
     def keys(self) -> KeysView[str]:
         return _Keys(self)
@@ -183,6 +183,7 @@ class GatheredWindow(Holdings):
         """For each shard, its own among the slots, and what it has for them."""
         if slots:
             addresses = np.array(slots, np.int64)
-            parts = self._crew.split(addresses)
-            for shard, found in self._crew.ask_owners(lookup, addresses).items():
-                yield addresses[parts[shard]].tolist(), found
+            parts = {shard: addresses[at] for shard, at in self._crew.split(addresses).items()}
+            asked = {shard: (own // self._crew.size,) for shard, own in parts.items()}
+            for shard, found in self._crew.ask(lookup, asked).items():
+                yield parts[shard].tolist(), found

@@ -63,10 +63,10 @@ def _mapped(task: Task, plan: Plan) -> Iterator[Mapped]:
     if part.number is None:
         yield from source.mapped(tag=tag)
         return
-    position, end, seen = first_line, first_line + lines + 1, 0
+    seen = 0
     for mapped in source.mapped_lines(chunks_of(part), first_line, tag):
-        position, seen = position + len(mapped.items), seen + len(mapped.items)
-        if position > end and mapped.made:  # Lines have several records, and positions run out.
+        seen += len(mapped.items)
+        if seen > lines + 1 and mapped.made:  # Lines have several records, and positions run out.
             made = set(mapped.made)
             items = (
                 item._replace(id=f"{item.id}.{part.number}")
